@@ -1,0 +1,3 @@
+from lsq.cli import main
+
+raise SystemExit(main())

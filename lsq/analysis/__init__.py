@@ -1,0 +1,1 @@
+"""From a Fit to the arrays and tables that explain it."""

@@ -1,0 +1,235 @@
+"""Predictions for new rows, and calibration: from a reading of y back to x."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lsq.analysis.inference import Inference
+from lsq.base import Array, InputError
+from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table, folded
+from lsq.model.basis import Variable
+from lsq.model.factor import row_blocks
+from lsq.model.problem import Problem
+from lsq.model.rows import why_unusable
+from lsq.solvers.exact import least_squares
+from lsq.wording import listing, quoted
+
+RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
+
+
+def options_for_new_rows(problem: Problem) -> ReadOptions:
+    """New rows keep the user's conventions and the features' types; their layout is their own."""
+    options = problem.rows.table.options
+    orders = (feature.column.date_order for feature in problem.basis.features)
+    return ReadOptions(
+        decimal=options.decimal,
+        date_order=next(filter(None, orders), options.date_order),
+        missing=options.missing,
+        expected={feature.column.name: feature.column.kind for feature in problem.basis.features},
+    )
+
+
+def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
+    """The RESULTS at these encoded inputs, on the scale that the model was fitted on."""
+    problem = inference.problem
+    fit, variance = np.empty(len(weights)), np.empty(len(weights))
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        for rows in row_blocks(len(weights), problem.size, "Predicting"):
+            design = problem.basis.design([x[rows] for x in inputs])
+            fit[rows] = design @ least_squares(problem)[0] + problem.basis.target.centre
+            variance[rows] = inference.variance_of(design)
+        of_mean = inference.t_quantile * np.sqrt(variance)
+        of_one = inference.t_quantile * np.sqrt(variance + inference.variance / weights)
+        return dict(zip(RESULTS, (fit, fit - of_mean, fit + of_mean, fit - of_one, fit + of_one), strict=True))
+
+
+def weights_at(problem: Problem, inputs: Sequence[Array], given: Array | None = None) -> Array:
+    """The weight of each new row: from its feature, from its own column, or else the median weight."""
+    model = problem.model
+    if problem.weights is None:
+        return np.ones(len(inputs[0]))
+    if model.weights in model.features:
+        position = model.features.index(model.weights)
+        given = problem.basis.features[position].decode(inputs[position])
+    elif given is None:
+        return np.full(len(inputs[0]), problem.once("median weight", partial(np.median, problem.weights)))
+    with np.errstate(divide="ignore"):
+        weights = given**model.weighting.power
+    return np.where((weights > 0) & np.isfinite(weights), weights, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One row for each new row, in the target's own units. `lower` and `upper` are for one new observation."""
+
+    inputs: pd.DataFrame
+    results: pd.DataFrame  # RESULTS and a note
+    encoded: list[Array]
+    notes: list[str]
+
+
+def predict(inference: Inference, new: Table) -> Predictions:
+    problem = inference.problem
+    columns = _matching_columns(problem, new)
+    remarks = np.full(len(new), "", dtype=object)
+    usable = np.ones(len(new), dtype=bool)
+    inputs = []
+    for position, (feature, column) in enumerate(zip(problem.basis.features, columns, strict=True)):
+        if feature.column.kind is Kind.TEXT:
+            x = _known_levels(problem, position, column)
+        else:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                x = feature.encode(column.values)
+            outside = usable & ((x < feature.low) | (x > feature.high))
+            remarks[outside] = f"extrapolation: {quoted(column.name)} is outside the range of the data"
+        for row in np.flatnonzero(usable & ~np.isfinite(x)).tolist():
+            remarks[row] = why_unusable(column, row, feature.log) or (
+                f"{quoted(column.spelled(column.values[row]))} is a category of {quoted(column.name)} "
+                "that the fit has not seen"
+            )
+        usable &= np.isfinite(x)
+        inputs.append(np.where(np.isfinite(x), x, np.nan))
+
+    notes = [note for column in columns for note in column.notes]
+    given = None
+    if (name := problem.model.weights) and name not in problem.model.features:
+        if name in new.names:
+            given = new.column(name).values
+        else:
+            notes.append(f"The new rows have no {quoted(name)}, so prediction intervals use the median weight.")
+    found = bands(inference, inputs, weights_at(problem, inputs, given))
+    results = pd.DataFrame({key: np.where(usable, problem.basis.target.decode(found[key]), np.nan) for key in found})
+    results = results.where(np.isfinite(results))
+    remarks[usable & results["fit"].isna().to_numpy()] = "the prediction is too large to compute"
+    if len(inputs) > 1:
+        _flag_unusual_combinations(inference, inputs, remarks)
+    results["note"] = remarks
+    if problem.basis.target.log:
+        notes.append("Predictions are converted back from the logarithm, so each is a median, not a mean.")
+    if not inference.degrees_of_freedom:
+        notes.append("There are as many coefficients as rows, so nothing is left to estimate an interval from.")
+    shown = pd.DataFrame({column.name: column.shown(column.values) for column in columns})
+    return Predictions(shown, results, inputs, notes)
+
+
+def _matching_columns(problem: Problem, new: Table) -> list[Column]:
+    features = problem.basis.features
+    by_position = new.names == [f"column {i + 1}" for i in range(len(features))]
+    columns = []
+    for position, feature in enumerate(features):
+        name = feature.column.name
+        try:
+            column = new.columns[position] if by_position else new.column(name, by_position=False)
+        except InputError:
+            raise InputError(
+                f"The new rows have no column {quoted(name)}. They have {listing(map(quoted, new.names))}."
+            ) from None
+        if column.doubt:
+            raise InputError(column.doubt)
+        if column.kind is not feature.column.kind and not column.is_empty:
+            raise InputError(f"In the new rows {quoted(name)} has the type {column.kind}, not {feature.column.kind}.")
+        if column.unit and feature.column.unit not in ("", column.unit):
+            raise InputError(
+                f"In the new rows {quoted(name)} is in {quoted(column.unit)}, not {quoted(feature.column.unit)}."
+            )
+        columns.append(replace(column, name=name))
+    return columns
+
+
+def seen_levels(problem: Problem, position: int) -> dict[int, str]:
+    levels = problem.basis.features[position].column.levels
+    codes = problem.once(("levels", position), lambda: np.unique(problem.inputs[position]).astype(int).tolist())
+    return {code: levels[code] for code in codes}
+
+
+def _known_levels(problem: Problem, position: int, column: Column) -> Array:
+    known = {folded(level): code for code, level in seen_levels(problem, position).items()}
+    codes = np.array([*(known.get(folded(level), np.nan) for level in column.levels), np.nan], dtype=float)
+    return codes[np.nan_to_num(column.values, nan=-1).astype(int)]
+
+
+def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remarks: Any) -> None:
+    """Each feature can be in range while no row of the data was anywhere near their combination."""
+    problem = inference.problem
+
+    def reach(values: Sequence[Array]) -> Array:
+        blocks = row_blocks(len(values[0]), problem.size, "Checking for extrapolation")
+        white = (problem.basis.design([x[rows] for x in values]) @ problem.whitening for rows in blocks)
+        return np.concatenate([np.einsum("ij,ij->i", block, block) for block in white])
+
+    furthest = problem.once("furthest row", lambda: reach(problem.inputs).max())
+    with np.errstate(over="ignore", invalid="ignore"):
+        unusual = (remarks == "") & (reach(inputs) > furthest * (1 + 1e-9))
+    remarks[unusual] = "extrapolation: no row of the data is near this combination of features"
+
+
+def dates_ahead(problem: Problem, periods: int) -> pd.DataFrame:
+    """The next dates at the data's own spacing, by calendar months where the data is monthly or yearly."""
+    feature = problem.basis.features[0]
+    stamps = feature.column.shown(feature.decode(problem.once("dates", lambda: np.unique(problem.inputs[0])[-500:])))
+    days = float(np.median(np.diff(stamps.asi8))) / MICROSECONDS_PER_DAY if len(stamps) > 1 else 1.0
+    months = round(days / 30.44)
+    if months and stamps.is_month_end.all():
+        step = pd.offsets.MonthEnd(months)
+    elif months and stamps.day.nunique() == 1:
+        step = pd.DateOffset(months=months)
+    else:
+        step = pd.Timedelta(microseconds=round(days * MICROSECONDS_PER_DAY))
+    return pd.DataFrame({feature.column.name: [stamps[-1] + step * k for k in range(1, periods + 1)]})
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """In the feature's own units. The bounds are NaN where no interval exists; `note` says why."""
+
+    estimate: float
+    lower: float
+    upper: float
+    note: str = ""
+
+
+def straight_line_feature(problem: Problem) -> Variable | None:
+    slopes = [term for term in problem.basis.terms if term.feature is not None]
+    is_line = len(problem.basis.features) == len(slopes) == 1 and slopes[0].level is None
+    return problem.basis.features[0] if is_line else None
+
+
+def calibrate(inference: Inference, readings: Sequence[float]) -> Calibration:
+    """Fieller's interval for one sample read several times: every x whose band holds the mean reading."""
+    problem = inference.problem
+    basis, feature = problem.basis, straight_line_feature(problem)
+    if feature is None:
+        raise InputError("Calibration needs a straight line: one numeric feature, at degree 1.")
+    if not len(readings) or (basis.target.log and min(readings) <= 0):
+        raise InputError("Give one or more readings, above zero if the target is logged.")
+    solution = least_squares(problem)[0]
+    slope, centre = solution[-1], feature.centre if basis.intercept else 0.0
+    rise = basis.target.encode(np.array(readings, dtype=float)).mean() - basis.target.centre
+    rise -= solution[0] if basis.intercept else 0
+    if not slope:
+        return Calibration(np.nan, np.nan, np.nan, "The line is flat, so a reading says nothing about x.")
+
+    estimate = centre + rise / slope
+    weight = weights_at(problem, [np.array([estimate])])[0]
+    covariance = np.zeros((2, 2))  # of the level at the centre, and of the slope
+    covariance[-problem.size :, -problem.size :] = problem.whitening @ inference.white_covariance @ problem.whitening.T
+    covariance[0, 0] += inference.variance / (weight * len(readings))
+    spread = inference.t_quantile**2 * covariance
+    # The bounds are the roots of a·d² + 2b·d + c, with d measured from the estimate.
+    at = np.array([1.0, estimate - centre])
+    a, b, c = slope**2 - spread[1, 1], -(spread[1] @ at), -(at @ spread @ at)
+    if a <= 0:
+        note = "The slope is too uncertain to calibrate with: at this level it cannot be told from zero."
+        return Calibration(np.nan, np.nan, np.nan, note)
+    root = np.sqrt(max(b * b - a * c, 0)) if np.isfinite(c) else np.nan
+    values = feature.decode(estimate + np.array([0, -b - root, -b + root]) / (a if np.isfinite(a) else 1))
+    note = ""
+    if np.isnan(root):
+        note = "The data gives no estimate of the scatter here, so there is no interval."
+    elif not feature.low <= estimate <= feature.high:
+        note = "This is an extrapolation: it lies outside the range of the data."
+    return Calibration(float(values[0]), float(values[1]), float(values[2]), note)

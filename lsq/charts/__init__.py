@@ -1,0 +1,1 @@
+"""Static Plotly figures, shared by the pages and the report."""

@@ -1,0 +1,1 @@
+"""Bytes to a Table: layout, numbers, dates, and the built-in examples."""

@@ -1,0 +1,133 @@
+"""The built-in examples, generated from fixed seeds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from lsq.data.reader import from_frame
+from lsq.data.table import Table
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    shows: str
+    make: Callable[[Generator], Mapping[str, Any]]
+    settings: Mapping[str, str] = field(default_factory=dict)  # spelled as in a link
+
+    def table(self) -> Table:
+        frame = pd.DataFrame(self.make(np.random.default_rng(7))).round(2)
+        return from_frame(frame, self.title)
+
+
+def _bowl(rng: Generator) -> dict[str, Any]:
+    hours = np.sort(rng.uniform(0, 2.4, 40))
+    return {"hours": hours, "score": 3 + 2 * hours + rng.normal(0, 0.6, 40)}
+
+
+def _ten_points(rng: Generator) -> dict[str, Any]:
+    x = np.linspace(0, 10, 10)
+    return {"x": x, "y": 5 + x + rng.normal(0, 1, 10)}
+
+
+def _valley(rng: Generator) -> dict[str, Any]:
+    x = rng.uniform(25, 70, 100)
+    return {"x": x, "y": 10 + 1.3 * x + rng.normal(0, 9, 100)}
+
+
+def _curve(rng: Generator) -> dict[str, Any]:
+    seconds = np.linspace(0, 4, 30)
+    return {"seconds": seconds, "height": 2 + 20 * seconds - 4.9 * seconds**2 + rng.normal(0, 1.2, 30)}
+
+
+def _houses(rng: Generator) -> dict[str, Any]:
+    area, age = rng.uniform(40, 200, 120), rng.integers(0, 60, 120)
+    rooms = np.clip(np.round(area / 35 + rng.normal(0, 0.9, 120)), 1, 8)
+    price = 60 + 2.1 * area + 9 * rooms - 1.2 * age + rng.normal(0, 22, 120)
+    return {"area": area, "rooms": rooms, "age": age, "price": price}
+
+
+def _outliers(rng: Generator) -> dict[str, Any]:
+    x = np.linspace(0, 10, 40)
+    y = 2 + 1.5 * x + rng.normal(0, 0.8, 40)
+    y[[31, 34, 36, 38]] -= rng.uniform(12, 18, 4)
+    return {"x": x, "y": y}
+
+
+def _two_lines(rng: Generator) -> dict[str, Any]:
+    x = rng.uniform(-5, 5, 80)
+    return {"x": x, "y": np.where(np.arange(80) < 48, 2 + 1.5 * x, -2 - 1.5 * x) + rng.normal(0, 0.5, 80)}
+
+
+def _drift(rng: Generator) -> dict[str, Any]:
+    load = rng.uniform(0, 10, 200)
+    return {"load": load, "reading": 2 + np.linspace(1, 3, 200) * load + rng.normal(0, 0.5, 200)}
+
+
+# F. J. Anscombe, "Graphs in Statistical Analysis", The American Statistician 27 (1973).
+_QUARTET_X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
+_QUARTET = [
+    ("an honest line", _QUARTET_X, [8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68]),
+    ("a curve", _QUARTET_X, [9.14, 8.14, 8.74, 8.77, 9.26, 8.10, 6.13, 3.10, 9.13, 7.26, 4.74]),
+    ("one outlier", _QUARTET_X, [7.46, 6.77, 12.74, 7.11, 7.81, 8.84, 6.08, 5.39, 8.15, 6.42, 5.73]),
+    (
+        "a slope that rests on one point",
+        [8, 8, 8, 8, 8, 8, 8, 19, 8, 8, 8],
+        [6.58, 5.76, 7.71, 8.84, 8.47, 7.04, 5.25, 12.50, 5.56, 7.91, 6.89],
+    ),
+]
+
+
+def _fixed(x: list[int], y: list[float], _: Generator) -> dict[str, Any]:
+    return {"x": x, "y": y}
+
+
+OPENING = "bowl"
+EXAMPLES = {
+    "bowl": Example(
+        "A friendly bowl",
+        "Descent drops down the steep side, then turns along the floor.",
+        _bowl,
+        {"scale": "0", "start": "-1,-1.5", "rate": "0.06"},
+    ),
+    "ten": Example("Ten noisy points", "Points around y = 5 + x: few enough to check by hand.", _ten_points),
+    "valley": Example(
+        "A narrow valley",
+        "With x far from zero the valley is narrow, and descent crawls until you scale.",
+        _valley,
+        {"scale": "0", "steps": "1000"},
+    ),
+    "two": Example("Two points", "(1, 3) and (2, 5): the line is exact.", partial(_fixed, [1, 2], [3, 5])),
+    "curve": Example("A curve", "A thrown ball needs a squared term.", _curve, {"degree": "2"}),
+    "houses": Example(
+        "Several features", "Price from area, rooms and age together.", _houses, {"x": "1,2,3"}
+    ),
+    "outliers": Example(
+        "Outliers", "Four bad points pull OLS down; Huber's loss resists them.", _outliers, {"loss": "huber"}
+    ),
+    "basins": Example(
+        "Two basins",
+        "Two lines are mixed, so Tukey's loss has two minima. Click the map to start near each.",
+        _two_lines,
+        {"loss": "tukey"},
+    ),
+    "drift": Example(
+        "A drifting slope",
+        "The slope grows from 1 to 3. Press Play: forgetting lets the line follow.",
+        _drift,
+        {"method": "rls", "forgetting": "0.93"},
+    ),
+} | {
+    f"anscombe{i}": Example(
+        f"Anscombe {i}",
+        f"Anscombe's four sets (1973) share one fit. This is {what}: see Diagnose.",
+        partial(_fixed, x, y),
+        {"method": "ols"},
+    )
+    for i, (what, x, y) in enumerate(_QUARTET, 1)
+}

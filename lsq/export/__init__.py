@@ -1,0 +1,1 @@
+"""Files to hand in: tables, a report and a script."""

@@ -1,0 +1,1 @@
+"""A Table and a Model make a Problem; solvers turn that into a Fit."""

@@ -1,0 +1,1 @@
+"""Each solver is a dataclass of settings with solve(problem) -> Fit."""

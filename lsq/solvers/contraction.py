@@ -1,0 +1,66 @@
+"""Plain batch descent on squared loss, in closed form.
+
+Along each eigen-direction of the Hessian, a step multiplies the error by 1 - rate × curvature.
+So any step of any rate can be reached without taking the ones before it.
+"""
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.solvers.coordinates import TOLERANCE
+from lsq.solvers.stepping import BLOW_UP, Plan, Run, kept_steps
+
+_FOREVER = 2.0**62
+
+
+def _opening_errors(plan: Plan) -> Array:
+    """The start's offset from the minimum along each direction, from its residuals."""
+    left, values, _ = plan.objective.directions
+    space = plan.objective.space
+    return (space.factor @ plan.start - space.projected) @ left / values
+
+
+def _closed(shrinks: Array, steps: Array) -> Array:
+    """1 - (1 - shrink)^steps, without losing a tiny shrink to rounding."""
+    with np.errstate(all="ignore"):
+        return np.where(shrinks < 0.5, -np.expm1(steps * np.log1p(-shrinks)), 1 - (1 - shrinks) ** steps)
+
+
+def steps_needed(plan: Plan, rates: Array) -> Array:
+    """By bisection; infinite for a rate that never arrives."""
+    objective = plan.objective
+    shrinks = rates[:, None] * objective.curvatures
+    errors = _opening_errors(plan)
+
+    def arrived(steps: Array) -> Array:
+        with np.errstate(all="ignore"):
+            left = ((1 - _closed(shrinks, steps[:, None])) * errors) @ objective.directions[2]
+            return (objective.space.distance(left, objective.optimum) <= TOLERANCE).astype(float)
+
+    low, high = np.full(len(rates), -1.0), np.full(len(rates), _FOREVER)
+    possible = (shrinks[:, 0] < 2) & (arrived(high) > 0)
+    while np.any(high - low > np.maximum(1, 1e-9 * high)):
+        middle = np.minimum(np.maximum(np.floor(np.sqrt((low + 2) * (high + 2))) - 2, low + 1), high)
+        there = arrived(middle) > 0
+        low, high = np.where(there, low, middle), np.where(there, middle, high)
+    return np.where(possible, high, np.inf)
+
+
+def leap(plan: Plan, rates: Array, whole: int) -> list[Run]:
+    objective = plan.objective
+    errors = _opening_errors(plan)
+    opening = max(objective.directions[1][0] * abs(errors[0]), 1e-16 * objective.problem.magnitude) ** 2
+    ceiling = BLOW_UP * plan.opening_error if plan.until_converged else 1e300
+    runs = []
+    for rate, needed in zip(rates.tolist(), steps_needed(plan, rates).tolist(), strict=True):
+        shrinks = rate * objective.curvatures
+        total = min(plan.steps, needed) if plan.until_converged else plan.steps
+        if shrinks[0] > 2:
+            total = min(total, max((np.log(ceiling) - np.log(opening)) / (2 * np.log(shrinks[0] - 1)), 1))
+        steps = kept_steps(int(total), whole)
+        with np.errstate(over="ignore", invalid="ignore"):
+            parameters = plan.start - (_closed(shrinks, steps[:, None] * 1.0) * errors) @ objective.directions[2]
+        fits = np.isfinite(objective.space.mean_square(parameters))
+        overflowed = not plan.until_converged and steps[fits][-1] < plan.steps
+        runs.append(Run(rate, steps[fits], parameters[fits], int(needed) if needed <= total else None, overflowed))
+    return runs

@@ -1,0 +1,102 @@
+"""Ordinary least squares by QR, refined in double-double where that changes a digit that matters."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from lsq.base import Array
+from lsq.model.factor import EPSILON, row_blocks
+from lsq.model.problem import Problem
+from lsq.solvers import double_double as dd
+from lsq.solvers.result import Fit, Status, Verdict
+
+_ALWAYS_REFINED_CELLS = 100_000
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Ols:
+    def solve(self, problem: Problem) -> Fit:
+        verdict = Verdict(Status.OK, "Solved directly.", "OLS finds the lowest point by algebra, with no steps.")
+        return Fit(problem, self, verdict, *least_squares(problem))
+
+
+def least_squares(problem: Problem) -> tuple[Array, Array]:
+    """The solution, and the coefficients in the file's units."""
+    return problem.once("least squares", lambda: _solve(problem))
+
+
+def _solve(problem: Problem) -> tuple[Array, Array]:
+    triangle = problem.factor[:-1, :-1]
+    lengths = np.linalg.norm(triangle, axis=0)
+    first = solve_triangular(triangle, problem.factor[:-1, -1])
+    solution: dd.Pair = (first, np.zeros(problem.size))
+    if len(problem.y) * problem.size <= _ALWAYS_REFINED_CELLS or _rounding_matters(problem, first, lengths):
+        previous = np.inf
+        for _ in range(_MOST_ROUNDS):
+            half_way = solve_triangular(triangle, _exact_gradient(problem, solution), trans="T")
+            size = np.linalg.norm(half_way)
+            if size >= previous:
+                break
+            solution = dd.add(solution, (solve_triangular(triangle, half_way), 0.0))
+            # The next correction would shrink by the same factor again.
+            reference = min(previous, np.linalg.norm(problem.factor[:, -1]))
+            if size * size <= 1e-29 * reference * np.linalg.norm(problem.factor[:, -1]):
+                break
+            previous = size
+    return solution[0], _expand(problem, solution, lengths)
+
+
+def _rounding_matters(problem: Problem, solution: Array, lengths: Array) -> bool:
+    """Whether QR's error may reach a coefficient's 12th digit, and a billionth of its standard error."""
+    reach = np.linalg.norm(problem.basis.expansion @ problem.whitening, axis=1)
+    condition = np.linalg.norm(problem.whitening * lengths[:, None], axis=1).max()
+    noise = np.sqrt(problem.least_error)
+    error = EPSILON * reach * (np.linalg.norm(solution * lengths) + condition * noise)
+    allowed = np.maximum(
+        1e-12 * np.abs(problem.basis.coefficients(solution)), 1e-9 * reach * noise / np.sqrt(len(problem.y))
+    )
+    return bool(np.any(error > allowed))
+
+
+def _exact_gradient(problem: Problem, solution: dd.Pair) -> Array:
+    """The weighted mean of design × residual, with the powers and the residuals carried in pairs."""
+    gradient: dd.Pair = (np.zeros(problem.size), np.zeros(problem.size))
+    for rows in row_blocks(len(problem.y), 32 * problem.size, "Refining the fit"):
+        high, low = _exact_design(problem, rows)
+        fitted = dd.total(dd.multiply((high.T, low.T), (-solution[0][:, None], -solution[1][:, None])))
+        residuals = dd.add(dd.exact_sum(problem.y[rows], -problem.basis.target.centre), fitted)
+        if problem.weights is not None:
+            residuals = dd.multiply(residuals, (problem.weights[rows], 0.0))
+        products = dd.multiply((high, low), (residuals[0][:, None], residuals[1][:, None]))
+        gradient = dd.add(gradient, dd.total(products))
+    mean: Array = gradient[0] / problem.total_weight
+    return mean
+
+
+def _exact_design(problem: Problem, rows: slice) -> dd.Pair:
+    basis = problem.basis
+    high = problem.design(rows)
+    low = np.zeros_like(high)
+    for j, term in enumerate(basis.terms):
+        if term.feature is not None and term.level is None:
+            x, feature = problem.inputs[term.feature][rows], basis.features[term.feature]
+            centred = dd.exact_sum(x, -feature.centre)
+            column = centred if basis.intercept else (x, 0.0)
+            for _ in range(term.power - 1):
+                column = dd.multiply(column, (centred[0] / feature.scale, centred[1] / feature.scale))
+            high[:, j], low[:, j] = dd.exact_sum(*column)
+    return high, low
+
+
+def _expand(problem: Problem, solution: dd.Pair, lengths: Array) -> Array:
+    """Into the file's units in exact fractions, since the terms of the expansion cancel heavily."""
+    parts = [Fraction(high) + Fraction(low) for high, low in zip(*solution, strict=True)]
+    sums = [Fraction(level) for level in problem.basis.offset]
+    for (i, j), weight in problem.basis.exact_expansion.items():
+        sums[i] += weight * parts[j]
+    coefficients = np.array([float(value) for value in sums])
+    dust = 1e-29 * np.abs(problem.basis.expansion) @ (np.linalg.norm(problem.factor[:, -1]) / lengths)
+    return np.where(np.abs(coefficients) < dust, 0.0, coefficients)

@@ -1,0 +1,63 @@
+"""Recursive least squares in square-root form: the rows are reflected into a triangular factor."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from lsq import progress
+from lsq.base import Array, InputError
+from lsq.model.factor import absorb, augmented
+from lsq.model.problem import Problem
+from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.result import Fit, Status, Trace, Verdict
+from lsq.wording import count, number
+
+_RECORDED = 300
+_LARGEST_BLOCK = 20_000
+
+
+@dataclass(frozen=True)
+class Recursive:
+    forgetting: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.forgetting <= 1:
+            raise InputError("The forgetting factor must be above 0 and at most 1.")
+
+    def solve(self, problem: Problem) -> Fit:
+        rows = len(problem.y)
+        factor: Array = np.zeros((problem.size + 1,) * 2, order="F")
+        # Between two recorded states the rows enter as one block, which gives the same factor.
+        later = np.linspace(0, rows, max(_RECORDED, rows // _LARGEST_BLOCK)).astype(int)
+        solutions: dict[int, Array] = {}
+        for start, stop in pairwise(np.union1d(np.arange(min(rows, 30)), later).tolist()):
+            progress.report("Taking in the rows", start / rows)
+            block = augmented(problem.basis, problem.inputs, problem.y, problem.weights, slice(start, stop))
+            block *= self.forgetting ** (np.arange(stop - start)[::-1, None] / 2)
+            factor = absorb(factor * self.forgetting ** ((stop - start) / 2), block)
+            triangle = factor[:-1, :-1]
+            # No prior is assumed, so there is no estimate until the rows so far determine one.
+            if np.all(np.abs(np.diag(triangle)) > 1e-13 * np.linalg.norm(triangle, axis=0) + 1e-150):
+                solutions[stop] = solve_triangular(triangle, factor[:-1, -1])
+        if rows not in solutions:
+            raise InputError(
+                f"With a forgetting factor of {self.forgetting:g}, the rows still remembered "
+                "do not determine every coefficient. Raise it towards 1."
+            )
+
+        space = Coordinates(problem, scaled=True)
+        path = space.from_solution(np.array(list(solutions.values())))
+        trace = Trace(np.array(list(solutions)), path, space.mean_square(path))
+        headline = f"Took in {count(rows, 'row')}, one after another."
+        if self.forgetting < 1:
+            memory = number(1 / (1 - self.forgetting), 2)
+            detail = f"Older rows fade, so the line follows about the last {memory} rows, not the OLS answer."
+            verdict, caveat = Verdict(Status.OK, headline, detail), "this run forgets older rows"
+        elif space.distance(path[-1] - space.least_squares, space.least_squares) > 1e-6:
+            detail = "The terms are so nearly collinear that rounding keeps it from the OLS answer. Use OLS."
+            verdict, caveat = Verdict(Status.NOT_CONVERGED, headline, detail), "this run ended away from it"
+        else:
+            verdict, caveat = Verdict(Status.OK, headline, "It ends on the OLS answer."), ""
+        return Fit(problem, self, verdict, solutions[rows], problem.basis.coefficients(solutions[rows]), trace, caveat)

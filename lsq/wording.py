@@ -1,0 +1,65 @@
+"""Numbers and lists as they appear in sentences."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+
+def number(value: float | None, digits: int = 5) -> str:
+    if value is None or math.isnan(value):
+        return "undefined"
+    if math.isinf(value):
+        return "too large to show"
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    if 1e-5 <= abs(rounded) < 1e7 or rounded == 0:
+        decimals = max(digits - 1 - math.floor(math.log10(abs(rounded) or 1)), 0)
+        text = f"{value + 0.0:.{decimals}f}"
+        return text.rstrip("0").rstrip(".") if decimals else text
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return f"{float(mantissa):.{digits}g}e{int(exponent)}"
+
+
+def rounded_down(value: float, digits: int) -> float:
+    unit = 10.0 ** (math.floor(math.log10(value)) - digits + 1)
+    return float(f"{math.floor(value / unit + 1e-9) * unit:.{digits}g}")
+
+
+def percent(fraction: float) -> str:
+    return f"{number(100 * fraction, 2)}%"
+
+
+def plus_minus(value: float, error: float) -> str:
+    """The error to two digits, and the value to the same place."""
+    if not (error > 0 and math.isfinite(error)):
+        return number(value, 7)
+    digits = math.floor(math.log10(max(abs(value), error))) - math.floor(math.log10(error)) + 2
+    decimals = 1 - math.floor(math.log10(error))
+    if 0 <= decimals <= 7:
+        return f"{value:.{decimals}f} ± {error:.{decimals}f}"
+    return f"{number(value, min(digits, 15))} ± {number(error, 2)}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def quoted(text: str) -> str:
+    """Users' text inside a one-line message."""
+    flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def equation(target: str, terms: Sequence[str], coefficients: Sequence[float]) -> str:
+    """An empty term is the intercept."""
+    parts = [
+        f"{'−' if value < 0 else '+'} {number(abs(value))}{f' · {term}' if term else ''}"
+        for term, value in zip(terms, coefficients, strict=True)
+    ]
+    right = " ".join(parts)
+    return f"{target} = {right[2:] if right[0] == '+' else '−' + right[2:]}"

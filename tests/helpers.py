@@ -1,0 +1,52 @@
+import contextlib
+import io
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lsq
+from lsq.cli import main
+from lsq.data.reader import read_bytes
+from lsq.data.table import ReadOptions
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def read(content, **options):
+    return read_bytes(content.encode() if isinstance(content, str) else content, "t.csv", ReadOptions(**options))
+
+
+def fit_text(content, *args, **keywords):
+    return lsq.fit(read(content), *args, **keywords)
+
+
+def run_command(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = main([str(argument) for argument in arguments])
+    return code, out.getvalue(), err.getvalue()
+
+
+def fit_json(*arguments):
+    code, out, err = run_command("fit", *arguments, "--json")
+    assert code in (0, 1), err
+    result = json.loads(out, parse_constant=pytest.fail)
+    assert code == (result["status"] == "diverged")
+    return result
+
+
+def noisy_frame(seed, rows=40):
+    rng = np.random.default_rng(seed)
+    a, b = rng.uniform(10, 50, rows), rng.normal(0, 2, rows)
+    y = 7 + 0.5 * a - 3 * b + rng.normal(0, 1.5, rows)
+    return pd.DataFrame({"a": a, "b": b, "w": rng.integers(1, 5, rows).astype(float), "y": y})
+
+
+def digits(found, certified):
+    errors = [abs(a - float(b)) / (abs(float(b)) or 1) for a, b in zip(found, certified, strict=True)]
+    return -np.log10(max(*errors, 1e-15))
