@@ -1,0 +1,25 @@
+"""Navigation and the shared sidebar."""
+
+import streamlit as st
+
+from lsq.ui import server, sidebar
+from lsq.ui.frame import page_frame, show_failure
+
+PAGES = ("Fit", "Data", "Steps", "Compare", "Diagnose", "Predict", "Export")
+
+
+def main() -> None:
+    st.set_page_config(page_title="lsq", page_icon=server.ICON, layout="wide", initial_sidebar_state="auto")
+    st.logo(server.LOGO, icon_image=server.ICON, size="large")
+    pages = [st.Page(f"pages/{name.lower()}.py", title=name, default=name == PAGES[0]) for name in PAGES]
+    page = st.navigation(pages, position="top")
+    with page_frame():
+        sidebar.show()
+        page.run()
+
+
+# Given a function, Streamlit ignores pages/ and runs this file even for a deep link on a cold server.
+app = st.App(main, routes=server.routes(), lifespan=server.lifespan, on_script_error=show_failure)
+
+if __name__ == "__main__":
+    main()

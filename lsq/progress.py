@@ -10,6 +10,7 @@ _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 
 def report(task: str, fraction: float) -> None:
+    """End the task with "…" if a long call follows that cannot report: it is then shown at once."""
     if listener := _listener.get():
         listener(task, min(fraction, 1.0))
 

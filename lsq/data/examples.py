@@ -26,8 +26,8 @@ class Example:
 
 
 def _bowl(rng: Generator) -> dict[str, Any]:
-    hours = np.sort(rng.uniform(0, 2.4, 40))
-    return {"hours": hours, "score": 3 + 2 * hours + rng.normal(0, 0.6, 40)}
+    x = np.sort(rng.uniform(-0.6, 2, 40))
+    return {"x": x, "y": 6 + x + rng.normal(0, 0.35, 40)}
 
 
 def _ten_points(rng: Generator) -> dict[str, Any]:
@@ -91,9 +91,9 @@ OPENING = "bowl"
 EXAMPLES = {
     "bowl": Example(
         "A friendly bowl",
-        "Descent drops down the steep side, then turns along the floor.",
+        "Each step goes downhill on the cost: down the steep side, then along the floor. Drag the learning rate.",
         _bowl,
-        {"scale": "0", "start": "-1,-1.5", "rate": "0.06"},
+        {"scale": "0", "rate": "0.12"},
     ),
     "ten": Example("Ten noisy points", "Points around y = 5 + x: few enough to check by hand.", _ten_points),
     "valley": Example(

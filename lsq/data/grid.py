@@ -55,6 +55,7 @@ def data_rows(grid: Grid, options: ReadOptions) -> Grid:
     if len(odd):
         cells = [pc.utf8_trim_whitespace(column.take(odd)) for column in grid.columns]
         blank = np.logical_and.reduce([pc.equal(column, "").to_numpy() for column in cells])
+        blank |= pc.starts_with(cells[0], "```").to_numpy()  # the end of a block copied from a chat
         keep[odd[blank]] = False
         if options.expected:
             # Among rows to predict from, a blank one keeps its place.

@@ -59,6 +59,11 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
+def _has_measurement(row: Row) -> bool:
+    """A name may be a year, but a row with 31.707 in it is data, whatever else it holds."""
+    return any(re.fullmatch(r"\s*-?\d*[.,]\d+\s*", cell) for cell in row)
+
+
 class _Profile:
     """What a data row looks like, learned from the rows furthest from the top."""
 
@@ -122,7 +127,7 @@ def find_layout(rows: list[Row], header: int | None = None, headerless: bool = F
         first_data = anchor
         while first_data and len(rows[first_data - 1]) == profile.width:
             values, words = profile.tally(rows[first_data - 1])
-            if not values or (words and not headerless):
+            if not values or (words and not headerless and not _has_measurement(rows[first_data - 1])):
                 break
             first_data -= 1
     else:
@@ -199,12 +204,14 @@ def _header_and_units(
         named_by_numbers = values and _is_numbered_header(rows[nearest], rows[anchor], profile)
         has_names = labels and labels[-1] + 1 == nearest
         if named_by_numbers or (words and _filled(rows[nearest]) >= profile.width and not has_names):
-            labels = labels if labels and values and not named_by_numbers else [nearest]
+            is_bad_row = values and not named_by_numbers and (labels or _has_measurement(rows[nearest]))
+            labels = labels if is_bad_row else [nearest]
     if not labels:
         commented = anchor and rows[anchor - 1] and is_comment(rows[anchor - 1][0])
         for i in [*reversed(above), *([anchor - 1] if commented else [])]:
             cells = _header_cells(rows[i], profile.width, rows[anchor])
-            if len(cells) == profile.width and profile.tally(cells)[1]:
+            is_title = _filled(cells) == 1 and bool(cells[0].strip()) and i < anchor - 1
+            if len(cells) == profile.width and profile.tally(cells)[1] and not (is_title or _has_measurement(cells)):
                 return i, None
         return None, None
 

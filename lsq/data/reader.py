@@ -41,7 +41,7 @@ def read_table(path: str | PathLike[str], **options: Any) -> Table:
 def read_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Table:
     _check_size(len(data))
     options = _checked(options)
-    progress.report("Reading the file", 0)
+    progress.report("Reading the file…", 0)
     grid = (read_workbook if is_workbook(data) else read_delimited)(data, options)
     table = _table(name, data_rows(grid, options), options)
     del grid

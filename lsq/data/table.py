@@ -51,7 +51,6 @@ class Reading:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    sheets: tuple[str, ...] = ()
     header: int = 0
     decimal: str = "."
 
@@ -83,7 +82,7 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return bool(np.isnan(self.values[0]) and np.isnan(self.values).all())
+        return not self.doubt and bool(np.isnan(self.values[0]) and np.isnan(self.values).all())
 
     def shown(self, values: Array) -> Any:
         """Values of this column as a person reads them."""

@@ -3,6 +3,9 @@
 import io
 import re
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 import numpy as np
@@ -22,24 +25,36 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _OLD_EXCEL))
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Grid:
+@contextmanager
+def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
     try:
         if data.startswith(_ZIP):
             _check_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        yield CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        raise InputError("This is not a workbook that can be opened: it is damaged, locked or an archive.") from None
+
+
+def sheet_names(data: bytes) -> list[str]:
+    """Empty if the workbook cannot be opened."""
+    with suppress(InputError), _opened(data) as book:
+        return book.sheet_names
+    return []
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> Grid:
+    with _opened(data) as book:
         sheets = tuple(book.sheet_names)
         for sheet in sheets if options.sheet is None else [_find_sheet(options.sheet, sheets)]:
             cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
             if sum(isinstance(cell, float | int) for row in cells[:HEAD_ROWS] for cell in row) > 1:
                 break
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError):
-        raise InputError("This is not a workbook that can be opened: it is damaged, locked or an archive.") from None
 
     rows: list[Row] = [[_text(cell) for cell in row] for row in cells]
     layout = layout_of(rows[:HEAD_ROWS], list(range(1, HEAD_ROWS + 1))[: len(rows)], options)
     body = rows[layout.first_data :]
     columns = [pa.chunked_array([[row[j] for row in body]], pa.string()) for j in range(len(layout.names))]
-    reading = Reading(sheet=sheet, sheets=sheets, header=0 if layout.header is None else layout.header + 1)
+    reading = Reading(sheet=sheet, header=0 if layout.header is None else layout.header + 1)
     chose = options.sheet is None and len(sheets) > 1
     notes = (f"Read the sheet {quoted(sheet)}, one of {len(sheets)} (--sheet).",) if chose else ()
     return Grid(columns, np.arange(len(body)) + layout.first_data + 1, layout, reading, {}, notes)

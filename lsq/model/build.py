@@ -13,7 +13,7 @@ from lsq.model.factor import drop_redundant, factorise
 from lsq.model.problem import Problem
 from lsq.model.rows import Rows, select_rows, used_columns
 from lsq.model.spec import Model
-from lsq.wording import count, number, quoted
+from lsq.wording import count, listing, number, quoted
 
 _LARGEST_EXPONENT = 100
 
@@ -43,7 +43,7 @@ def build_problem(table: Table, model: Model) -> Problem:
     if not kept:
         raise InputError("Every feature is zero in every row, so there is nothing to fit.")
     basis = replace(basis, terms=tuple(terms[j] for j in kept))
-    return Problem(rows, basis, terms, inputs, y, weights, factor, _notes(rows, basis, terms, (y, *inputs)))
+    return Problem(rows, basis, terms, inputs, y, weights, factor, _warnings(basis, terms, (y, *inputs)), _notes(rows, basis, terms, inputs))
 
 
 def _check_columns(table: Table, model: Model) -> None:
@@ -140,25 +140,34 @@ def _features_with_gaps(terms: tuple[Term, ...], kept: list[int]) -> set[int | N
     return {terms[j].feature for j in kept if terms[j].power > 1 and j - 1 not in kept}
 
 
-def _notes(rows: Rows, basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
-    notes = [rows.summary()] if rows.left_out_count else []
-    for term in (term for term in terms if term not in basis.terms):
-        assert term.feature is not None
-        constant = np.ptp(data[1 + term.feature]) == 0
-        why = "is constant" if constant else "is redundant: to within rounding, the earlier terms determine it"
-        notes.append(f"{quoted(term.name)} {why}, so it has no coefficient.")
+def _warnings(basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
+    dropped: dict[str, list[str]] = {}
+    for term in terms:
+        if term.feature is not None and term not in basis.terms:
+            constant = np.ptp(data[1 + term.feature]) == 0
+            why = "constant" if constant else "redundant: determined by the earlier terms, to within rounding"
+            dropped.setdefault(why, []).append(quoted(term.name))
+    warnings = [f"No coefficient for {listing(names, 20)} ({why})." for why, names in dropped.items()]
     for variable, values in zip((basis.target, *basis.features), data, strict=True):
+        is_plain = variable.column.kind is Kind.NUMBER and not variable.log
+        if is_plain and (code := likely_missing_code(values, variable.low, variable.high)):
+            warnings.append(
+                f"In {quoted(variable.name)}, {code:g} lies far from the other values and may mean “missing”. "
+                f"If so, list it as a missing code on the Data page (--missing={code:g})."
+            )
+    return tuple(warnings)
+
+
+def _notes(rows: Rows, basis: Basis, terms: tuple[Term, ...], inputs: tuple[Array, ...]) -> tuple[str, ...]:
+    notes = [rows.summary()] if rows.left_out_count else []
+    notes += basis.target.column.notes
+    for position, (variable, values) in enumerate(zip(basis.features, inputs, strict=True)):
         column = variable.column
         notes += column.notes
         if column.kind is Kind.DATE:
             notes.append(f"{quoted(column.name)} is counted in days from {column.spelled(variable.origin)}.")
         elif column.kind is Kind.TEXT:
             first = int(values.min())
-            if all(t.level != first for t in terms if t.feature == basis.features.index(variable)):
+            if all(t.level != first for t in terms if t.feature == position):
                 notes.append(f"The baseline of {quoted(column.name)} is {quoted(column.levels[first])}.")
-        elif not variable.log and (code := likely_missing_code(values, variable.low, variable.high)):
-            notes.append(
-                f"In {quoted(column.name)}, {code:g} lies far from the other values and may mean “missing”. "
-                f"If so, list it as a missing code on the Data page (--missing={code:g})."
-            )
     return (*notes, *rows.table.notes)

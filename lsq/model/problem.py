@@ -28,6 +28,7 @@ class Problem:
     y: Array
     weights: Array | None
     factor: Array
+    warnings: tuple[str, ...]  # what the user may need to act on
     notes: tuple[str, ...]
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 

@@ -101,7 +101,7 @@ class Fit:
             notes.append("The target is constant, so R² is undefined.")
         elif not self.problem.basis.intercept:
             notes.append("Without an intercept, R² is uncentred: it compares the fit with zero, not the mean.")
-        return [*notes, *self.problem.notes]
+        return [*notes, *self.problem.warnings, *self.problem.notes]
 
     def per_term(self, values: Array) -> list[float | None]:
         """Lined up with `terms`: None for a redundant term or an undefined value."""

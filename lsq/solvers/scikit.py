@@ -14,7 +14,7 @@ from lsq.wording import percent
 @dataclass(frozen=True)
 class Scikit:
     def solve(self, problem: Problem) -> Fit:
-        progress.report("Running scikit-learn", 0)
+        progress.report("Running scikit-learn…", 0)
         from sklearn.linear_model import LinearRegression  # over a second to import
 
         space = Coordinates(problem, scaled=True)

@@ -42,13 +42,14 @@ def judge(plan: Plan, run: Run, losses: Array, needed: float | None, optimum: Ar
     where = _worst_coefficient(plan, end, optimum, gaps)
     if excess < 0.05 and plan.batch_size and _is_wandering(run, optimum):
         detail = (
-            f"The loss is within {percent(max(excess, 1e-9))} of its minimum; {where}. Each step sees only "
+            f"The loss is within {_at_most(excess)} of its minimum; {where}. Each step sees only "
             f"{count(plan.batch_size, 'row')}, so noise keeps the path jittering around the optimum."
         )
         calmer = Fix("Let the rate decay", {"decay": True}) if plan.half_life == np.inf else None
         return Verdict(Status.NOT_CONVERGED, f"Near the optimum after {count(taken, 'step')}.", detail, calmer)
 
-    flat = f", although the loss is within {percent(_rounded_up(excess))} of its minimum" if 0 < excess < 0.1 else ""
+    looks_done = excess < 0.1 and gaps.max() > 0.001
+    flat = f", although the loss is within {_at_most(excess)} of its minimum" if looks_done else ""
     if needed is None:
         needed = _extrapolated_steps(plan, run, optimum)
     outlook = ""
@@ -128,9 +129,11 @@ def _remedy(plan: Plan, needed: float) -> Fix:
     return _OWN_CHOICES
 
 
-def _rounded_up(value: float) -> float:
-    down = rounded_down(value, 2)
-    return down + 10.0 ** (math.floor(math.log10(down)) - 1)
+def _at_most(fraction: float) -> str:
+    """Rounded up, so that "within" is true."""
+    if fraction < 1e-4:
+        return percent(1e-4)
+    return percent(rounded_down(fraction, 2) + 10.0 ** (math.floor(math.log10(fraction)) - 1))
 
 
 def _roughly(steps: float) -> str:

@@ -1,0 +1,191 @@
+"""Signs that a least-squares line should not be trusted, each with what to do about it."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lsq import progress
+from lsq.analysis.inference import Inference, leave_one_out_error, row_statistics
+from lsq.base import MAX_DEGREE, Array, InputError
+from lsq.data.table import Kind
+from lsq.model.build import build_problem
+from lsq.model.factor import absorb, row_blocks
+from lsq.model.problem import Problem
+from lsq.wording import listing, number, quoted
+
+_FALSE_ALARMS = 0.01  # for each test
+_TIME_NAME = re.compile(
+    r"^t$|(?<![a-z])(time|timestamp|date|year|month|week|day|zeit|jahr)s?(?![a-z])|时间|日期|年份", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    what: str
+    advice: str
+
+
+def findings(problem: Problem) -> list[Finding]:
+    def look() -> list[Finding]:
+        inference = Inference(problem)
+        found = [_collinearity(inference)]
+        if inference.variance > 0 and inference.degrees_of_freedom > 2:
+            # A missed curve also looks like unequal spread; mend it first.
+            found += [_curvature(problem) or _unequal_spread(problem), _influence(inference), autocorrelation(problem)]
+        return [finding for finding in found if finding]
+
+    return problem.once("findings", look)
+
+
+def _fitted_scores(problem: Problem) -> Array:
+    fitted = problem.y - problem.basis.target.centre - row_statistics(problem).residuals
+    return (fitted - fitted.mean()) / (fitted.std() or 1)
+
+
+def _curvature(problem: Problem) -> Finding | None:
+    """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
+    numeric = [i for i, f in enumerate(problem.basis.features) if f.column.kind is not Kind.TEXT][:5]
+    if not numeric:
+        return None
+    scores, residuals = _fitted_scores(problem), row_statistics(problem).residuals
+    # With one feature its own powers serve, even where the fitted line is flat.
+    powers = [problem.model.degree + k for k in ((1, 2) if len(problem.inputs) == 1 else (1,))]
+    width = problem.size + len(numeric) * len(powers) + 2 * (len(problem.inputs) > 1) + 1
+    factor: Array = np.zeros((width, width), order="F")
+    for rows in row_blocks(len(scores), width, "Looking for curvature"):
+        features = [(problem.inputs[i][rows], problem.basis.features[i]) for i in numeric]
+        added = [((x - f.centre) / f.scale) ** power for x, f in features for power in powers]
+        added += [scores[rows] ** 2, scores[rows] ** 3] if len(problem.inputs) > 1 else []
+        block = np.column_stack([problem.design(rows), *added, residuals[rows]])
+        factor = absorb(factor, np.asfortranarray(block * np.sqrt(problem.shares(rows))[:, None]))
+    own = slice(problem.size, -1)
+    lengths = np.linalg.norm(factor[:, own], axis=0)
+    directions, sizes, _ = np.linalg.svd(factor[own, own] / np.where(lengths > 0, lengths, 1))
+    extra = int(np.sum(sizes > 1e-8))
+    gained = float(np.sum((factor[own, -1] @ directions[:, :extra]) ** 2))
+    total, spare = float(np.sum(factor[problem.size :, -1] ** 2)), len(scores) - problem.size - extra
+    if not extra or spare < 1 or gained < 0.005 * total:
+        return None
+    if special.fdtrc(extra, spare, gained / extra / (max(total - gained, 1e-30 * total) / spare)) > _FALSE_ALARMS:
+        return None
+    return Finding(
+        "curvature",
+        "The residuals follow a curve, so the model misses the shape of the data.",
+        "Raise the degree, or take a logarithm, under “Curves and weights” in the sidebar.",
+    )
+
+
+def _unequal_spread(problem: Problem) -> Finding | None:
+    """Koenker's form of the Breusch-Pagan test, against the fitted values."""
+    squares = row_statistics(problem).residuals ** 2 * problem.shares()
+    squares, scores = squares / squares.max(), _fitted_scores(problem)
+    correlation = float(np.mean(squares * scores) / (squares.std() or np.inf))
+    if special.chdtrc(1, len(squares) * correlation**2) > _FALSE_ALARMS or abs(correlation) < 0.05:
+        return None
+    return Finding(
+        "unequal spread",
+        f"The scatter {'grows' if correlation > 0 else 'shrinks'} with the fitted value, so ordinary errors mislead.",
+        "Switch on robust errors, weight the rows, or take the logarithm of the target.",
+    )
+
+
+def _influence(inference: Inference) -> Finding | None:
+    problem, spare = inference.problem, inference.degrees_of_freedom
+    rows = row_statistics(problem)
+    squares = np.nan_to_num(rows.standardised**2)
+    # Compare with Student's t for the residual that the row has when it is left out.
+    def beyond(chance: float) -> Array:
+        t = special.stdtrit(spare - 1, chance / 2)
+        return (squares > spare * t**2 / (spare - 1 + t**2)).astype(float)
+
+    cooks = np.nan_to_num(rows.cooks)
+    outlying = (beyond(_FALSE_ALARMS / len(squares)) > 0) & (cooks > 4 / len(squares))
+    pulling = (cooks > 1) & (beyond(_FALSE_ALARMS) > 0)
+    alone = rows.leverage > max(0.95, 3 * problem.size / len(squares))
+    flagged = np.flatnonzero(outlying | pulling | alone)
+    if not len(flagged):
+        return None
+    flagged = flagged[np.argsort(-np.where(alone, np.inf, cooks)[flagged])]
+    lines = problem.rows.lines[flagged].tolist()
+    subject = f"Line {lines[0]}" if len(lines) == 1 else f"Each of the lines {listing(lines)}"
+    if alone[flagged[0]]:
+        what = f"{subject} decides a coefficient almost alone, or lies far from the rest."
+        return Finding("influential row", what, "Check it, and collect more rows near it: nothing else confirms it.")
+    return Finding(
+        "influential row",
+        f"{subject} lies far from the rest and pulls the fit (Cook's distance {number(cooks[flagged[0]], 2)}).",
+        "Check it for a slip. Exclude it to see what changes, or try Huber's loss.",
+    )
+
+
+def _collinearity(inference: Inference) -> Finding | None:
+    problem = inference.problem
+    if len(problem.basis.features) < 2:
+        return None
+    # Powers and levels of one feature always overlap, so compare only what the other features explain.
+    columns = problem.factor[int(problem.basis.intercept) : -1, :-1]
+    inflation = {}
+    for position, feature in enumerate(problem.basis.features):
+        own = [j for j, term in enumerate(problem.basis.terms) if term.feature == position]
+        if own:
+            alone = np.linalg.pinv(columns[:, own] / np.linalg.norm(columns[:, own], axis=0))[0]
+            together = problem.whitening[own[0]] * np.linalg.norm(columns[:, own[0]])
+            inflation[feature.name] = float(together @ together / (alone @ alone))
+    names = [name for name, value in inflation.items() if value > 10]
+    if not names:
+        return None
+    return Finding(
+        "collinearity",
+        f"{listing(map(quoted, names))} can be nearly predicted from the other features "
+        f"(VIF up to {number(max(inflation.values()), 3)}), so the separate coefficients are unstable.",
+        "Drop or combine one of them. Predictions within the data are not harmed.",
+    )
+
+
+def _times(problem: Problem) -> Array | None:
+    table = problem.rows.table
+    for column in [*(feature.column for feature in problem.basis.features), *table.columns]:
+        named = column.kind is Kind.NUMBER and _TIME_NAME.search(column.name)
+        if (column.kind is Kind.DATE or named) and column.name != problem.model.target:
+            times = column.values[problem.rows.kept]
+            changes = np.diff(times)
+            in_order = np.all(changes >= 0) or np.all(changes <= 0)
+            if np.isfinite(times).all() and changes.any() and (in_order or column.kind is Kind.DATE):
+                return times
+    return None
+
+
+def autocorrelation(problem: Problem) -> Finding | None:
+    """Lag-one correlation of the residuals, in time order, when the table has a time."""
+    times, size = _times(problem), len(problem.y)
+    if times is None or size < 8 or not Inference(problem).variance > 0:
+        return None
+    errors = (row_statistics(problem).residuals * np.sqrt(problem.shares()))[np.argsort(times, kind="stable")]
+    correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
+    # Fitting a trend biases the correlation down by about two rows' worth.
+    if correlation < 0.1 or special.ndtr(-(correlation + 2 / size) * np.sqrt(size)) > _FALSE_ALARMS:
+        return None
+    return Finding(
+        "autocorrelation",
+        f"Residuals that are next to each other in time are alike (correlation {number(correlation, 2)}), "
+        "so the errors and intervals are too narrow.",
+        "Treat them as optimistic. Model the season or trend, or average over longer periods.",
+    )
+
+
+def errors_by_degree(problem: Problem) -> pd.DataFrame:
+    """Training and leave-one-out error, up to a few degrees past the chosen one."""
+    highest = min(max(problem.model.degree + 3, 8 if len(problem.y) <= 100_000 else 0), MAX_DEGREE)
+    rows = []
+    for degree in range(1, highest + 1):
+        progress.report("Trying other degrees", degree / highest)
+        try:
+            other = build_problem(problem.rows.table, replace(problem.model, degree=degree))
+        except InputError:
+            break
+        rows.append((degree, other.least_error, leave_one_out_error(other)))
+    return pd.DataFrame(rows, columns=["degree", "training", "leave_one_out"])

@@ -1,0 +1,111 @@
+"""The intermediate numbers of a fit, for following it with a calculator."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import Array
+from lsq.data.layout import unique_names
+from lsq.model.problem import Problem
+from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.optimizers import Plain, State
+from lsq.solvers.result import Trace
+from lsq.solvers.stepping import Plan, batch_rows
+
+SHOWN_ROWS = 100
+
+
+@dataclass(frozen=True)
+class LineSums:
+    """The means are zero without an intercept, where nothing is centred."""
+
+    x_mean: float
+    y_mean: float
+    xx: float
+    xy: float
+    rows: pd.DataFrame
+
+
+def line_sums(problem: Problem) -> LineSums:
+    """Taken from the factor, which already holds every sum."""
+    basis, factor, total = problem.basis, problem.factor, problem.total_weight
+    x_mean = y_mean = 0.0
+    if basis.intercept:
+        x_mean = basis.features[0].centre + float(factor[0, 1] / factor[0, 0])
+        y_mean = basis.target.centre + float(factor[0, 2] / factor[0, 0])
+    x, y, w = problem.inputs[0][:SHOWN_ROWS], problem.y[:SHOWN_ROWS], 1.0
+    rows = pd.DataFrame({"x": x, "y": y}, index=pd.Index(problem.rows.lines[:SHOWN_ROWS], name="line"))
+    times = ""
+    if problem.weights is not None:
+        rows["w"] = problem.weights[:SHOWN_ROWS]
+        w, times = rows["w"].to_numpy(), "w "
+    dx, dy = ("(x − x̄)", "(y − ȳ)") if basis.intercept else ("x", "y")
+    rows[f"{times}{dx}²"] = w * (x - x_mean) ** 2
+    rows[f"{times}{dx}{dy}"] = w * (x - x_mean) * (y - y_mean)
+    spread, shared = factor[-2, -2:].tolist()
+    return LineSums(x_mean, y_mean, total * spread * spread, total * spread * shared, rows)
+
+
+def normal_equations(problem: Problem) -> tuple[Array, Array]:
+    """XᵀWX and XᵀWy in the file's units: to be read, not to solve with."""
+    space = Coordinates(problem, scaled=False)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return problem.total_weight * space.factor.T @ space.factor, problem.total_weight * space.projected @ space.factor
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    before: Array
+    rows: pd.DataFrame  # the first of the rows that the step reads
+    row_count: int
+    cost: float  # over those rows
+    gradient: Array
+    state_before: State  # the optimizer's
+    state: State
+    direction: Array
+    rate: float
+
+    @property
+    def after(self) -> Array:
+        return self.before - self.rate * self.direction
+
+
+def last_whole_step(trace: Trace) -> int:
+    """The record is complete up to here."""
+    return int(np.sum(trace.steps == np.arange(len(trace.steps)))) - 1
+
+
+def work_step(plan: Plan, rate: float, trace: Trace, number: int) -> Step:
+    """The update that leads to step `number`, counted from 1."""
+    objective, problem = plan.objective, plan.objective.problem
+    groups = batch_rows(len(problem.y), plan.batch_size, plan.seed, 1) if plan.batch_size else None
+    batches = [group[0] for group in islice(groups, number)] if groups else None
+    state = plan.optimizer.init(plan.start)
+    for done in range(number - 1 if isinstance(plan.optimizer, Plain) else 0, number):
+        batch = objective.batch(batches[done]) if batches else None
+        gradient = objective.gradient(trace.parameters[done], batch)
+        earlier = state
+        direction, state = plan.optimizer.update(gradient, state, done + 1)
+
+    before, cost = trace.parameters[number - 1], float(trace.losses[number - 1])
+    if batch:
+        cost = objective.multiplier * float(np.mean(batch[2] * objective.loss.value(batch[0] @ before - batch[1])))
+    shown = batches[-1][:SHOWN_ROWS] if batches else slice(SHOWN_ROWS)
+    design, y, shares = objective.batch(shown)
+    first, letter = int(problem.basis.intercept), "z" if objective.space.scaled else "x"
+    columns = {f"{letter}{j + 1}": design[:, first + j] for j in range(problem.size - first)}
+    columns |= {} if problem.weights is None else {"w": shares}
+    columns |= {"y": y, "prediction ŷ": design @ before, "residual r = ŷ − y": design @ before - y}
+    rows = pd.DataFrame(columns, index=pd.Index(problem.rows.lines[shown], name="line"))
+    now = float(plan.rate_at(rate, number - 1))
+    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, earlier, state, direction, now)
+
+
+def iterations(space: Coordinates, trace: Trace) -> pd.DataFrame:
+    """Coefficients in the file's units and, for a scaled run, as it held them."""
+    names = space.problem.names
+    parts = [trace.losses[:, None], space.coefficients(trace.parameters), *([trace.parameters] * space.scaled)]
+    columns = unique_names(["step", "cost", *names, *(f"{name} (scaled)" for name in names if space.scaled)])[1:]
+    return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name="step"))

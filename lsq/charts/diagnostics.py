@@ -1,0 +1,65 @@
+"""Residual charts. Each point carries its line in the file."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lsq.analysis.inference import row_statistics
+from lsq.analysis.sampling import MOST_POINTS, sample_note, with_extremes
+from lsq.base import Array
+from lsq.charts.style import BLUE, GREY, ORANGE, Figure, figure
+from lsq.model.problem import Problem
+
+_GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
+
+
+def residual_charts(problem: Problem) -> dict[str, Figure]:
+    stats = row_statistics(problem)
+    fitted = problem.y - stats.residuals
+    residuals = stats.residuals * np.sqrt(problem.shares())
+
+    def choose() -> tuple[Array, ...]:
+        rows = with_extremes([fitted, residuals, stats.leverage, stats.cooks], MOST_POINTS)
+        ordered = np.sort(stats.standardised[np.isfinite(stats.standardised)])
+        # Equal values take consecutive ranks.
+        own = stats.standardised[rows]
+        ties = pd.Series(own).groupby(own, dropna=False).cumcount().to_numpy()
+        ranks = np.searchsorted(ordered, own) + ties
+        return rows * 1.0, special.ndtri((ranks + 0.5) / max(len(ordered), 1))
+
+    chosen, quantiles = problem.once("diagnostic points", choose)
+    rows = chosen.astype(int)
+    note = sample_note(len(rows), len(fitted)).replace(", extremes kept", " with extremes")
+
+    def scatter(title: str, labels: tuple[str, str], x: Array, y: Array) -> Figure:
+        return figure(title, *labels, note, 320).add_scatter(
+            x=x,
+            y=y,
+            mode="markers",
+            marker={"color": BLUE, "size": 8 if len(rows) < 300 else 5, "opacity": 0.8},
+            selected={"marker": {"color": ORANGE, "size": 11}},
+            customdata=problem.rows.lines[rows].tolist(),
+            hovertemplate="line %{customdata}<br>%{x:.4g}, %{y:.4g}<extra></extra>",
+        )
+
+    name = "residual" if problem.weights is None else "weighted residual"
+    against_fit = scatter("Residuals against fitted", ("fitted value", name), fitted[rows], residuals[rows])
+    normal = scatter("Q-Q plot", ("normal quantile", "standardised residual"), quantiles, stats.standardised[rows])
+    reach = float(special.ndtri(1 - 0.5 / len(fitted)))
+    normal.add_shape(type="line", x0=-reach, y0=-reach, x1=reach, y1=reach, line=_GUIDE)
+    leverage, cooks = stats.leverage[rows], stats.cooks[rows]
+    alone = np.isnan(stats.left_out_errors[rows])
+    top = 1.2 * max(float(np.nan_to_num(cooks).max()), 1e-12)
+    influence = scatter("Influence", ("leverage", "Cook's distance"), leverage, np.where(alone, top, cooks))
+    if alone.any():
+        influence.add_annotation(x=1, y=top, text="unbounded", xanchor="right", showarrow=False, xshift=-8)
+    return {"residuals": against_fit.add_hline(0, line=_GUIDE), "normal": normal, "influence": influence}
+
+
+def degree_chart(errors: pd.DataFrame, chosen: int) -> Figure:
+    chart = figure("Error against the degree", "degree", "mean squared error")
+    for key, name, colour, dash in (("training", "training", BLUE, "solid"), ("leave_one_out", "leave-one-out", ORANGE, "dash")):
+        chart.add_scatter(x=errors["degree"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash})
+    chart.add_vline(chosen, line=_GUIDE)
+    positive = bool((errors["training"] > 0).all())
+    return chart.update_layout(showlegend=True, xaxis_dtick=1, yaxis_type="log" if positive else "linear")

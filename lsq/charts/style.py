@@ -1,0 +1,45 @@
+"""One colour-blind-safe palette (after Okabe and Ito) that reads on light and on dark."""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+from lsq.data.table import Column
+
+Figure = Any
+BLUE, ORANGE, GREEN, AMBER, PINK, GREY = "#2b8ccb", "#e2660c", "#009e73", "#d9a400", "#cc79a7", "#8a939e"
+SERIES = (BLUE, GREEN, AMBER, ORANGE, PINK)
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
+
+
+def literal(text: str) -> str:
+    """Users' text for a Plotly label, where tags, %{…} and $…$ would otherwise act."""
+    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def tinted(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def figure(title: str, x: str | Column, y: str | Column, note: str = "", height: int = 340) -> Figure:
+    def axis(label: str | Column) -> dict[str, Any]:
+        settings = {"zeroline": False, "exponentformat": "e", "automargin": True}
+        if isinstance(label, str):
+            return settings | {"title": {"text": literal(label)}}
+        return axis(label.label) | ({"tickformat": "%H:%M:%S"} if label.clock_only else {})
+
+    return go.Figure(
+        layout={
+            "title": {"text": literal(title), "font": {"size": 15}, "subtitle": {"text": note}, "x": 0},
+            "xaxis": axis(x),
+            "yaxis": axis(y),
+            "height": height,
+            "margin": {"l": 10, "r": 10, "t": 56 if note else 40, "b": 10},
+            "legend": {"orientation": "h", "yref": "container", "yanchor": "bottom", "y": 0, "x": 0},
+            "showlegend": False,
+            "hovermode": "closest",
+        }
+    )

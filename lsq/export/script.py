@@ -1,0 +1,162 @@
+"""A short script, with the cleaned data beside it, that reproduces a fit without lsq."""
+
+import io
+import math
+import zipfile
+
+import numpy as np
+import pandas as pd
+
+from lsq.data.table import Kind
+from lsq.export.tables import to_csv
+from lsq.model.losses import Absolute, Huber, Loss, Tukey
+from lsq.model.problem import Problem
+from lsq.solvers.descent import Descent
+from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
+from lsq.solvers.recursive import Recursive
+from lsq.solvers.result import Fit
+from lsq.solvers.scikit import Scikit
+
+
+def script_bundle(fit: Fit) -> bytes:
+    """A zip of fit.py and data.csv."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("fit.py", script(fit))
+        archive.writestr("data.csv", to_csv(_cleaned(fit.problem)))
+    return buffer.getvalue()
+
+
+def _cleaned(problem: Problem) -> pd.DataFrame:
+    """All numbers: the target, each feature (dates as days, categories as 0 or 1), then any weights."""
+    columns = [(problem.basis.target.name, problem.y)]
+    for (position, level), name in _sources(problem).items():
+        x = problem.inputs[position]
+        columns.append((name, x if level is None else (x == level) * 1.0))
+    if problem.weights is not None:
+        columns.append(("weight", problem.weights))
+    return pd.DataFrame(np.column_stack([values for _, values in columns]), columns=[name for name, _ in columns])
+
+
+def _sources(problem: Problem) -> dict[tuple[int, int | None], str]:
+    sources = {}
+    for term in problem.basis.terms:
+        if term.feature is not None:
+            feature = problem.basis.features[term.feature]
+            days = " (days)" if feature.column.kind is Kind.DATE else ""
+            sources[term.feature, term.level] = feature.name + days if term.level is None else term.name
+    return sources
+
+
+def script(fit: Fit) -> str:
+    problem, solver = fit.problem, fit.solver
+    scaled = not isinstance(solver, Descent) or solver.scale
+    centred = scaled and problem.model.degree > 1
+    lines = [
+        '"""Reproduces a fit from data.csv, which holds only the rows that were used."""',
+        "",
+        "from pathlib import Path",
+        "",
+        "import numpy as np",
+        *(["from sklearn.linear_model import LinearRegression"] if isinstance(solver, Scikit) else []),
+        "",
+        'data = np.loadtxt(Path(__file__).with_name("data.csv"), delimiter=",", skiprows=1, ndmin=2, encoding="utf-8")',
+        f"terms = {problem.names!r}",
+        f"y = data[:, 0]  # {problem.basis.target.name!r}",
+        f"w = {'np.ones(len(y))' if problem.weights is None else 'data[:, -1]'}  # weights",
+        *_design(problem, centred),
+        "",
+    ]
+    intercept = problem.basis.intercept
+    if scaled:
+        lines += [
+            "# Standardise the columns.",
+            "mean = np.average(X, axis=0, weights=w)" if intercept else "mean = 0  # no intercept, so no centring",
+            *(["mean[0] = 0"] if intercept else []),
+            "spread = np.sqrt(np.average((X - mean) ** 2, axis=0, weights=w))",
+            "X = (X - mean) / spread",
+            "",
+        ]
+    lines += _solve(fit)
+    if scaled:
+        lines += ["", "# Back to the file's units.", "theta = theta / spread"]
+        lines += ["theta[0] -= theta @ mean"] if intercept else []
+    if centred:
+        lines += ["expansion = [  # of the centred powers into plain ones"]
+        lines += [f"    {row}," for row in problem.basis.expansion.tolist()]
+        lines += ["]", "theta = np.array(expansion) @ theta"]
+    lines += ["", "for term, value in zip(terms, theta):", '    print(f"{term!a}: {value:.15g}")', ""]
+    return "\n".join(lines)
+
+
+def _design(problem: Problem, centred: bool) -> list[str]:
+    basis, sources = problem.basis, list(_sources(problem))
+    lines = ["X = np.column_stack(["]
+    for term in basis.terms:
+        if term.feature is None:
+            lines.append("    np.ones(len(y)),")
+            continue
+        x, feature = f"data[:, {sources.index((term.feature, term.level)) + 1}]", basis.features[term.feature]
+        column = x if term.power == 1 else f"{x} ** {term.power}"
+        if centred and term.level is None:
+            shifted = f"({x} {'-' if feature.centre >= 0 else '+'} {abs(feature.centre)!r})"
+            column = shifted if basis.intercept else x
+            column += f" * ({shifted} / {feature.scale!r}) ** {term.power - 1}" if term.power > 1 else ""
+        lines.append(f"    {column},")
+    return [*lines, "])"]
+
+
+def _solve(fit: Fit) -> list[str]:
+    solver = fit.solver
+    if isinstance(solver, Descent):
+        return _descend(fit, solver)
+    if isinstance(solver, Scikit):
+        return [
+            "# A tiny tol keeps every column. Any intercept is already a column of X.",
+            "theta = LinearRegression(fit_intercept=False, tol=1e-15).fit(X, y, sample_weight=w).coef_",
+        ]
+    lines = ["theta = np.linalg.lstsq(X * np.sqrt(w)[:, None], y * np.sqrt(w), rcond=1e-15)[0]"]
+    if isinstance(solver, Recursive) and solver.forgetting < 1:
+        lines.insert(0, f"w = w * {solver.forgetting!r} ** np.arange(len(y))[::-1]  # older rows fade")
+    return lines
+
+
+def _slope(loss: Loss) -> str:
+    if isinstance(loss, Huber):
+        return f"2 * np.clip(r, -{loss.threshold!r}, {loss.threshold!r})"
+    if isinstance(loss, Tukey):
+        return f"2 * r * (1 - np.minimum((r / {loss.threshold!r}) ** 2, 1)) ** 2"
+    return "np.sign(r)" if isinstance(loss, Absolute) else "2 * r"
+
+
+def _descend(fit: Fit, descent: Descent) -> list[str]:
+    assert fit.trace is not None
+    plan = descent.plan(fit.problem)
+    setup = [f"rate, steps = {descent.rate!r}, {fit.trace.steps[-1]}", f"theta = np.array({plan.start.tolist()})"]
+    loop, rows = [], ""
+    if size := plan.batch_size:
+        setup += [
+            f"rng = np.random.default_rng({plan.seed})",
+            f"order = np.concatenate([rng.permutation(len(y)) for _ in range(steps * {size} // len(y) + 1)])",
+        ]
+        loop, rows = [f"rows = order[step * {size} : (step + 1) * {size}]"], "[rows]"
+    half = "" if plan.objective.multiplier == 1 else " / 2"
+    loop += [
+        f"r = X{rows} @ theta - y{rows}",
+        f"gradient = X{rows}.T @ (w{rows} * {_slope(plan.objective.loss)}) / len(r){half}",
+    ]
+    direction = "gradient"
+    if isinstance(plan.optimizer, Momentum):
+        setup.append("velocity = 0")
+        loop.append(f"velocity = {MOMENTUM} * velocity + gradient")
+        direction = "velocity"
+    elif isinstance(plan.optimizer, Adam):
+        setup.append("m = v = 0")
+        loop += [
+            f"m = {MOMENTUM} * m + (1 - {MOMENTUM}) * gradient",
+            f"v = {ADAM_MEMORY} * v + (1 - {ADAM_MEMORY}) * gradient**2",
+            f"size = np.sqrt(v / (1 - {ADAM_MEMORY} ** (step + 1))) + {plan.optimizer.epsilon!r}",
+        ]
+        direction = f"(m / (1 - {MOMENTUM} ** (step + 1)) / size)"
+    decay = f" * 0.5 ** (step / {plan.half_life!r})" if plan.half_life < math.inf else ""
+    loop.append(f"theta = theta - rate{decay} * {direction}")
+    return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop)]

@@ -1,0 +1,74 @@
+"""Results as tables, and as CSV that Excel opens properly."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from lsq.analysis.inference import Inference, row_statistics
+from lsq.analysis.prediction import Predictions
+from lsq.model.rows import Rows, used_columns
+from lsq.solvers.result import Fit
+
+
+def defused(text: object) -> object:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    return f"'{text}" if isinstance(text, str) and re.match(r"\s*[=+\-@＝＋－＠]|[\t\r]", text) else text
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """Full precision. The byte-order mark is how Excel knows that the file is UTF-8."""
+    safe = frame.copy()
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biufM":
+            safe.isetitem(position, frame.iloc[:, position].map(defused))
+    # Excel set to semicolons splits unquoted text there, which could expose a formula; so text is quoted.
+    text: str = safe.to_csv(index=False, header=list(map(defused, frame.columns)), quoting=2, lineterminator="\r\n")
+    return text.encode("utf-8-sig")
+
+
+def coefficient_table(fit: Fit, inference: Inference) -> pd.DataFrame:
+    table = inference.terms()
+    if fit.caveat:
+        table = table.rename(columns=lambda name: name if name == "term" else f"least_squares_{name}")
+        table.insert(1, "this_run_estimate", fit.coefficients)
+    return table
+
+
+def row_table(fit: Fit) -> pd.DataFrame:
+    """Every row of the file: those left out say why."""
+    problem = fit.problem
+    table, stats = problem.rows.table, row_statistics(problem)
+    results = {
+        "fitted": problem.y - stats.residuals,
+        "residual": stats.residuals,
+        "standardised_residual": stats.standardised,
+        "leverage": stats.leverage,
+        "cooks_distance": stats.cooks,
+    }
+    prefix = ("least_squares_" if fit.caveat else "") + ("log_" if problem.basis.target.log else "")
+    results = {prefix + name: values for name, values in results.items()}
+    if fit.caveat:
+        with np.errstate(over="ignore", invalid="ignore"):
+            results["this_run_fitted"] = problem.basis.target.decode(problem.y - problem.residuals(fit.solution))
+    data = {column.name: column.shown(column.values) for column in used_columns(table, problem.model)}
+    parts = [
+        pd.DataFrame(data, index=table.lines),
+        pd.DataFrame(results, index=problem.rows.lines),
+        pd.Series(dict(problem.rows.left_out()), name="left_out", dtype=object),
+    ]
+    return pd.concat(parts, axis=1, sort=True).reset_index(names="line", allow_duplicates=True)
+
+
+def prediction_table(predictions: Predictions, level: float) -> pd.DataFrame:
+    share = f"{level * 100:g}%"
+    names = {"fit": "prediction"} | {
+        f"{prefix}{side}": f"{share} {kind} {side}"
+        for prefix, kind in (("mean_", "confidence"), ("", "prediction"))
+        for side in ("lower", "upper")
+    }
+    return pd.concat([predictions.inputs, predictions.results.rename(columns=names)], axis=1)
+
+
+def left_out_table(rows: Rows, most: int) -> pd.DataFrame:
+    return pd.DataFrame(rows.left_out(most), columns=["line", "reason"])

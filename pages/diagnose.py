@@ -1,0 +1,39 @@
+import streamlit as st
+
+from lsq.analysis.findings import errors_by_degree, findings
+from lsq.analysis.inference import whose_statistics
+from lsq.charts.diagnostics import degree_chart
+from lsq.export import markup
+from lsq.ui import controls, excluding, text
+from lsq.ui.state import session
+
+state = session()
+st.header("Diagnose", anchor=False)
+controls.fit_heading(state)
+problem, inference = state.problem, state.inference
+with st.container():
+    text.callout("warning", whose_statistics(state.fit))
+    for warning in problem.warnings:
+        text.callout("warning", warning)
+
+st.html(markup.answer(inference) + markup.paragraph("Each ± is one standard error.", "caption"))
+st.html(markup.findings_list(inference, findings(problem)))
+excluding.charts(state)
+with st.container():
+    excluding.what_changed(state)
+
+st.subheader("The statistics", anchor=False)
+controls.uncertainty(state)
+st.html(markup.term_table(inference))
+st.html(markup.model_table(inference))
+
+if problem.model.degree > 1:
+    st.subheader("Is the degree right?", anchor=False)
+    errors = state.derive("degrees", None, lambda: errors_by_degree(problem))
+    text.chart(degree_chart(errors, problem.model.degree))
+    if errors["leave_one_out"].notna().any():
+        best = errors["degree"][errors["leave_one_out"].idxmin()]
+        text.caption(
+            "Training error always falls. Leave-one-out error predicts each row from the others, so it rises "
+            f"once the curve follows noise. Here it is lowest at degree {best}."
+        )
