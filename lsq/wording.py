@@ -27,15 +27,17 @@ def percent(fraction: float) -> str:
     return f"{number(100 * fraction, 2)}%"
 
 
-def plus_minus(value: float, error: float) -> str:
-    """The error to two digits, and the value to the same place."""
-    if not (error > 0 and math.isfinite(error)):
+def to_place(value: float, uncertainty: float, digits: int = 2) -> str:
+    """The value, down to the place of the uncertainty's last digit when that has `digits` digits."""
+    if not (0 < uncertainty < math.inf and math.isfinite(value)):
         return number(value, 7)
-    digits = math.floor(math.log10(max(abs(value), error))) - math.floor(math.log10(error)) + 2
-    decimals = 1 - math.floor(math.log10(error))
-    if 0 <= decimals <= 7:
-        return f"{value:.{decimals}f} ± {error:.{decimals}f}"
-    return f"{number(value, min(digits, 15))} ± {number(error, 2)}"
+    decimals = digits - 1 - math.floor(math.log10(uncertainty))
+    needed = math.floor(math.log10(max(abs(value), uncertainty))) + 1 + decimals
+    return f"{value:z.{decimals}f}" if 0 <= decimals <= 7 and needed <= 15 else number(value, min(needed, 15))
+
+
+def plus_minus(value: float, error: float) -> str:
+    return to_place(value, error) + (f" ± {to_place(error, error)}" if 0 < error < math.inf else "")
 
 
 def count(amount: int, noun: str) -> str:

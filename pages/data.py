@@ -40,4 +40,8 @@ with details:
         else:
             st.dataframe(shown, hide_index=True, alt="Rows left out")
     st.subheader("Columns", anchor=False)
-    st.html(markup.table(["column", "read as", "unit"], [(c.name, c.kind, c.unit) for c in state.table.columns], numeric=False))
+    st.html(
+        markup.table(
+            ["column", "read as", "unit"], [(c.name, c.kind, c.unit) for c in state.table.columns], numeric=False
+        )
+    )

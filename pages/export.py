@@ -13,7 +13,15 @@ from lsq.ui.state import session
 def download(label: str, name: str, make: Callable[[], bytes | str], primary: bool = False) -> None:
     """The file is made only when it is asked for."""
     mime = {"html": "text/html", "csv": "text/csv", "zip": "application/zip"}[name.rpartition(".")[2]]
-    st.download_button(label, make, name, mime, on_click="ignore", type="primary" if primary else "secondary", icon=":material/download:")
+    st.download_button(
+        label,
+        make,
+        name,
+        mime,
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+        icon=":material/download:",
+    )
 
 
 state = session()

@@ -32,12 +32,20 @@ with asking:
         st.html(markup.prediction_table(found, inference.level))
         if predicting.is_dated(state) and (caveat := state.derive("caveat", None, lambda: autocorrelation(problem))):
             text.callout("warning", f"{caveat.what} {caveat.advice}")
-        text.notes(["The confidence interval is for the line; the prediction interval is for one new measurement.", *found.notes])
+        text.notes(
+            [
+                "The confidence interval is for the line; the prediction interval is for one new measurement.",
+                *found.notes,
+            ]
+        )
         results = found
         st.download_button(
-            "Download predictions", lambda: to_csv(prediction_table(results, inference.level)), "predictions.csv",
-            "text/csv", on_click="ignore",
-        )  # fmt: skip
+            "Download predictions",
+            lambda: to_csv(prediction_table(results, inference.level)),
+            "predictions.csv",
+            "text/csv",
+            on_click="ignore",
+        )
 
     with st.container(key="calibration"):
         if straight_line_feature(problem):

@@ -20,9 +20,15 @@ def descent_steps(state: Session) -> None:
     with working:
         if last:
             chosen = bound(
-                st.number_input, f"Step (1 to {last:,})", "step", min(state.typed.get("step", 1), last),
-                lambda step: state.typed.update(step=step), min_value=1, max_value=last, width=180,
-            )  # fmt: skip
+                st.number_input,
+                f"Step (1 to {last:,})",
+                "step",
+                min(state.typed.get("step", 1), last),
+                lambda step: state.typed.update(step=step),
+                min_value=1,
+                max_value=last,
+                width=180,
+            )
             formulas.descent_symbols(plan)
             formulas.step_working(plan, work_step(plan, fit.solver.rate, trace, chosen))
     with record:
@@ -33,7 +39,11 @@ def descent_steps(state: Session) -> None:
         if last < trace.steps[-1]:
             text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
         st.download_button(
-            "Download at full precision", lambda: to_csv(table.reset_index()), "iterations.csv", "text/csv", on_click="ignore"
+            "Download at full precision",
+            lambda: to_csv(table.reset_index()),
+            "iterations.csv",
+            "text/csv",
+            on_click="ignore",
         )
 
 

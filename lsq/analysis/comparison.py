@@ -9,6 +9,7 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array
+from lsq.model.build import build_problem
 from lsq.model.losses import LossName
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import steps_needed
@@ -20,7 +21,6 @@ from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.rates import default_rate, exact_rates
 from lsq.solvers.result import Fit, Solver, Status
 from lsq.solvers.scikit import Scikit
-from lsq.model.build import build_problem
 
 MOST_RUNNERS = 5
 MOST_RACE_STEPS = 20_000
@@ -55,7 +55,9 @@ def side_by_side(problem: Problem, descent: Descent) -> list[Entry]:
         Method.SKLEARN: problem.once("timed scikit-learn", lambda: timed(Scikit())),
     }
     raw = Coordinates(problem, scaled=False)
-    gaps = {method: raw.distance(fit.estimates - exact.estimates, exact.estimates) for method, (fit, _) in results.items()}
+    gaps = {
+        method: raw.distance(fit.estimates - exact.estimates, exact.estimates) for method, (fit, _) in results.items()
+    }
     return [
         Entry(method, fit, spent, float(-np.log10(np.clip(np.nan_to_num(gaps[method], nan=1), 1e-15, 1))) + 0.0)
         for method, (fit, spent) in results.items()
@@ -66,7 +68,9 @@ def why_they_differ(entries: list[Entry]) -> str:
     for entry in entries:
         fit = entry.fit
         if isinstance(fit.solver, Descent) and fit.solver.loss is not LossName.SQUARED:
-            return f"Descent differs because it minimises the {fit.solver.loss} loss, and the others squared error."
+            return (
+                f"Descent differs because it minimises the {fit.solver.loss.label} loss, and the others squared error."
+            )
         if fit.status is not Status.OK:
             return f"{entry.method.label} differs. {fit.verdict}"
     return "All three agree: squared error has one minimum, and descent stops once it is within 7 digits of it."
@@ -89,7 +93,12 @@ def line_up(problem: Problem, descent: Descent, lineup: Lineup) -> dict[str, Des
     if lineup is Lineup.RATES:
         plan = base.plan(problem)
         limit = 2 / float(plan.objective.curvatures[0])
-        rates = {"too slow": limit / 100, "right": default_rate(plan), "oscillating": 0.95 * limit, "diverging": 1.05 * limit}
+        rates = {
+            "too slow": limit / 100,
+            "right": default_rate(plan),
+            "oscillating": 0.95 * limit,
+            "diverging": 1.05 * limit,
+        }
         return {name: replace(base, rate=float(f"{rate:.3g}")) for name, rate in rates.items()}
     if lineup is Lineup.SCALING:
         runs = {"raw": replace(base, scale=False), "scaled": replace(base, scale=True)}

@@ -97,6 +97,7 @@ def _influence(inference: Inference) -> Finding | None:
     problem, spare = inference.problem, inference.degrees_of_freedom
     rows = row_statistics(problem)
     squares = np.nan_to_num(rows.standardised**2)
+
     # Compare with Student's t for the residual that the row has when it is left out.
     def beyond(chance: float) -> Array:
         t = special.stdtrit(spare - 1, chance / 2)

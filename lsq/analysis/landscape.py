@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq.base import Array
+from lsq.model.losses import Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.objective import Objective
 
@@ -45,13 +46,17 @@ def landscape(objective: Objective, axes: tuple[int, int | None], frame: Array, 
     """The window is centred on the optimum and set by `frame`; `extra` points widen it only if outside."""
     space, centre = objective.space, objective.optimum
     half = _half_widths(objective, frame, [axis for axis in axes if axis is not None])
-    reach = np.abs(extra - centre).max(axis=0)
+    middle = centre
+    if isinstance(objective.loss, Tukey):
+        # Its basins lie around the OLS answer, which is a compromise between them.
+        middle, half = space.least_squares, 1.3 * half
+    reach = np.abs(extra - middle).max(axis=0)
     half = np.where(reach > half, 1.15 * reach, half)
 
     ticks = np.linspace(-1, 1, _SIDE)
     first, second = axes
-    x = centre[first] + half[first] * ticks
-    y = ticks if second is None else centre[second] + half[second] * ticks
+    x = middle[first] + half[first] * ticks
+    y = ticks if second is None else middle[second] + half[second] * ticks
     grid = np.tile(centre, (_SIDE, _SIDE, 1))
     grid[..., first] = x
     if second is not None:
@@ -74,10 +79,13 @@ def _half_widths(objective: Objective, frame: Array, shown: list[int]) -> Array:
     space = objective.space
     offsets = frame - objective.optimum
     # How far each parameter alone must move to raise the error as much as the furthest point does.
-    rise = max(
-        float(np.linalg.norm(offsets @ space.factor.T, axis=1).max()),
-        0.5 * float(np.sqrt(space.problem.least_error)),
-    ) or space.problem.magnitude
+    rise = (
+        max(
+            float(np.linalg.norm(offsets @ space.factor.T, axis=1).max()),
+            0.5 * float(np.sqrt(space.problem.least_error)),
+        )
+        or space.problem.magnitude
+    )
     # Near the limit, a first step lands at the mirror image across the valley.
     steepest = objective.directions[2][0]
     mirrored = offsets - 2 * np.outer(offsets @ steepest, steepest)

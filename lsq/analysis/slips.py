@@ -39,7 +39,7 @@ class Homework:
                 new_slope = slope - self.rate * (slope * self.xx + new_intercept * self.x - self.xy)
             slope, intercept = new_slope, new_intercept
             if not math.isfinite(slope):
-                break
+                return math.nan, math.nan
         return slope, intercept
 
 
@@ -75,7 +75,12 @@ def check_numbers(
     steepest = np.linalg.eigvalsh([[1, right.x], [right.x, right.xx]])[-1]
     limit = float(1 / (cost.multiplier * steepest))
     if matches(expected):
-        return Check(expected, "Correct." if math.isfinite(sum(expected)) else "Your code is right, but the rate is too high.", [], limit)
+        return Check(
+            expected,
+            "Correct." if math.isfinite(sum(expected)) else "Your code is right, but the rate is too high.",
+            [],
+            limit,
+        )
 
     other = "1/2m" if cost is Cost.MSE else "1/m"
     sequential = "You updated the {} first and used its new value in the other gradient. Compute both, then update."

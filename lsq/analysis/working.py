@@ -52,7 +52,10 @@ def normal_equations(problem: Problem) -> tuple[Array, Array]:
     """XᵀWX and XᵀWy in the file's units: to be read, not to solve with."""
     space = Coordinates(problem, scaled=False)
     with np.errstate(over="ignore", invalid="ignore"):
-        return problem.total_weight * space.factor.T @ space.factor, problem.total_weight * space.projected @ space.factor
+        return (
+            problem.total_weight * space.factor.T @ space.factor,
+            problem.total_weight * space.projected @ space.factor,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,8 +58,13 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
 
 def degree_chart(errors: pd.DataFrame, chosen: int) -> Figure:
     chart = figure("Error against the degree", "degree", "mean squared error")
-    for key, name, colour, dash in (("training", "training", BLUE, "solid"), ("leave_one_out", "leave-one-out", ORANGE, "dash")):
-        chart.add_scatter(x=errors["degree"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash})
+    for key, name, colour, dash in (
+        ("training", "training", BLUE, "solid"),
+        ("leave_one_out", "leave-one-out", ORANGE, "dash"),
+    ):
+        chart.add_scatter(
+            x=errors["degree"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash}
+        )
     chart.add_vline(chosen, line=_GUIDE)
     positive = bool((errors["training"] > 0).all())
     return chart.update_layout(showlegend=True, xaxis_dtick=1, yaxis_type="log" if positive else "linear")

@@ -42,10 +42,14 @@ def lines_chart(problem: Problem, solutions: dict[str, Array], title: str) -> Fi
         if feature is None:
             marker = {"color": colour, "symbol": ("circle-open", "x-thin-open", "cross-thin-open")[i], "size": 8}
             lines = problem.rows.lines[rows].tolist()
-            chart.add_scatter(x=y, y=fitted, mode="markers", marker=marker, name=name, customdata=lines, hovertemplate=_HOVER)
+            chart.add_scatter(
+                x=y, y=fitted, mode="markers", marker=marker, name=name, customdata=lines, hovertemplate=_HOVER
+            )
         else:
             line = {"color": colour, "dash": DASHES[i], "width": 5 if i == 0 and len(solutions) > 1 else 2.5}
-            chart.add_scatter(x=feature.column.shown(feature.decode(inputs[0])), y=fitted, mode="lines", line=line, name=name)
+            chart.add_scatter(
+                x=feature.column.shown(feature.decode(inputs[0])), y=fitted, mode="lines", line=line, name=name
+            )
     margin = 0.15 * (np.ptp(y) or abs(y[0]) or 1)  # a diverged line must not take over the axis
     return chart.update_yaxes(range=[y.min() - margin, y.max() + margin])
 
@@ -63,7 +67,9 @@ def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
     for prefix, name, opacity in (("", "prediction band", 0.13), ("mean_", "confidence band", 0.3)):
         if np.isfinite(found[f"{prefix}lower"]).any():
             chart.add_scatter(y=found[f"{prefix}lower"], showlegend=False, **edge)
-            chart.add_scatter(y=found[f"{prefix}upper"], fill="tonexty", fillcolor=tinted(ORANGE, opacity), name=name, **edge)
+            chart.add_scatter(
+                y=found[f"{prefix}upper"], fill="tonexty", fillcolor=tinted(ORANGE, opacity), name=name, **edge
+            )
     chart.add_scatter(x=x, y=found["fit"], mode="lines", line={"color": ORANGE}, name="least squares")
     if new:
         marker = {"color": GREEN, "symbol": "diamond", "size": 11}
@@ -81,13 +87,16 @@ def squares_chart(problem: Problem) -> Figure:
     x = fitted if feature is None else problem.inputs[0][rows]
     note = sample_note(len(rows), len(problem.y))
     x_title = f"fitted {target.label}" if feature is None else feature.label
-    if feature and feature.origin and feature.column.kind == "date":
-        x_title += " (days)"
-    chart = figure("OLS makes the total area of these squares as small as it can be", x_title, target.label, note, height)
+    chart = figure("OLS minimises the area of these squares", x_title, target.label, note, height)
     low, high = min(y.min(), fitted.min()), max(y.max(), fitted.max())
     margin = 0.08 * ((high - low) or abs(low) or 1)
     pixels = (height - top - bottom) / (high - low + 2 * margin)
-    style = {"type": "rect", "xsizemode": "pixel", "fillcolor": tinted(ORANGE, 0.18), "line": {"width": 1, "color": ORANGE}}
+    style = {
+        "type": "rect",
+        "xsizemode": "pixel",
+        "fillcolor": tinted(ORANGE, 0.18),
+        "line": {"width": 1, "color": ORANGE},
+    }
     squares = [
         style | {"xanchor": at, "x0": 0, "x1": (on_line - actual) * pixels, "y0": actual, "y1": on_line}
         for at, actual, on_line in zip(x.tolist(), y.tolist(), fitted.tolist(), strict=True)
@@ -96,7 +105,9 @@ def squares_chart(problem: Problem) -> Figure:
     line = along if feature is None else problem.basis.design([along]) @ solution + target.centre
     chart.add_scatter(x=along, y=line, mode="lines", line={"color": ORANGE}, hoverinfo="skip")
     lines = problem.rows.lines[rows].tolist()
-    chart.add_scatter(x=x, y=y, mode="markers", marker={"color": BLUE, "size": 7}, customdata=lines, hovertemplate=_HOVER)
+    chart.add_scatter(
+        x=x, y=y, mode="markers", marker={"color": BLUE, "size": 7}, customdata=lines, hovertemplate=_HOVER
+    )
     chart.update_layout(shapes=squares, margin={"t": top, "b": bottom}, dragmode=False)
     chart.update_xaxes(automargin=False)
     return chart.update_yaxes(range=[low - margin, high + margin], fixedrange=True)

@@ -132,7 +132,9 @@ def _dates(name: str, cells: Any, options: ReadOptions) -> Column:
         "Choose the date order on the Data page (--date-order dmy or --date-order mdy)."
     )
     notes = (f"{quoted(name)} {dates.note}.",) if dates.note else ()
-    return Column(name, Kind.DATE, dates.values, doubt=doubt, notes=notes, clock_only=dates.clock_only, date_order=dates.order)
+    return Column(
+        name, Kind.DATE, dates.values, doubt=doubt, notes=notes, clock_only=dates.clock_only, date_order=dates.order
+    )
 
 
 def _categories(name: str, cells: Any) -> Column:

@@ -124,8 +124,10 @@ def read_dates(cells: Any, order: str | None) -> Dates:
         if only_day_first.any():
             one, other = (quoted(texts[only.argmax()]) for only in (only_day_first, only_month_first))
             return Dates(day_first[codes], doubt=f"has the day first in {one} but the month first in {other}")
-        return Dates(day_first[codes], doubt=f"has dates like {quoted(texts[differs.argmax()])}, "
-                     "which could have the day or the month first")
+        return Dates(
+            day_first[codes],
+            doubt=f"has dates like {quoted(texts[differs.argmax()])}, which could have the day or the month first",
+        )
     if order == "dmy" or (order is None and only_day_first.any()):
         return Dates(day_first[codes], "was read with the day first", order="dmy")
     return Dates(month_first[codes], "was read with the month first", order="mdy")

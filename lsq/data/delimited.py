@@ -57,7 +57,9 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
             body = memoryview(re.sub(b"(" + mark + rb') +"', rb'\1"', bytes(body)))
     columns, row_lines, skipped = _parse(body, separator, len(layout.names), first_line, has_quotes)
     header = 0 if layout.header is None else lines[layout.header]
-    return Grid(columns, row_lines, layout, Reading(encoding, separator, header=header), skipped)
+    guessed = not options.encoding and not encoding.startswith("utf")
+    notes = (f"The text was read as {encoding}. If names look wrong, choose the encoding (--encoding).",) * guessed
+    return Grid(columns, row_lines, layout, Reading(encoding, separator, header=header), skipped, notes)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -133,12 +135,17 @@ def _parse(
             # Only a single thread knows the number of a ragged row.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * MEGABYTE),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=separator,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        mended = {position: next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), [])
-                  for position, text in ragged.items()}
+        mended = {
+            position: next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), [])
+            for position, text in ragged.items()
+        }
     except (pa.ArrowInvalid, csv.Error):
         raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
 

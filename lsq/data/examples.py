@@ -104,9 +104,7 @@ EXAMPLES = {
     ),
     "two": Example("Two points", "(1, 3) and (2, 5): the line is exact.", partial(_fixed, [1, 2], [3, 5])),
     "curve": Example("A curve", "A thrown ball needs a squared term.", _curve, {"degree": "2"}),
-    "houses": Example(
-        "Several features", "Price from area, rooms and age together.", _houses, {"x": "1,2,3"}
-    ),
+    "houses": Example("Several features", "Price from area, rooms and age together.", _houses, {"x": "1,2,3"}),
     "outliers": Example(
         "Outliers", "Four bad points pull OLS down; Huber's loss resists them.", _outliers, {"loss": "huber"}
     ),
@@ -114,7 +112,7 @@ EXAMPLES = {
         "Two basins",
         "Two lines are mixed, so Tukey's loss has two minima. Click the map to start near each.",
         _two_lines,
-        {"loss": "tukey"},
+        {"loss": "tukey", "start": "-1,0.6", "rate": "0.5"},
     ),
     "drift": Example(
         "A drifting slope",

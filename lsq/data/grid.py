@@ -41,7 +41,9 @@ def layout_of(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout
         # New rows may be all text, so their header is known by its names.
         named = (i for i, row in enumerate(rows) if any(map(options.expected_kind, row)))
         if (header := next(named, None)) is not None:
-            return layout_below(rows, header, [options.expected_kind(c) in (Kind.NUMBER, Kind.DATE) for c in rows[header]])
+            return layout_below(
+                rows, header, [options.expected_kind(c) in (Kind.NUMBER, Kind.DATE) for c in rows[header]]
+            )
     return find_layout(rows, header, headerless=options.header == 0)
 
 

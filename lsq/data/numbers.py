@@ -30,9 +30,7 @@ _TYPED = re.compile(
 )
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "\0": None, "\u200b": None, "\ufeff": None})
 _DIGITS = {
-    decimal: re.compile(
-        rf"(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})({mark}\d*)?"
-    )
+    decimal: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})({mark}\d*)?")
     for decimal, mark, group in ((".", r"\.", ","), (",", ",", r"\."))
 }
 # Next to bare numbers, these leave the size of the others in doubt.

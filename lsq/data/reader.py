@@ -74,7 +74,10 @@ def _table(name: str, grid: Grid, options: ReadOptions) -> Table:
         raise InputError("The file has no rows of data.")
     spellings = [(own, *others) for own, others in zip(layout.names, layout.aliases, strict=True)]
     kinds = {find_column(key, spellings): Kind(kind) for key, kind in options.types.items()}
-    surveys = [survey(cells, options, kinds.get(j) or options.expected_kind(layout.names[j])) for j, cells in enumerate(grid.columns)]
+    surveys = [
+        survey(cells, options, kinds.get(j) or options.expected_kind(layout.names[j]))
+        for j, cells in enumerate(grid.columns)
+    ]
     marks = set().union(*(found.marks for found in surveys))
 
     def read(j: int) -> Column:
@@ -101,7 +104,9 @@ def _is_blank(column: Column) -> bool:
     return not column.unread and column.is_empty
 
 
-def from_frame(frame: pd.DataFrame, name: str = "data", lines: Indices | None = None, options: ReadOptions = _DEFAULTS) -> Table:
+def from_frame(
+    frame: pd.DataFrame, name: str = "data", lines: Indices | None = None, options: ReadOptions = _DEFAULTS
+) -> Table:
     """Numeric columns are used as they are, without a copy; text is read as it would be in a file."""
     if frame.shape[1] > MAX_COLUMNS:
         raise InputError(f"The table has more than {MAX_COLUMNS:,} columns, which is the limit.")
@@ -117,5 +122,7 @@ def from_frame(frame: pd.DataFrame, name: str = "data", lines: Indices | None = 
         else:
             cells = pa.chunked_array([series.astype("str").fillna("").tolist()], pa.string())
             found = survey(cells, options, Kind.TEXT if series.dtype == "category" else options.expected_kind(label))
-            columns.append(read_column(label, cells, found, options.decimal or decimal_mark(found, set(), None), options))
+            columns.append(
+                read_column(label, cells, found, options.decimal or decimal_mark(found, set(), None), options)
+            )
     return Table(name, tuple(columns), np.arange(1, len(frame) + 1) if lines is None else lines)

@@ -38,7 +38,6 @@ class ReadOptions:
     # For rows to predict from: the features that should be there, by name, with their types.
     expected: Mapping[str, Kind] = field(default_factory=dict)
 
-
     def expected_kind(self, name: str) -> Kind | None:
         wanted = folded(name).casefold()
         return next((kind for own, kind in self.expected.items() if folded(own).casefold() == wanted), None)
@@ -87,7 +86,10 @@ class Column:
     def shown(self, values: Array) -> Any:
         """Values of this column as a person reads them."""
         if self.kind is Kind.DATE:
-            return pd.to_datetime(np.round(values), unit="us")
+            # A calibration can land in a year that has no spelling.
+            return pd.DatetimeIndex(
+                np.where((values > -6e16) & (values < 2.5e17), values.round(), np.nan).astype("M8[us]")
+            )
         if self.kind is Kind.TEXT:
             return [None if np.isnan(code) else self.levels[int(code)] for code in values]
         return values
@@ -157,6 +159,4 @@ def find_column(key: str | int, spellings: list[tuple[str, ...]], by_position: b
             return found[0]
     if by_position and str(key).isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
-    raise InputError(
-        f"There is no column {quoted(str(key))}. The columns are {listing(map(quoted, names), 12)}."
-    )
+    raise InputError(f"There is no column {quoted(str(key))}. The columns are {listing(map(quoted, names), 12)}.")

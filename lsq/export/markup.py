@@ -12,7 +12,7 @@ from lsq.analysis.inference import Inference
 from lsq.analysis.prediction import Calibration, Predictions
 from lsq.data.delimited import SEPARATORS
 from lsq.data.table import Kind, Table
-from lsq.wording import count, listing, number, plus_minus, quoted
+from lsq.wording import count, listing, number, plus_minus, quoted, to_place
 
 MOST_LISTED = 1_000
 STYLE = Path(__file__).with_name("markup.css").read_text(encoding="utf-8")
@@ -49,7 +49,11 @@ def reading_summary(data: Table) -> str:
         parts.append(f"sheet {quoted(reading.sheet)}")
     if reading.separator:
         name = next((name for name, mark in SEPARATORS.items() if mark == reading.separator), quoted(reading.separator))
-        parts += [f"{name}-separated", f"encoding {reading.encoding}", f"decimal {'comma' if reading.decimal == ',' else 'point'}"]
+        parts += [
+            f"{name}-separated",
+            f"encoding {reading.encoding}",
+            f"decimal {'comma' if reading.decimal == ',' else 'point'}",
+        ]
     if reading.sheet or reading.separator:
         parts.append(f"names on line {reading.header}" if reading.header else "no header")
     if data.options.missing:
@@ -85,9 +89,9 @@ def term_table(inference: Inference) -> str:
 def interval(low: float, high: float) -> str:
     if not (math.isfinite(low) and math.isfinite(high)):
         return "–"
-    needed = 3 + math.log10(max(abs(low), abs(high)) / (high - low)) if high > low else 0
-    digits = min(max(int(needed), 5), 15)
-    return f"{number(low, digits)} to {number(high, digits)}"
+    # An interval converted back from a logarithm can have ends of very different sizes.
+    width = min(high - low, low if low > 0 else math.inf)
+    return f"{to_place(low, width, 3)}\u00a0to\u00a0{to_place(high, width, 3)}"
 
 
 def r_squared_label(intercept: bool) -> str:
@@ -115,7 +119,9 @@ def findings_list(inference: Inference, found: list[Finding]) -> str:
         return shown + callout("note", "There are too few rows beyond the coefficients to check the fit against.")
     if not inference.variance:
         return shown + callout("note", "The fit is exact, so there are no residuals to check.")
-    return shown or callout("good", "No sign of curvature, unequal spread, influential rows, collinearity or autocorrelation.")
+    return shown or callout(
+        "good", "No sign of curvature, unequal spread, influential rows, collinearity or autocorrelation."
+    )
 
 
 def only_the_first(total: int) -> str:
@@ -144,9 +150,13 @@ def calibration_result(inference: Inference, readings: Sequence[float], found: C
     basis = inference.problem.basis
     column = basis.features[0].column
     text = f"From {count(len(readings), 'reading')} of {basis.target.column.label}: {listing(map(cell, readings), 12)}."
+    estimate = column.spelled(found.estimate)
     if math.isfinite(found.lower) and math.isfinite(found.upper):
-        dates = f"{column.spelled(found.lower)} to {column.spelled(found.upper)}"
-        bounds = interval(found.lower, found.upper) if column.kind is Kind.NUMBER else dates
+        bounds = f"{column.spelled(found.lower)} to {column.spelled(found.upper)}"
+        if column.kind is Kind.NUMBER:
+            estimate, bounds = (
+                to_place(found.estimate, found.upper - found.lower, 3),
+                interval(found.lower, found.upper),
+            )
         text = f"{inference.level * 100:g}% interval: {bounds}. {text}"
-    title = f"{column.label} = {column.spelled(found.estimate)}."
-    return callout("warning" if found.note else "good", f"{text} {found.note}", title)
+    return callout("warning" if found.note else "good", f"{text} {found.note}", f"{column.label} = {estimate}.")

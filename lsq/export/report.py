@@ -52,7 +52,12 @@ def report(
             markup.findings_list(inference, findings(problem)),
             f'<div class="charts">{"".join(map(_chart, residual_charts(problem).values()))}</div>',
         ],
-        "Predictions": [markup.prediction_table(predictions, inference.level), *map(markup.paragraph, predictions.notes)] if predictions else [],
+        "Predictions": [
+            markup.prediction_table(predictions, inference.level),
+            *map(markup.paragraph, predictions.notes),
+        ]
+        if predictions
+        else [],
         "Calibration": [markup.calibration_result(inference, *calibration)] if calibration else [],
         "Model": [markup.paragraph(text) for text in (_model(model), _method(fit), *fit.notes)],
         "How the data was read": [
@@ -98,7 +103,7 @@ def _method(fit: Fit) -> str:
     if isinstance(solver, Descent):
         batches = f"batches of {solver.batch_size} (seed {solver.seed})" if solver.batch_size else "all rows each step"
         return (
-            f"Method: gradient descent ({solver.optimizer}), {solver.loss} loss, cost {solver.cost}, "
+            f"Method: gradient descent ({solver.optimizer}), {solver.loss.label} loss, cost {solver.cost}, "
             f"rate {number(solver.rate)}, {batches}, {'scaled' if solver.scale else 'raw'} features."
         )
     if isinstance(solver, Recursive):

@@ -7,7 +7,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 
-from lsq.data.table import Kind
 from lsq.export.tables import to_csv
 from lsq.model.losses import Absolute, Huber, Loss, Tukey
 from lsq.model.problem import Problem
@@ -42,8 +41,7 @@ def _sources(problem: Problem) -> dict[tuple[int, int | None], str]:
     for term in problem.basis.terms:
         if term.feature is not None:
             feature = problem.basis.features[term.feature]
-            days = " (days)" if feature.column.kind is Kind.DATE else ""
-            sources[term.feature, term.level] = feature.name + days if term.level is None else term.name
+            sources[term.feature, term.level] = feature.label if term.level is None else term.name
     return sources
 
 

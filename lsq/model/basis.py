@@ -36,6 +36,8 @@ class Variable:
 
     @property
     def label(self) -> str:
+        if self.column.kind is Kind.DATE:
+            return f"{self.name} (days)"
         return self.name if self.log else self.column.label
 
     def encode(self, values: Array) -> Array:

@@ -43,7 +43,17 @@ def build_problem(table: Table, model: Model) -> Problem:
     if not kept:
         raise InputError("Every feature is zero in every row, so there is nothing to fit.")
     basis = replace(basis, terms=tuple(terms[j] for j in kept))
-    return Problem(rows, basis, terms, inputs, y, weights, factor, _warnings(basis, terms, (y, *inputs)), _notes(rows, basis, terms, inputs))
+    return Problem(
+        rows,
+        basis,
+        terms,
+        inputs,
+        y,
+        weights,
+        factor,
+        _warnings(basis, terms, (y, *inputs)),
+        _notes(rows, basis, terms, inputs),
+    )
 
 
 def _check_columns(table: Table, model: Model) -> None:
@@ -54,7 +64,7 @@ def _check_columns(table: Table, model: Model) -> None:
     for column in used_columns(table, model):
         if column.doubt:
             raise InputError(column.doubt)
-        needs_numbers = {name: "logged" for name in model.logged} | {model.weights: "used for weights"}
+        needs_numbers = dict.fromkeys(model.logged, "logged") | {model.weights: "used for weights"}
         role = "the target" if column.name == model.target else needs_numbers.get(column.name)
         if role and column.kind is not Kind.NUMBER:
             held = f"text such as {quoted(column.levels[0])}" if column.levels else "dates"

@@ -14,6 +14,10 @@ class LossName(StrEnum):
     HUBER = "huber"
     TUKEY = "tukey"
 
+    @property
+    def label(self) -> str:
+        return self.value.capitalize() if self in (LossName.HUBER, LossName.TUKEY) else self.value
+
 
 class Cost(StrEnum):
     MSE = "mse"

@@ -75,9 +75,16 @@ def choose_model(
     logged = _names(table, log)
     if stray := set(logged) - {target, *features}:
         raise InputError(f"{quoted(min(stray))} is not in the model, so its logarithm cannot be used.")
+    excluded = frozenset(exclude)
+    check_lines(table, excluded)
     if by_feature and weight_name is None:
         weight_name = features[0]
-    return Model(target, features, intercept, int(degree), logged, weight_name, how, frozenset(exclude))
+    return Model(target, features, intercept, int(degree), logged, weight_name, how, excluded)
+
+
+def check_lines(table: Table, lines: frozenset[int]) -> None:
+    if lines and (unknown := lines - set(table.lines[np.isin(table.lines, list(lines))].tolist())):
+        raise InputError(f"Line {min(unknown)} is not a row of the data.")
 
 
 def _names(table: Table, keys: Key | Sequence[Key]) -> tuple[str, ...]:

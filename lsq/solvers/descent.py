@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import MAX_STEPS, Array, InputError
-from lsq.model.losses import Absolute, Cost, LossName, Tukey
+from lsq.model.losses import Absolute, Cost, Huber, LossName, Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.coordinates import Coordinates
@@ -61,16 +61,17 @@ class Descent:
         open_ended = self.steps is None
         plan = Plan(objective, optimizers[self.optimizer], self._start(objective), 0, open_ended, batch_size, self.seed)
 
-        # At a steady rate these two never settle, so an open-ended run of them always decays.
+        # At a steady rate these runs may never settle, so an open-ended one always decays.
         corners = self.loss is LossName.ABSOLUTE
-        decays = self.decay or (open_ended and (corners or bool(batch_size and self.optimizer is OptimizerName.ADAM)))
+        restless = self.optimizer is OptimizerName.ADAM and bool(batch_size or not objective.is_squared)
+        decays = self.decay or (open_ended and (corners or restless))
         if self.steps is not None:
             steps = int(self.steps)
         elif batch_size or decays:
             steps = default_steps(plan) * (3 if batch_size and self.decay else 1)
         else:
             steps = MAX_STEPS if has_closed_form(plan) else 50_000 if objective.is_squared else 10_000
-        halvings = 30 if corners and not batch_size else 7
+        halvings = 7 if batch_size else 27 if corners else 10
         return replace(plan, steps=steps, half_life=max(steps, 1) / halvings if decays else math.inf)
 
     def _start(self, objective: Objective) -> Array:
@@ -79,10 +80,13 @@ class Descent:
             if len(self.start) != len(names):
                 raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
             return space.from_coefficients(np.array(self.start, dtype=float))
-        # Far from the data a robust loss has a weak gradient, and Tukey's has none.
-        if isinstance(objective.loss, Tukey):
-            return space.from_solution(best_solution(objective.problem, Absolute()))
-        return np.zeros(len(names)) if objective.is_squared else space.least_squares
+        if objective.is_squared:
+            return np.zeros(len(names))
+        # Far from the data, Huber's loss has a weak gradient and Tukey's has none.
+        robust = space.from_solution(best_solution(objective.problem, Absolute()))
+        pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
+        too_far = isinstance(objective.loss, Huber) and pulled > 5 * objective.loss.threshold
+        return robust if too_far or isinstance(objective.loss, Tukey) else space.least_squares
 
     def solve(self, problem: Problem) -> Fit:
         plan = self.plan(problem)
@@ -120,7 +124,7 @@ class Descent:
 
     def _caveat(self, verdict: Verdict) -> str:
         if self.loss is not LossName.SQUARED:
-            return f"this run minimises the {self.loss.value} loss"
+            return f"this run minimises the {self.loss.label} loss"
         return {Status.OK: "", Status.DIVERGED: "this run diverged"}.get(verdict.status, "this run has not converged")
 
 

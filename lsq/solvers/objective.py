@@ -100,7 +100,7 @@ class Objective:
     def arrived(self, parameters: Array) -> Mask:
         if isinstance(self.loss, Absolute):
             # Its minimum need not be a single point, so only the cost can tell.
-            return self.cost(parameters) <= self.minimum * (1 + 1e-8) + 1e-13 * self.problem.magnitude
+            return self.cost(parameters) <= self.minimum * (1 + 1e-7) + 1e-13 * self.problem.magnitude
         if isinstance(self.loss, Tukey):
             # Any of its minima counts: ask how far a Newton step would move.
             gradients = self.gradient(parameters.reshape(-1, self.problem.size)).T / (2 * self.multiplier)

@@ -28,7 +28,9 @@ def exact_rates(plan: Plan) -> tuple[float, float] | None:
 def default_rate(plan: Plan) -> float:
     objective = plan.objective
     steepest, flattest = objective.curvatures[[0, -1]].tolist()
-    noise = float(np.sqrt(objective.problem.least_error)) if objective.is_squared else residual_spread(objective.problem)
+    noise = (
+        float(np.sqrt(objective.problem.least_error)) if objective.is_squared else residual_spread(objective.problem)
+    )
     if isinstance(plan.optimizer, Adam):
         # Adam moves each parameter by about the rate, whatever the gradient's size.
         reach = max(float(np.abs(objective.optimum - plan.start).max()), noise / np.sqrt(steepest))
@@ -39,7 +41,8 @@ def default_rate(plan: Plan) -> float:
     if plan.batch_size:
         rate = min(rate, _quiet_rate(plan))
     if isinstance(objective.loss, Absolute):
-        rate *= 2 * noise  # its gradient does not grow with the residuals
+        # Its gradient does not grow with the residuals, so the rate has to.
+        rate *= max(2 * noise, float(np.linalg.norm(objective.space.factor @ (objective.optimum - plan.start))) / 5)
     if isinstance(plan.optimizer, Momentum):
         # Momentum multiplies a steady gradient by 1 / (1 - MOMENTUM).
         rate *= 1 - MOMENTUM
@@ -62,8 +65,13 @@ def default_steps(plan: Plan) -> int:
     objective = plan.objective
     steepest, flattest = objective.curvatures[[0, -1]].tolist()
     if plan.batch_size is None:
-        return int(np.clip(round(1500 * np.sqrt(steepest / flattest), -3), 2000, 10_000))
+        # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
+        return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000
     floor = max(objective.problem.least_error, 1e-12 * plan.opening_error)
     shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
-    steps = shrinkage / (2 * flattest * min(_quiet_rate(plan), 0.3 / flattest, 1 / steepest))
-    return int(rounded_down(float(np.clip(1.3 * steps, 2000 if isinstance(plan.optimizer, Adam) else 200, 50_000)), 2))
+    steps = (
+        (1 if objective.is_squared else 3)
+        * shrinkage
+        / (2 * flattest * min(_quiet_rate(plan), 0.3 / flattest, 1 / steepest))
+    )
+    return int(rounded_down(float(np.clip(1.3 * steps, 2000 if isinstance(plan.optimizer, Adam) else 200, 100_000)), 2))

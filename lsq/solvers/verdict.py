@@ -75,7 +75,9 @@ def _arrived(plan: Plan, run: Run, loss: float) -> Verdict:
             detail = "Every point is beyond Tukey's threshold here, so the surface is flat and no step is taken."
             return Verdict(Status.NOT_CONVERGED, "Stuck on a plateau.", detail, restart)
         if loss > objective.minimum * (1 + 1e-6) + 1e-20 * objective.problem.magnitude**2:
-            detail = f"This is a local minimum, with loss {number(loss, 4)}; another has {number(objective.minimum, 4)}."
+            detail = (
+                f"This is a local minimum, with loss {number(loss, 4)}; another has {number(objective.minimum, 4)}."
+            )
             return Verdict(Status.OK, headline, detail, restart)
         return Verdict(Status.OK, headline, "Tukey's loss can have other minima: click the map to start elsewhere.")
     if objective.is_squared:

@@ -8,6 +8,7 @@ from lsq.model.losses import Cost, LossName
 from lsq.solvers.descent import TEXTBOOK
 from lsq.solvers.methods import ONLY_SQUARED, Method
 from lsq.solvers.optimizers import OptimizerName
+from lsq.solvers.result import Status
 from lsq.ui import text
 from lsq.ui.links import LEVELS
 from lsq.ui.state import Session
@@ -22,24 +23,44 @@ def toolbar(state: Session) -> None:
     methods = [choice for choice in Method if choice is not Method.RLS or choice is method]
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
         setting(
-            st.segmented_control, "Method", "view", "method", options=methods, required=True,
-            format_func=lambda choice: choice.label, label_visibility="collapsed",
-        )  # fmt: skip
+            st.segmented_control,
+            "Method",
+            "view",
+            "method",
+            options=methods,
+            required=True,
+            format_func=lambda choice: choice.label,
+            label_visibility="collapsed",
+        )
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             if method is Method.GD:
                 why = "Descend on standardised features. The coefficients are still given in the file's units."
                 setting(st.toggle, "Scale features", "descent", "scale", help=why)
                 setting(
-                    st.number_input, "Steps", "descent", "steps", min_value=0, max_value=MAX_STEPS, value=None,
-                    placeholder="until converged", width=185,
-                )  # fmt: skip
+                    st.number_input,
+                    "Steps",
+                    "descent",
+                    "steps",
+                    min_value=0,
+                    max_value=MAX_STEPS,
+                    value=None,
+                    placeholder="until converged",
+                    width=185,
+                )
                 why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
                 st.button("Textbook", on_click=state.use, args=(TEXTBOOK,), help=why)
             elif method is Method.RLS:
                 setting(
-                    st.number_input, "Forgetting", "recursive", "forgetting", min_value=1e-9, max_value=1.0,
-                    step=0.01, format="%g", width=185,
-                )  # fmt: skip
+                    st.number_input,
+                    "Forgetting",
+                    "recursive",
+                    "forgetting",
+                    min_value=1e-9,
+                    max_value=1.0,
+                    step=0.01,
+                    format="%g",
+                    width=185,
+                )
         with st.popover("More"):
             _more(state)
     with st.container():
@@ -55,31 +76,66 @@ def _more(state: Session) -> None:
     if method is Method.GD:
         with left:
             setting(
-                st.number_input, "Rows in each step", "descent", "batch_size", min_value=1, value=None,
-                placeholder="all", help="1 is stochastic descent; a few dozen is mini-batch.",
-            )  # fmt: skip
+                st.number_input,
+                "Rows in each step",
+                "descent",
+                "batch_size",
+                min_value=1,
+                value=None,
+                placeholder="all",
+                help="1 is stochastic descent; a few dozen is mini-batch.",
+            )
             setting(st.selectbox, "Cost", "descent", "cost", options=list(Cost), format_func=COSTS.get)
             setting(st.toggle, "Let the rate decay", "descent", "decay")
         with right:
-            setting(st.selectbox, "Optimizer", "descent", "optimizer", options=list(OptimizerName), format_func=str.capitalize)
             setting(
-                st.number_input, "Shuffle seed", "descent", "seed", min_value=0, max_value=2**32 - 1,
+                st.selectbox,
+                "Optimizer",
+                "descent",
+                "optimizer",
+                options=list(OptimizerName),
+                format_func=str.capitalize,
+            )
+            setting(
+                st.number_input,
+                "Shuffle seed",
+                "descent",
+                "seed",
+                min_value=0,
+                max_value=2**32 - 1,
                 disabled=descent.batch_size is None,
-            )  # fmt: skip
+            )
             _start(state)
     with right:
         bound(
-            st.toggle, "Recursive least squares", "recursive", method is Method.RLS,
+            st.toggle,
+            "Recursive least squares",
+            "recursive",
+            method is Method.RLS,
             lambda on: state.change("view", method=Method.RLS if on else Method.GD),
             help="Take in the rows one at a time, and optionally forget the older ones.",
-        )  # fmt: skip
+        )
     if state.problem.size > 2:
         names = state.problem.names
         axes = [names[axis or 0] for axis in chosen_axes(state.problem, state.settings.view.axes)]
         with left:
-            bound(st.selectbox, "Map: across", "across", axes[0], lambda name: _use_axes(state, name, axes[1], axes), options=names)
+            bound(
+                st.selectbox,
+                "Map: across",
+                "across",
+                axes[0],
+                lambda name: _use_axes(state, name, axes[1], axes),
+                options=names,
+            )
         with right:
-            bound(st.selectbox, "Map: up", "up", axes[1], lambda name: _use_axes(state, axes[0], name, axes), options=names)
+            bound(
+                st.selectbox,
+                "Map: up",
+                "up",
+                axes[1],
+                lambda name: _use_axes(state, axes[0], name, axes),
+                options=names,
+            )
 
 
 def _use_axes(state: Session, across: str, up: str, before: list[str]) -> None:
@@ -108,12 +164,17 @@ def fit_heading(state: Session) -> None:
     """Which fit a page is about, and what it left out."""
     fit, rows = state.fit, state.problem.rows
     left_out = f" {rows.summary()}" if rows.left_out_count else ""
-    text.caption(f"{state.settings.view.method.label}: {fit.equation}. Rows used: {fit.rows_used:,}.{left_out}")
+    trouble = "" if fit.status is Status.OK else f" {fit.verdict.headline}"
+    text.caption(
+        f"{state.settings.view.method.label}: {fit.equation}.{trouble} Rows used: {fit.rows_used:,}.{left_out}"
+    )
 
 
 def uncertainty(state: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        setting(st.segmented_control, "Level", "view", "level", options=LEVELS, format_func="{:.0%}".format, required=True)
+        setting(
+            st.segmented_control, "Level", "view", "level", options=LEVELS, format_func="{:.0%}".format, required=True
+        )
         why = "Errors that stay right when the scatter is larger for some rows than for others."
         setting(st.toggle, "Robust errors (HC3)", "view", "robust", help=why)
     if state.settings.view.robust and not state.inference.std_errors[0] >= 0:

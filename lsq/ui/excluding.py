@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
 import streamlit as st
 
 from lsq.analysis.inference import Inference
@@ -12,16 +11,18 @@ from lsq.charts.diagnostics import residual_charts
 from lsq.charts.style import CONFIG
 from lsq.export import markup
 from lsq.model.build import build_problem
+from lsq.model.spec import check_lines
 from lsq.ui import text
 from lsq.ui.state import Session
 from lsq.wording import listing, plus_minus, quoted
+
+_TOOLS = {"modeBarButtons": [["pan2d", "select2d", "zoom2d", "resetScale2d"]]}
 
 
 def _exclude(state: Session, lines: set[int]) -> None:
     model = state.settings.model
     try:
-        if unknown := lines - set(state.table.lines[np.isin(state.table.lines, list(lines))].tolist()):
-            raise InputError(f"Line {min(unknown)} is not a row of the data.")
+        check_lines(state.table, frozenset(lines))
         build_problem(state.table, replace(model, excluded=model.excluded | lines))
     except InputError as error:
         state.complaint = f"Nothing was excluded. {error}"
@@ -34,9 +35,12 @@ def charts(state: Session) -> None:
     figures = residual_charts(state.problem)
     for place, (name, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
         event = place.plotly_chart(
-            figure.update_layout(dragmode="select"), key=f"{name}-{state.loads}-{hash(state.settings.model)}",
-            on_select="rerun", config=CONFIG | {"displayModeBar": False}, alt=figure.layout.title.text,
-        )  # fmt: skip
+            figure,
+            key=f"{name}-{state.loads}-{hash(state.settings.model)}",
+            on_select="rerun",
+            config=CONFIG | _TOOLS,
+            alt=figure.layout.title.text,
+        )
         picked |= {int(figure.data[0].customdata[point["point_index"]]) for point in event.selection.points}
 
     def exclude_typed() -> None:
@@ -47,7 +51,11 @@ def charts(state: Session) -> None:
             state.complaint = f"{quoted(typed)} is not a list of line numbers."
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = f"Exclude line{'s' * (len(picked) > 1)} {listing(sorted(picked))}" if picked else "Click or box points to exclude them"
+        label = (
+            f"Exclude line{'s' * (len(picked) > 1)} {listing(sorted(picked))}"
+            if picked
+            else "Click a point to exclude it (Shift for more)"
+        )
         st.button(label, on_click=_exclude, args=(state, picked), disabled=not picked, type="primary")
         st.text_input("Or exclude by line number", key="lines", on_change=exclude_typed, placeholder="7, 12", width=220)
 
@@ -65,9 +73,18 @@ def what_changed(state: Session) -> None:
         return {**estimates, (False, label): overall["r_squared"], (False, "residual SD"): overall["residual_sd"]}
 
     before, after = summary(replace(state.inference, problem=whole)), summary(state.inference)
-    header = ["what changed", "with every row", f"without line{'s' * (len(model.excluded) > 1)} {listing(sorted(model.excluded))}"]
+    header = [
+        "what changed",
+        "with every row",
+        f"without line{'s' * (len(model.excluded) > 1)} {listing(sorted(model.excluded))}",
+    ]
     st.html(markup.table(header, [(key[1], value, after.get(key)) for key, value in before.items()]), width=640)
     with st.container(horizontal=True):
         for line in sorted(model.excluded)[:8]:
-            st.button(f"Restore line {line}", on_click=state.change, args=("model",), kwargs={"excluded": model.excluded - {line}})
+            st.button(
+                f"Restore line {line}",
+                on_click=state.change,
+                args=("model",),
+                kwargs={"excluded": model.excluded - {line}},
+            )
     text.caption("Exclusions apply on every page and in every export.")

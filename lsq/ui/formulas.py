@@ -15,7 +15,7 @@ from lsq.solvers.exact import least_squares
 from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
 from lsq.solvers.stepping import Plan
 from lsq.ui import text
-from lsq.wording import number
+from lsq.wording import number, quoted
 
 _MOST_SYMBOLS = 8
 
@@ -38,7 +38,7 @@ def _lines(*lines: str) -> None:
 
 def _rows(frame: pd.DataFrame, total: int) -> None:
     frame = frame.iloc[:, -_MOST_SYMBOLS - 4 :]
-    st.html(markup.table(["line", *frame.columns], frame.itertuples(), 7).replace("<div ", '<div style="max-height:17rem" ', 1))
+    st.html(f'<div class="lsq-compact">{markup.table(["line", *frame.columns], frame.itertuples(), 7)}</div>')
     if total > SHOWN_ROWS:
         text.caption(f"The first {SHOWN_ROWS} of {total:,} rows. The sums run over all of them.")
 
@@ -51,13 +51,17 @@ def least_squares_working(problem: Problem) -> None:
         return
     sums, total = line_sums(problem), problem.total_weight
     w, m = ("", "m") if problem.weights is None else ("w_i ", r"\sum w_i")
-    text.say(f"x is {feature.label} and y is {basis.target.label}. There are m = {len(problem.y):,} rows.")
+    text.say(
+        f"Here x stands for {quoted(feature.label)} and y for {quoted(basis.target.label)}. There are m = {len(problem.y):,} rows."
+    )
     if basis.intercept:
         st.markdown("**1. The means**")
-        _lines(*(
-            rf"\bar {v} &= \frac{{\sum {w}{v}_i}}{{{m}}} = \frac{{{_tex(mean * total)}}}{{{_tex(total)}}} = {_tex(mean)}"
-            for v, mean in (("x", sums.x_mean), ("y", sums.y_mean))
-        ))  # fmt: skip
+        _lines(
+            *(
+                rf"\bar {v} &= \frac{{\sum {w}{v}_i}}{{{m}}} = \frac{{{_tex(mean * total)}}}{{{_tex(total)}}} = {_tex(mean)}"
+                for v, mean in (("x", sums.x_mean), ("y", sums.y_mean))
+            )
+        )
     st.markdown(f"**{1 + basis.intercept}. The sums**")
     _rows(sums.rows, len(problem.y))
     dx, dy = (r"(x_i - \bar x)", r"(y_i - \bar y)") if basis.intercept else ("x_i", "y_i")
@@ -96,7 +100,7 @@ def descent_symbols(plan: Plan) -> None:
     for j, term in enumerate(basis.terms[first:_MOST_SYMBOLS], 1):
         own = first + j - 1
         if not space.scaled:
-            lines.append(f"x{j} is {term.name}.")
+            lines.append(f"x{j} stands for {quoted(term.name)}.")
             continue
         assert term.feature is not None
         feature, column, shift = basis.features[term.feature], term.name, space.means[own]
@@ -107,8 +111,8 @@ def descent_symbols(plan: Plan) -> None:
             shift *= feature.scale ** (term.power - 1)
         elif term.level is None and first:
             shift += feature.centre
-        lines.append(f"z{j} is ({column} − {number(shift, 8)}) / {number(spread, 8)}.".replace("− -", "+ "))
-    text.say(f"y is {basis.target.name}. {' '.join(lines)}")
+        lines.append(f"z{j} is scaled: ({column} − {number(shift, 8)}) / {number(spread, 8)}.".replace("− -", "+ "))
+    text.say(f"Here y stands for {quoted(basis.target.name)}. {' '.join(lines)}")
 
 
 def step_working(plan: Plan, step: Step) -> None:
@@ -128,23 +132,29 @@ def step_working(plan: Plan, step: Step) -> None:
     loss, slope = ("r_i^2", "r_i") if objective.is_squared else (r"\rho(r_i)", r"\rho'(r_i)")
     _loss_definition(plan)
     total = step.cost * m / objective.multiplier
-    st.latex(rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{_tex(total)}}}{{{m * (1 + half)}}} = {_tex(step.cost)}")
+    st.latex(
+        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{_tex(total)}}}{{{m * (1 + half)}}} = {_tex(step.cost)}"
+    )
 
     st.markdown("**3. The gradient**")
     top, bottom = (2 - half, 1) if objective.is_squared else (1, 1 + half)
-    _lines(*(
-        rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} \sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
-        rf"\frac{{{top}}}{{{bottom * m}}} \cdot {_tex(step.gradient[j] * bottom * m / top, True)} = {_tex(step.gradient[j])}"
-        for j, k in shown
-    ))  # fmt: skip
+    _lines(
+        *(
+            rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} \sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
+            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {_tex(step.gradient[j] * bottom * m / top, True)} = {_tex(step.gradient[j])}"
+            for j, k in shown
+        )
+    )
 
     st.markdown("**4. The update**, of every parameter at once")
     moves = _direction(plan, step, shown)
-    _lines(*(
-        rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} = {_tex(step.before[j])} - {_tex(step.rate, True)} "
-        rf"\cdot {_tex(step.direction[j], True)} = {_tex(step.after[j])}"
-        for j, k in shown
-    ))  # fmt: skip
+    _lines(
+        *(
+            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} = {_tex(step.before[j])} - {_tex(step.rate, True)} "
+            rf"\cdot {_tex(step.direction[j], True)} = {_tex(step.after[j])}"
+            for j, k in shown
+        )
+    )
 
 
 def _loss_definition(plan: Plan) -> None:
@@ -154,17 +164,21 @@ def _loss_definition(plan: Plan) -> None:
     elif isinstance(loss, Huber):
         st.latex(rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {_tex(loss.threshold)}, \text{{ then }} 2c|r| - c^2")
     elif isinstance(loss, Tukey):
-        st.latex(rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c = {_tex(loss.threshold)}, \text{{ then flat}}")
+        st.latex(
+            rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c = {_tex(loss.threshold)}, \text{{ then flat}}"
+        )
 
 
 def _direction(plan: Plan, step: Step, shown: list[tuple[int, int]]) -> str:
     """Show the optimizer's own sums, and return the symbol for what the rate multiplies."""
     if isinstance(plan.optimizer, Momentum):
-        _lines(*(
-            rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} \cdot {_tex(step.state_before[0][j], True)} + "
-            rf"{_tex(step.gradient[j], True)} = {_tex(step.direction[j])}"
-            for j, k in shown
-        ))  # fmt: skip
+        _lines(
+            *(
+                rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} \cdot {_tex(step.state_before[0][j], True)} + "
+                rf"{_tex(step.gradient[j], True)} = {_tex(step.direction[j])}"
+                for j, k in shown
+            )
+        )
         return "v"
     if isinstance(plan.optimizer, Adam):
         for j, k in shown:

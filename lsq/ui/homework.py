@@ -16,7 +16,9 @@ from lsq.wording import count, number
 def check_my_numbers(state: Session) -> None:
     problem, descent = state.problem, state.settings.descent
     if not (straight_line_feature(problem) and problem.basis.intercept and problem.weights is None):
-        text.callout("note", "This checks a straight line: choose one numeric feature, with an intercept and no weights.")
+        text.callout(
+            "note", "This checks a straight line: choose one numeric feature, with an intercept and no weights."
+        )
         return
     text.say("Type what your own batch gradient descent printed for this data. If it is wrong, we look for the slip.")
     with st.container(horizontal=True):
@@ -25,9 +27,13 @@ def check_my_numbers(state: Session) -> None:
         rate = remembered(st.text_input, "Your rate", "my-rate", f"{descent.rate or 0.0001:g}", width=130)
         steps = remembered(st.number_input, "Your steps", "my-steps", 1, min_value=1, max_value=MAX_STEPS, width=140)
     with st.container(horizontal=True):
-        cost = remembered(st.selectbox, "Your cost", "my-cost", descent.cost, options=list(Cost), format_func=COSTS.get, width=250)
+        cost = remembered(
+            st.selectbox, "Your cost", "my-cost", descent.cost, options=list(Cost), format_func=COSTS.get, width=250
+        )
         first_slope = remembered(st.number_input, "Starting slope", "my-start-slope", 0.0, format="%g", width=170)
-        first_intercept = remembered(st.number_input, "Starting intercept", "my-start-intercept", 0.0, format="%g", width=170)
+        first_intercept = remembered(
+            st.number_input, "Starting intercept", "my-start-intercept", 0.0, format="%g", width=170
+        )
     if not (slope and intercept):
         return
     try:
@@ -46,4 +52,6 @@ def check_my_numbers(state: Session) -> None:
         return
     for slip in check.slips:
         text.callout("warning", slip, "Your numbers match this:" if len(check.slips) == 1 else "One possibility:")
-    text.callout("note" if check.slips else "error", ours, "" if check.slips else "No slip that we know gives these numbers.")
+    text.callout(
+        "note" if check.slips else "error", ours, "" if check.slips else "No slip that we know gives these numbers."
+    )

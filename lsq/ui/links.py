@@ -26,7 +26,7 @@ class View:
     log_loss: bool = False
     axes: tuple[str, ...] = ()
     lineup: Lineup = Lineup.RATES
-    passes: int = 30
+    passes: int = 70
     robust: bool = False
     level: float = 0.95
 

@@ -46,7 +46,9 @@ def _split(typed: str, kind: Kind) -> list[str]:
 def ask_for_rows(state: Session) -> None:
     state.typed["way"] = _way(state)
     ways = [TYPED, FILE, *[AHEAD] * is_dated(state)]
-    way = remembered(st.segmented_control, "New rows", "way", TYPED, options=ways, required=True, label_visibility="collapsed")
+    way = remembered(
+        st.segmented_control, "New rows", "way", TYPED, options=ways, required=True, label_visibility="collapsed"
+    )
     if way == AHEAD:
         remembered(st.number_input, "Periods ahead", "periods", _PERIODS, min_value=1, max_value=500, width=180)
     elif way == FILE:
@@ -79,7 +81,9 @@ def _new_rows(state: Session) -> Table | None:
         return from_frame(dates_ahead(problem, state.typed.get("periods", _PERIODS)))
     if way == FILE:
         source = state.typed.get("new rows")
-        return state.derive("new rows", source, lambda: read_bytes(source.data, source.name, options)) if source else None
+        return (
+            state.derive("new rows", source, lambda: read_bytes(source.data, source.name, options)) if source else None
+        )
     cells = {}
     for column in (feature.column for feature in problem.basis.features):
         typed = state.typed.get(f"value of {column.name}", "")

@@ -25,8 +25,25 @@ _LINEUPS = {
 
 def show(state: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        setting(st.segmented_control, "Line-up", "view", "lineup", options=list(Lineup), format_func=_LINEUPS.get, required=True)
-        setting(st.number_input, "Passes through the data", "view", "passes", min_value=1, max_value=MOST_PASSES, step=10, width=180)
+        setting(
+            st.segmented_control,
+            "Line-up",
+            "view",
+            "lineup",
+            options=list(Lineup),
+            format_func=_LINEUPS.get,
+            required=True,
+        )
+        setting(
+            st.number_input,
+            "Passes through the data",
+            "view",
+            "passes",
+            min_value=1,
+            max_value=MOST_PASSES,
+            step=10,
+            width=180,
+        )
     problem, view = state.problem, state.settings.view
     charts = st.container()
     runs = _edited(state, line_up(problem, state.settings.descent, view.lineup))
@@ -41,7 +58,11 @@ def show(state: Session) -> None:
                 text.chart(race_map(problem, runners, scaled, view.axes))
         with beside:
             text.chart(race_losses(problem, runners, view.passes))
-        rows = [(r.name, r.fit.solver.rate, r.fit.mse, str(r.fit.verdict)) for r in runners if isinstance(r.fit.solver, Descent)]
+        rows = [
+            (r.name, r.fit.solver.rate, r.fit.mse, str(r.fit.verdict))
+            for r in runners
+            if isinstance(r.fit.solver, Descent)
+        ]
         st.html(markup.table(["run", "rate", "MSE", "how it ended"], rows, numeric=False))
         cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
         text.caption("The race is on squared loss." + f" A run stops after {MOST_RACE_STEPS:,} steps." * cut)
@@ -54,18 +75,25 @@ def _edited(state: Session, runs: dict[str, Descent]) -> dict[str, Descent]:
     if key not in st.session_state:
         state.typed["race opened"] = state.typed.get(slot, runs)
     frame = pd.DataFrame(
-        [(name, run.rate, run.optimizer.value, run.batch_size, run.scale) for name, run in state.typed["race opened"].items()],
+        [
+            (name, run.rate, run.optimizer.value, run.batch_size, run.scale)
+            for name, run in state.typed["race opened"].items()
+        ],
         columns=["name", "rate", "optimizer", "batch", "scaled"],
     ).astype({"rate": float, "batch": "Int64", "scaled": bool})
     base, columns = next(iter(runs.values())), st.column_config
     config = {
         "rate": columns.NumberColumn("rate (empty: automatic)", min_value=1e-300, format="%.4g"),
-        "optimizer": columns.SelectboxColumn(options=[name.value for name in OptimizerName], default="plain", required=True),
+        "optimizer": columns.SelectboxColumn(
+            options=[name.value for name in OptimizerName], default="plain", required=True
+        ),
         "batch": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
         "scaled": columns.CheckboxColumn(default=base.scale),
     }
     with st.expander(f"Change the runs (up to {MOST_RUNNERS})"):
-        frame = st.data_editor(frame, key=key, num_rows="dynamic", column_config=config, hide_index=True, placeholder="", alt="The runs")
+        frame = st.data_editor(
+            frame, key=key, num_rows="dynamic", column_config=config, hide_index=True, placeholder="", alt="The runs"
+        )
         if len(frame) > MOST_RUNNERS:
             text.callout("note", f"Only the first {MOST_RUNNERS} runs race.")
     edited: dict[str, Descent] = {}

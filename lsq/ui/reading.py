@@ -34,36 +34,66 @@ def overrides(state: Session) -> None:
 
     def select(label: str, field: str, choices: Mapping[str, str]) -> None:
         current = next((name for name, value in choices.items() if value == getattr(options, field)), _AUTOMATIC)
-        bound(st.selectbox, label, field, current, lambda name: reread(**{field: choices.get(name)}), options=[_AUTOMATIC, *choices], width=170)
+        bound(
+            st.selectbox,
+            label,
+            field,
+            current,
+            lambda name: reread(**{field: choices.get(name)}),
+            options=[_AUTOMATIC, *choices],
+            width=170,
+        )
 
     in_doubt = any(column.doubt for column in state.table.columns)
-    with st.expander("Change how the file is read", expanded=bool(state.refused or in_doubt or options != type(options)())):
+    with st.expander(
+        "Change how the file is read", expanded=bool(state.refused or in_doubt or options != type(options)())
+    ):
         text.callout("error", state.refusal)
         with st.container(horizontal=True):
             if is_workbook(source.data):
                 select("Sheet", "sheet", {f"{i}. {name}": name for i, name in enumerate(sheet_names(source.data), 1)})
             else:
-                select("Encoding", "encoding", {name: name for name in (*ENCODINGS, "cp1250", "cp1251", "shift_jis", "euc_kr")})
+                select(
+                    "Encoding",
+                    "encoding",
+                    {name: name for name in (*ENCODINGS, "cp1250", "cp1251", "shift_jis", "euc_kr")},
+                )
                 select("Separator", "separator", SEPARATORS)
             bound(
-                st.number_input, "Header line (0 for none)", "header", options.header, lambda line: reread(header=line, types={}),
-                min_value=0, value=None, placeholder=_AUTOMATIC, width=170,
-            )  # fmt: skip
+                st.number_input,
+                "Header line (0 for none)",
+                "header",
+                options.header,
+                lambda line: reread(header=line, types={}),
+                min_value=0,
+                value=None,
+                placeholder=_AUTOMATIC,
+                width=170,
+            )
             select("Decimal mark", "decimal", {"point: 1,234.5": ".", "comma: 1.234,5": ","})
             select("Date order", "date_order", {"day first": "dmy", "month first": "mdy"})
         with st.container(horizontal=True, vertical_alignment="bottom"):
             bound(
-                st.text_input, "Missing codes", "missing", " ".join(options.missing),
+                st.text_input,
+                "Missing codes",
+                "missing",
+                " ".join(options.missing),
                 lambda codes: reread(missing=tuple(codes.replace(", ", " ").replace(";", " ").split())),
-                placeholder="-999 -200", width=170,
-            )  # fmt: skip
+                placeholder="-999 -200",
+                width=170,
+            )
             if source is state.source or (state.source and source.data is state.source.data):
                 names = state.table.names
                 name = remembered(st.selectbox, "Read the column", "retyped", names[0], options=names, width=170)
                 bound(
-                    st.selectbox, "as", "type", state.table.column(name).kind.value,
-                    lambda kind: reread(types={**options.types, name: kind}), options=[kind.value for kind in Kind], width=170,
-                )  # fmt: skip
+                    st.selectbox,
+                    "as",
+                    "type",
+                    state.table.column(name).kind.value,
+                    lambda kind: reread(types={**options.types, name: kind}),
+                    options=[kind.value for kind in Kind],
+                    width=170,
+                )
             bound(st.toggle, "Keep totals rows", "totals", options.keep_totals, lambda keep: reread(keep_totals=keep))
 
 
@@ -78,7 +108,7 @@ def preview(state: Session) -> None:
             if column.doubt:
                 frame[column.name] = "not settled"
         text.caption(f"The first {rows:,} of {len(table):,} rows. Fits use them all.")
-        st.dataframe(frame, height=480, placeholder="", alt="The table")
+        st.dataframe(frame, height=480, placeholder="", alt="The table", column_config=_in_full(table))
         return
 
     # The editor reports changes against the table that it opened with.
@@ -96,9 +126,26 @@ def preview(state: Session) -> None:
     text.caption("Double-click a cell to change it, or add rows at the bottom. Your file is not touched.")
     frame.insert(0, " line", opened.lines)
     st.data_editor(
-        frame.reset_index(drop=True), key=key, on_change=edited, num_rows="dynamic", disabled=[" line"],
-        hide_index=True, height=min(480, 35 * len(table) + 110), placeholder="", alt="The table",
-    )  # fmt: skip
+        frame.reset_index(drop=True),
+        key=key,
+        on_change=edited,
+        num_rows="dynamic",
+        disabled=[" line"],
+        hide_index=True,
+        height=min(480, 33 * len(table) + 70),
+        placeholder="",
+        alt="The table",
+        column_config=_in_full(table),
+    )
+
+
+def _in_full(table: Table) -> dict[str, Any]:
+    """By default a cell shows four decimals, and 1e-12 would look like zero."""
+    return {
+        c.name: st.column_config.NumberColumn(format="%.15g")
+        for c in table.columns
+        if c.kind is Kind.NUMBER and not c.doubt
+    }
 
 
 def _with_edits(table: Table, edits: Mapping[str, Any]) -> Table:
@@ -119,4 +166,9 @@ def _with_edits(table: Table, edits: Mapping[str, Any]) -> Table:
         replace(old, values=new.values, levels=new.levels, unread={})
         for old, new in zip(table.columns, fresh.columns, strict=True)
     )
-    return replace(table, name=f"{table.name} (edited)".replace(" (edited) (edited)", " (edited)"), columns=columns, lines=fresh.lines)
+    return replace(
+        table,
+        name=f"{table.name} (edited)".replace(" (edited) (edited)", " (edited)"),
+        columns=columns,
+        lines=fresh.lines,
+    )

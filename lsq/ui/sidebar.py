@@ -4,7 +4,7 @@ import streamlit as st
 
 from lsq.base import MAX_DEGREE
 from lsq.data.examples import EXAMPLES
-from lsq.data.table import Kind
+from lsq.data.table import Kind, ReadOptions
 from lsq.model.spec import Weighting, default_feature
 from lsq.ui import text
 from lsq.ui.state import Session, Source, session
@@ -37,7 +37,9 @@ def _data(state: Session) -> None:
             state.refused, state.refusal = None, ""
 
     def pasted() -> None:
-        state.waiting = Source("Pasted text", st.session_state["pasted"].encode(errors="replace"))
+        state.waiting = Source(
+            "Pasted text", st.session_state["pasted"].encode(errors="replace"), ReadOptions(encoding="utf_8")
+        )
         state.uploader += 1
 
     st.file_uploader("Your file (CSV, text or Excel)", key=key, on_change=uploaded)
@@ -49,10 +51,19 @@ def _data(state: Session) -> None:
             st.form_submit_button("Use these rows", on_click=pasted, type="primary")
     titles = {key: example.title for key, example in EXAMPLES.items()}
     bound(
-        st.selectbox, "Or an example", "example", state.example, lambda key: key and state.load_example(key),
-        options=list(titles), format_func=titles.get, index=None, placeholder="Choose an example",
-    )  # fmt: skip
-    text.caption(EXAMPLES[state.example].shows if state.example else f"{state.table.name}: {count(len(state.table), 'row')}")
+        st.selectbox,
+        "Or an example",
+        "example",
+        state.example,
+        lambda key: key and state.load_example(key),
+        options=list(titles),
+        format_func=titles.get,
+        index=None,
+        placeholder="Choose an example",
+    )
+    text.caption(
+        EXAMPLES[state.example].shows if state.example else f"{state.table.name}: {count(len(state.table), 'row')}"
+    )
 
 
 def _model(state: Session) -> None:
@@ -76,9 +87,13 @@ def _model(state: Session) -> None:
     targets = list(dict.fromkeys([*numeric, model.target]))
     bound(st.selectbox, "Target (y)", "target", model.target, use_target, options=targets)
     bound(
-        st.multiselect, "Features (x)", "features", list(model.features), lambda names: use(model.target, tuple(names)),
+        st.multiselect,
+        "Features (x)",
+        "features",
+        list(model.features),
+        lambda names: use(model.target, tuple(names)),
         options=[name for name in table.names if name != model.target],
-    )  # fmt: skip
+    )
     setting(st.toggle, "Intercept", "model", "intercept")
     with st.expander("Curves and weights"):
         setting(st.number_input, "Polynomial degree", "model", "degree", min_value=1, max_value=MAX_DEGREE)

@@ -32,4 +32,6 @@ def setting(widget: Widget, label: str, part: str, field: str, **options: Any) -
 def remembered(widget: Widget, label: str, key: str, default: Any, **options: Any) -> Any:
     """A widget whose value lasts as long as the table does."""
     state = session()
-    return bound(widget, label, key, state.typed.get(key, default), lambda new: state.typed.update({key: new}), **options)
+    return bound(
+        widget, label, key, state.typed.get(key, default), lambda new: state.typed.update({key: new}), **options
+    )

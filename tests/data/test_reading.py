@@ -151,9 +151,21 @@ def test_ambiguity_in_an_unused_column_does_not_matter():
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d %H:%M", "%d %b %Y", '"%B %d, %Y"',
-     "%d-%b-%y", "%Y-%m-%dT%H:%M:%S+02:00", "%m/%d/%Y %I:%M %p", "%Y年%m月%d日"],
-)  # fmt: skip
+    [
+        "%Y-%m-%d",
+        "%Y%m%d",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%Y/%m/%d %H:%M",
+        "%d %b %Y",
+        '"%B %d, %Y"',
+        "%d-%b-%y",
+        "%Y-%m-%dT%H:%M:%S+02:00",
+        "%m/%d/%Y %I:%M %p",
+        "%Y年%m月%d日",
+    ],
+)
 def test_dates_count_days_from_the_earliest(spelling):
     days = [3, 0, 30, 45]
     stamps = pd.Timestamp("2024-01-30 14:00") + pd.to_timedelta(days, "D")

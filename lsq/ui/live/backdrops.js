@@ -135,7 +135,7 @@ export function surfaceChart({ map }, box, theme, width, height) {
     yaxis: axis(map.titles[1], 1),
     zaxis: axis("cost", 2),
     aspectmode: "manual",
-    aspectratio: { x: size, y: size, z: 0.95 * size },
+    aspectratio: { x: size, y: size, z: size * Math.min(Math.max(height / width, 0.8), 1.25) },
     camera: { eye: { x: 1.0, y: -1.65, z: 1.2 }, center: { x: -0.07, y: -0.04, z: -0.12 } },
     hovermode: false,
   };

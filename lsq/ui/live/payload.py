@@ -77,7 +77,7 @@ class Scene:
         loss = "mean squared error"
         if isinstance(solver, Descent):
             loss = ("half the " if objective.multiplier < 1 else "") + (
-                loss if objective.is_squared else f"mean {solver.loss} loss"
+                loss if objective.is_squared else f"mean {solver.loss.label} loss"
             )
         return {
             "target": basis.target.name,
@@ -90,16 +90,18 @@ class Scene:
             "lossName": loss if problem.weights is None else f"{loss}, weighted",
             "minimum": objective.minimum,
             "data": _with_digest(self._data_view()),
-            "map": _with_digest({
-                "x": pack(land.x),
-                "y": pack(land.y),
-                "cost": pack(land.cost),
-                "relief": pack(land.relief),
-                "titles": [literal(title) for title in land.titles],
-                "optimum": [float(value) for value in land.project(objective.optimum)],
-                "note": ", ".join(filter(None, ["scaled" if objective.space.scaled else "unscaled", land.note])),
-                "coordinates": [objective.space.scaled, *land.axes],
-            }),
+            "map": _with_digest(
+                {
+                    "x": pack(land.x),
+                    "y": pack(land.y),
+                    "cost": pack(land.cost),
+                    "relief": pack(land.relief),
+                    "titles": [literal(title) for title in land.titles],
+                    "optimum": [float(value) for value in land.project(objective.optimum)],
+                    "note": ", ".join(filter(None, ["scaled" if objective.space.scaled else "unscaled", land.note])),
+                    "coordinates": [objective.space.scaled, *land.axes],
+                }
+            ),
         }
 
     def _data_view(self) -> Json:
@@ -114,7 +116,9 @@ class Scene:
             "logged": target.log,
             "note": sample_note(len(rows), len(problem.y)),
             "design": pack(problem.design(rows)) if feature is None or len(rows) <= 60 else None,
-            "ols": None if self.objective.is_squared else pack(self.objective.space.solution(self.objective.space.least_squares)),
+            "ols": None
+            if self.objective.is_squared
+            else pack(self.objective.space.solution(self.objective.space.least_squares)),
         }
         if feature is None:
             titles = [f"actual {target.column.label}", f"predicted {target.column.label}"]
@@ -132,8 +136,10 @@ class Scene:
         """The current run, with every frame that playback shows."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(_MOST_CELLS // (2 * self.fit.problem.size), 20, 250))
-        kept = kept_steps(last, whole) if isinstance(self.fit.solver, Descent) else np.unique(
-            np.linspace(0, last, 2 * whole).astype(int)
+        kept = (
+            kept_steps(last, whole)
+            if isinstance(self.fit.solver, Descent)
+            else np.unique(np.linspace(0, last, 2 * whole).astype(int))
         )
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
         rate = self.fit.solver.rate if isinstance(self.fit.solver, Descent) else None

@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import lsq
+from lsq.analysis.comparison import Lineup, line_up, race, side_by_side, steps_by_rate, why_they_differ
+from lsq.analysis.landscape import landscape
+from lsq.analysis.sampling import shown_rows
+from lsq.analysis.slips import check_numbers
+from lsq.analysis.sweep import sweep
+from lsq.analysis.working import line_sums, normal_equations, work_step
+from lsq.model.losses import Cost, LossName
+from lsq.solvers.descent import TEXTBOOK, Descent
+from lsq.solvers.optimizers import OptimizerName
+from tests.helpers import noisy_frame
+
+FRAME = noisy_frame(8)
+X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
+PROBLEM = lsq.fit(FRAME, "y", "a").problem
+
+
+def student(x=X, y=Y, steps=3, factor=2 / 40, sequential=False):
+    slope = intercept = 0.0
+    for _ in range(steps):
+        new_slope = slope - 1e-4 * factor * np.sum((slope * x + intercept - y) * x)
+        intercept -= 1e-4 * factor * np.sum((new_slope if sequential else slope) * x + intercept - y)
+        slope = new_slope
+    return f"{slope:.6g}", f"{intercept:.6g}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "slip"),
+    [
+        (student(factor=1 / 40), "1/2m"),
+        (student(factor=2), "summed"),
+        (student(sequential=True), "slope first"),
+        (student(factor=-2 / 40), "sign"),
+        (student(steps=4), "one step more"),
+        (student(steps=2), "one step fewer"),
+        (student(x=(X - X.mean()) / X.std()), "not converted back"),
+        (student(x=Y, y=X), "swapped"),
+        (student(x=X[1:], y=Y[1:], factor=2 / 39), "header"),
+    ],
+)
+def test_each_slip_is_named(typed, slip):
+    [found] = check_numbers(X, Y, typed, 1e-4, 3, Cost.MSE).slips
+    assert slip in found
+
+
+def test_right_unknown_and_overflowing_numbers():
+    assert check_numbers(X, Y, student(), 1e-4, 3, Cost.MSE).correct == "Correct."
+    unknown = check_numbers(X, Y, ("12.34", "5.6"), 1e-4, 3, Cost.MSE)
+    assert (unknown.correct, unknown.slips) == ("", [])
+    assert "too high" in check_numbers(X, Y, ("nan", "NaN"), 0.1, 1000, Cost.MSE).correct
+
+
+def test_the_tutorials_first_step(reference):
+    x, y = np.loadtxt(reference / "tutorial_points.csv", delimiter=",").T
+
+    def check(*typed):
+        return check_numbers(x, y, typed, 1e-4, 1, Cost.MSE)
+
+    assert check("0.73707", "0.014547").correct
+    assert ["1/2m" in slip for slip in check("0.36854", "0.007274").slips] == [True]
+    assert ["slope first" in slip for slip in check("0.73707", "0.007330").slips] == [True]
+
+
+def test_the_working_of_ols():
+    sums = line_sums(PROBLEM)
+    dx, dy = X - X.mean(), Y - Y.mean()
+    assert [sums.x_mean, sums.y_mean, sums.xx, sums.xy] == pytest.approx([X.mean(), Y.mean(), dx @ dx, dx @ dy])
+    design = np.c_[np.ones(40), X, FRAME.b]
+    products, targets = normal_equations(lsq.fit(FRAME, "y", ["a", "b"], weights="w").problem)
+    assert np.c_[products, targets] == pytest.approx(design.T * FRAME.w.to_numpy() @ np.c_[design, Y])
+
+
+@pytest.mark.parametrize("optimizer", OptimizerName)
+@pytest.mark.parametrize("batch_size", [None, 7])
+def test_a_worked_step_lands_on_the_next_iteration(optimizer, batch_size):
+    descent = Descent(0.05, 20, optimizer=optimizer, batch_size=batch_size, decay=True)
+    trace = descent.solve(PROBLEM).trace
+    step = work_step(descent.plan(PROBLEM), 0.05, trace, 9)
+    assert step.after == pytest.approx(trace.parameters[9])
+    residuals = step.rows.iloc[:, -1]
+    assert [step.cost, step.gradient[0]] == pytest.approx([np.mean(residuals**2), 2 * residuals.mean()])
+
+
+def test_the_surface_is_not_transposed_and_holds_start_and_optimum():
+    plan = TEXTBOOK.plan(PROBLEM)
+    land = landscape(plan.objective, (0, 1), plan.start[None], plan.start[None])
+    assert land.cost[5, 60] == pytest.approx(np.mean((land.x[60] + land.y[5] * X - Y) ** 2))
+    for slope, intercept in ([0, 0], np.polyfit(X, Y, 1)):
+        assert land.x[0] < intercept < land.x[-1]
+        assert land.y[0] < slope < land.y[-1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"scale": False}, {"optimizer": OptimizerName.MOMENTUM}, {"batch_size": 4}, {"loss": LossName.HUBER}],
+)
+def test_a_preview_is_the_run_that_letting_go_gives(settings):
+    swept = sweep(PROBLEM, Descent(steps=150, **settings))
+    assert swept.rates[0] < swept.borders[0] <= swept.borders[1] <= swept.borders[2] <= swept.rates[-1]
+    for i in (3, 40, 55):
+        real = Descent(float(swept.rates[i]), 150, **settings).solve(PROBLEM)
+        assert swept.traces[i].parameters[-1] == pytest.approx(real.trace.parameters[-1], rel=1e-9)
+        assert swept.verdicts[i].status == real.status
+
+
+def test_races_and_the_cliff():
+    slow, right, oscillating, diverging = race(PROBLEM, line_up(PROBLEM, Descent(), Lineup.RATES), 30)
+    assert right.fit.mse < min(slow.fit.mse, oscillating.fit.mse) < diverging.fit.mse
+    batches = race(PROBLEM, line_up(PROBLEM, Descent(), Lineup.BATCHES), 3)
+    assert [(runner.fit.trace.steps[-1], runner.passes[-1]) for runner in batches] == [(3, 3), (15, 3), (120, 3)]
+    rates, steps, fastest, limit = steps_by_rate(PROBLEM, TEXTBOOK)
+    flat, steep = np.linalg.eigvalsh(2 * np.array([[1, X.mean()], [X.mean(), np.mean(X * X)]]))
+    assert [fastest, limit] == pytest.approx([2 / (flat + steep), 2 / steep])
+    assert steps[-1] > 100 * steps[rates == fastest][0]
+
+
+def test_side_by_side_says_why():
+    assert "agree" in why_they_differ(side_by_side(PROBLEM, Descent()))
+    entries = side_by_side(PROBLEM, TEXTBOOK)
+    assert [entry.digits > 10 for entry in entries] == [True, False, True]
+    assert "Not converged after 10 steps" in why_they_differ(entries)
+
+
+def test_a_sample_keeps_the_extremes():
+    x, y = np.random.default_rng(0).normal(size=(2, 50_000))
+    rows = shown_rows(lsq.fit(pd.DataFrame({"x": x, "y": y})).problem)
+    assert len(rows) <= 1500
+    assert {x.argmin(), x.argmax(), y.argmin(), y.argmax()} <= set(rows)

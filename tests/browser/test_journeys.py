@@ -1,0 +1,140 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driving import go, serving, settle, upload, wait_for_views
+
+ROOT = Path(__file__).parents[2]
+LAB_EXPORT = """Photometer export;;
+
+sample;conc;signal
+;mg/L;mV
+A1;1,0;3,1
+A2;2,0;4,9
+A3;3,0;7,0
+A4;3,5;19,0
+A5;4,0;8,9
+A6;4,5;n.d.
+A7;5,0;11,1
+"""
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+    settle(page)
+
+
+def test_a_deep_link_on_a_cold_server_that_listens_on_loopback_only(blank):
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        str(ROOT / "app.py"),
+        "--server.headless=true",
+        "--server.port",
+    ]
+    with serving(command) as server:
+        blank.goto(f"{server.url}/steps?example=two&scale=0&rate=0.1&steps=1&cost=thirds")
+        expect(blank.get_by_text("Gradient descent: y = 0.8 + 1.3 · x")).to_be_visible()
+        expect(blank.get_by_text("“cost=thirds” cannot be used")).to_be_visible()
+        expect(blank.get_by_test_id("stSidebar").get_by_test_id("stFileUploader")).to_be_visible()
+        sockets = psutil.Process(server.pid).net_connections()
+        assert {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end} == {"127.0.0.1"}
+
+
+def test_the_wheel_runs_from_any_folder(blank, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
+    [wheel] = tmp_path.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, tmp_path / "site"], check=True)
+    with (tmp_path / "site/lsq/_app/pages/fit.py").open("a") as page:
+        page.write("st.text('served from the wheel')\n")
+    with serving(PYTHONPATH=str(tmp_path / "site")) as server:
+        blank.goto(server.url)
+        wait_for_views(blank)
+        expect(blank.get_by_text("served from the wheel")).to_be_attached()
+
+
+def test_from_a_messy_upload_to_a_report(page, tmp_path):
+    upload(page, LAB_EXPORT)
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("left out 1")
+    go(page, "Data")
+    expect(page.get_by_text("semicolon-separated")).to_be_visible()
+    expect(page.get_by_role("row", name="n.d.")).to_contain_text("10")
+
+    go(page, "Diagnose")
+    point = page.locator(".scatterlayer .point").nth(3).bounding_box()
+    page.mouse.move(point["x"] + 4, point["y"] + 4)
+    expect(page.locator(".hovertext")).to_contain_text("line 8")
+    page.mouse.down()
+    page.mouse.up()
+    page.get_by_role("button", name="Exclude line 8").click()
+    # The five rows left have residuals of 0.1, -0.1, 0, -0.1 and 0.1, so the error is √(0.04 / 3 / 10).
+    expect(page.locator(".lsq-answer")).to_contain_text("2.000 ± 0.037")
+    expect(page.get_by_role("button", name="Restore line 8")).to_be_visible()
+
+    go(page, "Predict")
+    for label, value in (("conc", "2,5"), ("Readings of", "6,9; 7,1")):
+        page.get_by_role("textbox", name=label).fill(value)
+        page.keyboard.press("Enter")
+        settle(page)
+    expect(page.get_by_role("cell", name="6", exact=True)).to_be_visible()
+    expect(page.get_by_text("conc (mg/L) = 3.000")).to_be_visible()
+
+    go(page, "Export")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.context.set_offline(True)
+    page.goto((tmp_path / "report.html").as_uri())
+    for text in ("2.000 ± 0.037", "excluded by you", "conc (mg/L) = 3.000", "decimal comma"):
+        expect(page.locator("body")).to_contain_text(text)
+    expect(page.locator(".js-plotly-plot .scatterlayer")).to_have_count(4)
+
+
+def test_paste_settle_a_doubt_and_edit(page):
+    page.get_by_role("button", name="Paste cells or text").click()
+    page.get_by_label("Rows to paste").fill("x\ty\n1,000\t3\n2,000\t5\n3,000\t7\n")
+    page.get_by_role("button", name="Use these rows").click()
+    expect(page.get_by_role("alert")).to_contain_text("Choose the decimal mark on the Data page")
+    page.keyboard.press("Escape")
+    go(page, "Data")
+    choose(page, "Decimal mark", "comma")
+    editor = page.get_by_test_id("stDataFrame").bounding_box()
+    page.mouse.dblclick(editor["x"] + editor["width"] - 60, editor["y"] + 115)
+    page.locator("#portal input, [data-testid=portal] input").fill("13")
+    settle(page)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Pasted text (edited)").first).to_be_visible()
+    go(page, "Fit")
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("y = −3 + 5 · x")
+
+
+@pytest.mark.parametrize("feature", ["<b>x</b> %{y} `$a$` :red[b]", "![i](http://127.0.0.1:9/i) <img src=planted>"])
+def test_names_stay_literal_everywhere(page, feature):
+    target, planted = "**y** $$b$$ <i>&amp;</i> www.example.invalid", []
+    page.on("request", lambda request: planted.extend([request.url] * request.url.endswith(("planted", "/i"))))
+    upload(page, f"{feature},{target}\n1,3\n2,5.5\n3,7\n4,9\n5,<u>no</u>\n", "<s>f<s> _a_.csv")
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text(feature)
+    expect(page.get_by_test_id("lsq-line").locator(".xtitle")).to_have_text(feature)
+    expect(page.get_by_test_id("lsq-line").locator(".ytitle")).to_have_text(target)
+    for name in ("Data", "Steps", "Compare", "Diagnose", "Predict", "Export"):
+        go(page, name)
+        main = page.get_by_test_id("stMain")
+        for text in (feature, target, "<u>no</u>"):
+            expect(main).to_contain_text(text)
+        expect(page.get_by_test_id("stSidebar")).to_contain_text("<s>f<s> _a_.csv")
+        assert page.locator("u, s, [data-testid=stMain] :is(img, a[href*=example])").count() == 0, name
+        if name == "Predict":
+            expect(main.locator(".xtitle")).to_have_text(feature)
+            expect(main.get_by_test_id("stTextInput").first).to_contain_text(feature)
+    assert planted == []

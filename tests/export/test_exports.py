@@ -1,0 +1,78 @@
+import csv
+import io
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+
+import lsq
+from lsq.export.report import report
+from lsq.export.script import script_bundle
+from lsq.export.tables import coefficient_table, row_table, to_csv
+from tests.helpers import fit_text, noisy_frame
+
+AWKWARD = ["=1+1 \"a\", 'b'", "面积 \\ {x}", "</script><img src=x>"]
+
+
+def awkward_frame():
+    frame = noisy_frame(9).set_axis([AWKWARD[0], AWKWARD[1], "w", AWKWARD[2]], axis=1)
+    frame["day"] = pd.date_range("2024-01-01", periods=40)
+    frame["group"] = ["@a", "-b"] * 20
+    frame.iloc[3, 0] = None
+    return frame
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"weights": "w", "exclude": [7]},
+        {"degree": 3, "log": AWKWARD[0]},
+        {"degree": 2, "intercept": False},
+        {"method": "sklearn", "weights": "w"},
+        {"method": "rls", "forgetting": 0.9},
+        {"method": "gd", "scale": False, "rate": 1e-4, "steps": 10, "cost": "half-mse"},
+        {"method": "gd", "optimizer": "adam", "batch_size": 5, "steps": 60, "decay": True, "weights": "w"},
+        {"method": "gd", "optimizer": "momentum", "loss": "huber", "degree": 2},
+        {"method": "gd", "loss": "tukey"},
+    ],
+    ids=str,
+)
+def test_the_script_reproduces_the_fit(tmp_path, keywords):
+    result = lsq.fit(awkward_frame(), AWKWARD[2], [*AWKWARD[:2], "day", "group"], **keywords)
+    zipfile.ZipFile(io.BytesIO(script_bundle(result))).extractall(tmp_path)
+    printed = subprocess.run([sys.executable, tmp_path / "fit.py"], capture_output=True, text=True, check=True).stdout
+    terms, values = zip(*(line.rsplit(": ", 1) for line in printed.splitlines()), strict=True)
+    assert list(terms) == list(map(ascii, result.terms))
+    assert list(map(float, values)) == pytest.approx(result.coefficients, rel=1e-8)
+
+
+def cells(frame):
+    data = to_csv(frame)
+    assert data.startswith(b"\xef\xbb\xbf")
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig")), quoting=csv.QUOTE_NONNUMERIC))
+
+
+def test_text_is_never_a_formula_and_negative_numbers_stay_numbers():
+    result = lsq.fit(awkward_frame(), AWKWARD[2], [*AWKWARD[:2], "group"])
+    terms = cells(coefficient_table(result, result.inference))
+    assert [row[0] for row in terms[2:4]] == ["'" + AWKWARD[0], AWKWARD[1]]
+    assert terms[3][1] == result.coefficients[2] < 0
+    texts = [cell for row in cells(row_table(result)) for cell in row if isinstance(cell, str)]
+    assert {"'@a", "'-b"} <= set(texts)
+    assert not any(text.startswith(tuple("=+-@")) for text in texts)
+
+
+def test_every_row_of_the_file_is_accounted_for():
+    table = row_table(fit_text("x,y\n1,3\n2,\n3,7\n4,0\n5,11\nTotal,21\n", exclude=[5])).set_index("line")
+    assert table.fitted.dropna().to_dict() == pytest.approx({2: 3, 4: 7, 6: 11})
+    assert table.left_out.dropna().to_dict() == {3: "“y” is empty", 5: "excluded by you", 7: "a totals row"}
+
+
+def test_an_unconverged_run_does_not_own_the_statistics():
+    result = lsq.fit(awkward_frame(), AWKWARD[2], AWKWARD[0], method="gd", steps=2)
+    assert list(coefficient_table(result, result.inference))[1:3] == ["this_run_estimate", "least_squares_estimate"]
+    html = report(result, result.inference)
+    assert "not to this run" in html
+    assert "<img src=x>" not in html
