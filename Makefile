@@ -14,6 +14,7 @@ lint: .venv/dev node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	npx eslint lsq
+	npx prettier --check 'lsq/**/*.js'
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks

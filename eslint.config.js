@@ -5,6 +5,6 @@ export default [
   js.configs.recommended,
   {
     languageOptions: { globals: globals.browser },
-    rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error", "max-len": ["error", 130] },
+    rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" },
   },
 ];

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Fit, finite
 
-NewRows = Table | pd.DataFrame | str | PathLike[str]
+NewRows: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -134,8 +134,8 @@ def _as_text(result: Result) -> str:
     lines += ["", f"R² {number(result.r_squared, 6)}   MSE {number(result.mse, 6)}   rows used {result.rows_used:,}"]
     lines += result.notes
     for position, row in enumerate(result.predictions or (), 1):
-        value = "" if row["fit"] is None else number(row["fit"], 7)
+        shown = "" if row["fit"] is None else number(row["fit"], 7)
         interval = "" if row["lower"] is None else f"({number(row['lower'], 7)} to {number(row['upper'], 7)})"
-        lines.append(" ".join(filter(None, [f"Prediction {position}:", value, interval, row["note"]])))
+        lines.append(" ".join(filter(None, [f"Prediction {position}:", shown, interval, row["note"]])))
     # A name from the file must not drive the terminal.
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)

@@ -42,7 +42,8 @@ st.subheader("Tables for a spreadsheet", anchor=False)
 with st.container(horizontal=True):
     download("Coefficients", "coefficients.csv", lambda: to_csv(coefficient_table(fit, inference)))
     download("Results for each row", "rows.csv", lambda: to_csv(row_table(fit)))
-    if found := predictions:
+    if predictions:
+        found = predictions
         download("Predictions", "predictions.csv", lambda: to_csv(prediction_table(found, inference.level)))
 
 st.subheader("A script that repeats the fit", anchor=False)

@@ -9,7 +9,7 @@ from scipy import special
 
 from lsq import progress
 from lsq.analysis.inference import Inference, leave_one_out_error, row_statistics
-from lsq.base import MAX_DEGREE, Array, InputError
+from lsq.base import MAX_DEGREE, Array, InputError, Mask
 from lsq.data.table import Kind
 from lsq.model.build import build_problem
 from lsq.model.factor import absorb, row_blocks
@@ -43,7 +43,8 @@ def findings(problem: Problem) -> list[Finding]:
 
 def _fitted_scores(problem: Problem) -> Array:
     fitted = problem.y - problem.basis.target.centre - row_statistics(problem).residuals
-    return (fitted - fitted.mean()) / (fitted.std() or 1)
+    scores: Array = (fitted - fitted.mean()) / (fitted.std() or 1)
+    return scores
 
 
 def _curvature(problem: Problem) -> Finding | None:
@@ -96,16 +97,16 @@ def _unequal_spread(problem: Problem) -> Finding | None:
 def _influence(inference: Inference) -> Finding | None:
     problem, spare = inference.problem, inference.degrees_of_freedom
     rows = row_statistics(problem)
-    squares = np.nan_to_num(rows.standardised**2)
+    squares: Array = np.nan_to_num(rows.standardised**2)
 
     # Compare with Student's t for the residual that the row has when it is left out.
-    def beyond(chance: float) -> Array:
-        t = special.stdtrit(spare - 1, chance / 2)
-        return (squares > spare * t**2 / (spare - 1 + t**2)).astype(float)
+    def beyond(chance: float) -> Mask:
+        t = float(special.stdtrit(spare - 1, chance / 2))
+        return squares > spare * t**2 / (spare - 1 + t**2)
 
     cooks = np.nan_to_num(rows.cooks)
-    outlying = (beyond(_FALSE_ALARMS / len(squares)) > 0) & (cooks > 4 / len(squares))
-    pulling = (cooks > 1) & (beyond(_FALSE_ALARMS) > 0)
+    outlying = beyond(_FALSE_ALARMS / len(squares)) & (cooks > 4 / len(squares))
+    pulling = (cooks > 1) & beyond(_FALSE_ALARMS)
     alone = rows.leverage > max(0.95, 3 * problem.size / len(squares))
     flagged = np.flatnonzero(outlying | pulling | alone)
     if not len(flagged):

@@ -26,7 +26,8 @@ class Landscape:
     def relief(self) -> Array:
         """The root of the cost above its floor, so that the rings of a bowl are evenly spaced."""
         excess = self.cost - self.cost.min()
-        return np.sqrt(excess / (excess.max() or 1) + 1e-3)
+        relief: Array = np.sqrt(excess / (excess.max() or 1) + 1e-3)
+        return relief
 
     def project(self, parameters: Array) -> tuple[Array, Array]:
         first, second = self.axes
@@ -93,5 +94,6 @@ def _half_widths(objective: Objective, frame: Array, shown: list[int]) -> Array:
     alone = rise / np.linalg.norm(space.factor, axis=0)
     if space.scaled:
         half[:] = half[shown].max() or alone[0]  # equal, so that a round bowl looks round
-        return np.maximum(half, 0.05 * alone if objective.is_squared else 1.25 * alone)
-    return np.maximum(half, 0.6 * alone)
+    least = (0.05 if objective.is_squared else 1.25) if space.scaled else 0.6
+    widths: Array = np.maximum(half, least * alone)
+    return widths

@@ -149,7 +149,8 @@ def seen_levels(problem: Problem, position: int) -> dict[int, str]:
 def _known_levels(problem: Problem, position: int, column: Column) -> Array:
     known = {folded(level): code for code, level in seen_levels(problem, position).items()}
     codes = np.array([*(known.get(folded(level), np.nan) for level in column.levels), np.nan], dtype=float)
-    return codes[np.nan_to_num(column.values, nan=-1).astype(int)]
+    matched: Array = codes[np.nan_to_num(column.values, nan=-1).astype(int)]
+    return matched
 
 
 def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remarks: Any) -> None:

@@ -56,7 +56,8 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
     needed: list[float | None] = [None] * len(rates)
     shortcuts = []
     if has_closed_form(plan):
-        runs, needed = leap(plan, rates, _WHOLE_STEPS), steps_needed(plan, rates).tolist()
+        forecast = steps_needed(plan, rates)
+        runs, needed = leap(plan, rates, forecast, _WHOLE_STEPS), forecast.tolist()
     else:
         objective = plan.objective.sampled(_SAMPLE_ROWS)
         batch_size = plan.batch_size and min(plan.batch_size, _SAMPLE_ROWS)

@@ -1,22 +1,19 @@
 """Text files: bytes to a Grid."""
 
 import csv
-import io
 import re
 from itertools import islice
-from typing import Any
 
 import charset_normalizer
 import clevercsv
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from lsq.base import MAX_COLUMNS, MEGABYTE, Indices, InputError
+from lsq.base import MAX_COLUMNS, MEGABYTE, InputError
+from lsq.data.body import parse_plain_numbers, parse_text
+from lsq.data.dates import is_date
 from lsq.data.grid import Grid, layout_of
 from lsq.data.layout import HEAD_ROWS, Row, is_comment
-from lsq.data.numbers import parse_number
+from lsq.data.numbers import parse_number, proven_marks
 from lsq.data.table import Reading, ReadOptions
 from lsq.wording import quoted
 
@@ -47,6 +44,17 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
 
     first_line = lines[layout.first_data]
     start = sum(map(len, raw_head[: first_line - 1])) or (3 if utf8.startswith(b"\xef\xbb\xbf") else 0)
+    header = 0 if layout.header is None else lines[layout.header]
+    guessed = not options.encoding and not encoding.startswith("utf")
+    notes = (f"The text was read as {encoding}. If names look wrong, choose the encoding (--encoding).",) * guessed
+
+    # A short file may end in a totals row of plain numbers, and gains nothing from the fast road.
+    is_long = len(raw_head) == HEAD_ROWS and len(utf8) > start + sum(map(len, raw_head)) * 20
+    decimal = is_long and _plain_decimal(rows[layout.first_data :][:20], separator, options)
+    if decimal and (numbers := parse_plain_numbers(utf8, start, separator, decimal, len(layout.names))):
+        reading = Reading(encoding, separator, header=header, decimal=decimal)
+        return Grid(numbers, np.arange(first_line, first_line + len(numbers[0])), layout, reading, {}, notes)
+
     body = memoryview(utf8)[start:]
     has_quotes = utf8.find(b'"', start) >= 0
     if separator == " ":
@@ -55,11 +63,21 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
         mark = re.escape(separator.encode())
         if re.search(mark + rb' +"', b"".join(raw_head)):
             body = memoryview(re.sub(b"(" + mark + rb') +"', rb'\1"', bytes(body)))
-    columns, row_lines, skipped = _parse(body, separator, len(layout.names), first_line, has_quotes)
-    header = 0 if layout.header is None else lines[layout.header]
-    guessed = not options.encoding and not encoding.startswith("utf")
-    notes = (f"The text was read as {encoding}. If names look wrong, choose the encoding (--encoding).",) * guessed
+    columns, row_lines, skipped = parse_text(body, separator, len(layout.names), first_line, has_quotes)
     return Grid(columns, row_lines, layout, Reading(encoding, separator, header=header), skipped, notes)
+
+
+def _plain_decimal(rows: list[Row], separator: str, options: ReadOptions) -> str | None:
+    """The decimal mark, if these first rows are plain numbers that leave no doubt about it."""
+    cells = [cell.strip() for row in rows for cell in row]
+    if options.types or options.missing or options.expected or any(map(is_date, rows[0])):
+        return None
+    if not all(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell) for cell in cells):
+        return None
+    marks = {options.decimal} if options.decimal else proven_marks(cells[:200])
+    if not marks and separator != ";":
+        return "."
+    return min(marks) if len(marks) == 1 and separator not in marks else None
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -117,73 +135,3 @@ def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
                 if len(rows[position]) > width == len(cells := re.split(gap, head[line - 1].strip("# \r\n"))):
                     rows[position] = cells if not re.search(r"\d\s+\d", head[line - 1]) else rows[position]
     return rows, lines[:-1]
-
-
-def _parse(
-    body: memoryview, separator: str, width: int, first_line: int, has_quotes: bool
-) -> tuple[list[Any], Indices, dict[int, str]]:
-    names = [str(position) for position in range(width)]
-    ragged: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip"
-
-    try:
-        parsed = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body)),
-            # Only a single thread knows the number of a ragged row.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * MEGABYTE),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-        mended = {
-            position: next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), [])
-            for position, text in ragged.items()
-        }
-    except (pa.ArrowInvalid, csv.Error):
-        raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
-
-    columns, too_long = parsed.columns, {}
-    total = parsed.num_rows + len(mended)
-    if mended:
-        for position, cells in mended.items():
-            if any(cell.strip() for cell in cells[width:]):
-                too_long[position] = (
-                    "a comment" if is_comment(cells[0]) else f"{len(cells)} cells, where the table has {width}"
-                )
-        in_place = np.delete(np.arange(total), list(mended))
-        order = np.argsort(np.concatenate([in_place, list(mended)]))
-        padded = [cells + [""] * width for cells in mended.values()]
-        columns = [
-            pa.chunked_array([*column.chunks, pa.array([cells[j] for cells in padded], pa.string())]).take(order)
-            for j, column in enumerate(columns)
-        ]
-    lines = np.arange(first_line, first_line + total)
-    if has_quotes:
-        lines = _past_line_breaks(columns, lines, separator)
-    skipped = {int(lines[position]): reason for position, reason in too_long.items()}
-    if skipped:
-        kept = np.delete(np.arange(total), list(too_long))
-        columns, lines = [column.take(kept) for column in columns], lines[kept]
-    return columns, lines, skipped
-
-
-def _past_line_breaks(columns: list[Any], lines: Indices, separator: str) -> Indices:
-    """Allow for line breaks inside quoted cells, and refuse a stray quote that swallows rows."""
-    breaks = np.zeros(len(lines), dtype=int)
-    for column in columns:
-        found = pc.or_(pc.match_substring(column, "\n"), pc.match_substring(column, "\r")).to_numpy()
-        for position in np.flatnonzero(found).tolist():
-            inner = re.split(r"\r\n|\r|\n", column[position].as_py())[1:]
-            breaks[position] += len(inner)
-            row_like = rf"(^|{re.escape(separator)})-?[\d.]+({re.escape(separator)}|$)"
-            if any(line.count(separator) == len(columns) - 1 and re.search(row_like, line) for line in inner):
-                line = lines[position] + breaks[:position].sum()
-                raise InputError(f"Line {line} has a quote that is not closed, and it swallows the rows below.")
-    return lines + np.cumsum(breaks) - breaks

@@ -22,12 +22,16 @@ _TEXT_LINE = "a line of text"
 
 @dataclass(frozen=True)
 class Grid:
-    columns: list[Any]  # Arrow strings
+    columns: list[Any]  # Arrow strings, or NumPy floats when the whole file is plain numbers
     lines: Indices
     layout: Layout
     reading: Reading
     skipped: dict[int, str]
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        return isinstance(self.columns[0], np.ndarray)
 
     def row(self, position: int) -> Row:
         return [column[position].as_py().strip() for column in self.columns]

@@ -56,7 +56,7 @@ def _classify(cell: str) -> _Cell:
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - [cell.strip() for cell in row].count("")
 
 
 def _has_measurement(row: Row) -> bool:

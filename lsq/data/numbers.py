@@ -28,6 +28,7 @@ _TYPED = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:[eEdD](?P<exponent>[-+]?\d+))?(?P<trailing>-)?"
     r" ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽/])[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
 )
+_PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals could be a thousands group
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "\0": None, "\u200b": None, "\ufeff": None})
 _DIGITS = {
     decimal: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})({mark}\d*)?")
@@ -60,6 +61,8 @@ class Typed:
 
 
 def parse_number(cell: str) -> Typed | None:
+    if _PLAIN.fullmatch(cell):
+        return Typed(float(cell), None if "." in cell else float(cell), "")
     # Superscripts are spelled out first: NFKC alone would turn 10² into 102.
     text = re.sub(r"[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", cell)
     match = _TYPED.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().lstrip("'"))

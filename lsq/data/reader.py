@@ -42,11 +42,16 @@ def read_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Tabl
     _check_size(len(data))
     options = _checked(options)
     progress.report("Reading the file…", 0)
-    grid = (read_workbook if is_workbook(data) else read_delimited)(data, options)
-    table = _table(name, data_rows(grid, options), options)
-    del grid
-    pa.default_memory_pool().release_unused()
+    table = _table(name, (read_workbook if is_workbook(data) else read_delimited)(data, options), options)
+    if len(data) > 50 * MEGABYTE:
+        release_memory()
     return table
+
+
+def release_memory() -> None:
+    """Arrow's allocator and the system's both hold on to freed memory until asked."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 def _check_size(size: int) -> None:
@@ -69,7 +74,25 @@ def _checked(options: ReadOptions) -> ReadOptions:
 
 
 def _table(name: str, grid: Grid, options: ReadOptions) -> Table:
-    layout, reading = grid.layout, grid.reading
+    if grid.is_plain:
+        named = zip(grid.layout.names, grid.columns, strict=True)
+        columns, decimal = [Column(own, Kind.NUMBER, values) for own, values in named], grid.reading.decimal
+    else:
+        grid = data_rows(grid, options)
+        columns, decimal = _interpret(grid, options)
+    labels = zip(columns, grid.layout.units, grid.layout.aliases, strict=True)
+    columns = [replace(column, unit=unit or column.unit, aliases=aliases) for column, unit, aliases in labels]
+    while len(columns) > 1 and columns[-1].name == f"column {len(columns)}" and _is_blank(columns[-1]):
+        columns.pop()
+    reading, notes = replace(grid.reading, decimal=decimal), grid.notes
+    if reading.header > 1:
+        notes += (f"The names are on line {reading.header}; {count(reading.header - 1, 'line')} above skipped.",)
+    return Table(name, tuple(columns), grid.lines, reading, dict(sorted(grid.skipped.items())), notes, options)
+
+
+def _interpret(grid: Grid, options: ReadOptions) -> tuple[list[Column], str]:
+    """The columns, and the file's decimal mark."""
+    layout = grid.layout
     if not len(grid.lines):
         raise InputError("The file has no rows of data.")
     spellings = [(own, *others) for own, others in zip(layout.names, layout.aliases, strict=True)]
@@ -81,23 +104,17 @@ def _table(name: str, grid: Grid, options: ReadOptions) -> Table:
     marks = set().union(*(found.marks for found in surveys))
 
     def read(j: int) -> Column:
-        decimal = options.decimal or decimal_mark(surveys[j], marks, reading.separator)
+        decimal = options.decimal or decimal_mark(surveys[j], marks, grid.reading.separator)
         column = read_column(layout.names[j], grid.columns[j], surveys[j], decimal, options)
         grid.columns[j] = None  # the text is larger than the numbers, so let it go early
-        return replace(column, unit=layout.units[j] or column.unit, aliases=layout.aliases[j])
+        return column
 
     columns = []
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(2) as pool:
         for column in pool.map(read, range(len(surveys))):
             columns.append(column)
             progress.report("Reading the file", len(columns) / len(surveys))
-    while len(columns) > 1 and columns[-1].name == f"column {len(columns)}" and _is_blank(columns[-1]):
-        columns.pop()
-    reading = replace(reading, decimal=options.decimal or ("," if marks == {","} else "."))
-    notes = grid.notes
-    if reading.header > 1:
-        notes += (f"The names are on line {reading.header}; {count(reading.header - 1, 'line')} above skipped.",)
-    return Table(name, tuple(columns), grid.lines, reading, dict(sorted(grid.skipped.items())), notes, options)
+    return columns, options.decimal or ("," if marks == {","} else ".")
 
 
 def _is_blank(column: Column) -> bool:

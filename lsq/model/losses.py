@@ -64,11 +64,11 @@ class Tukey:
 
     def value(self, r: Array) -> Array:
         # c²/3 · (1 − (1 − u)³), multiplied out so that it does not cancel near zero
-        u = np.minimum((r / self.threshold) ** 2, 1)
+        u: Array = np.minimum((r / self.threshold) ** 2, 1)
         return self.threshold**2 * u * (1 - u * (1 - u / 3))
 
     def slope(self, r: Array) -> Array:
-        u = np.minimum((r / self.threshold) ** 2, 1)
+        u: Array = np.minimum((r / self.threshold) ** 2, 1)
         return 2 * r * (1 - u) ** 2
 
 

@@ -46,13 +46,14 @@ def steps_needed(plan: Plan, rates: Array) -> Array:
     return np.where(possible, high, np.inf)
 
 
-def leap(plan: Plan, rates: Array, whole: int) -> list[Run]:
+def leap(plan: Plan, rates: Array, arrivals: Array, whole: int) -> list[Run]:
+    """`arrivals` are the steps_needed at these rates."""
     objective = plan.objective
     errors = _opening_errors(plan)
     opening = max(objective.directions[1][0] * abs(errors[0]), 1e-16 * objective.problem.magnitude) ** 2
     ceiling = BLOW_UP * plan.opening_error if plan.until_converged else 1e300
     runs = []
-    for rate, needed in zip(rates.tolist(), steps_needed(plan, rates).tolist(), strict=True):
+    for rate, needed in zip(rates.tolist(), arrivals.tolist(), strict=True):
         shrinks = rate * objective.curvatures
         total = min(plan.steps, needed) if plan.until_converged else plan.steps
         if shrinks[0] > 2:

@@ -22,7 +22,7 @@ class Coordinates:
 
     @cached_property
     def means(self) -> Array:
-        means = self.problem.factor[0, :-1] / self.problem.factor[0, 0] * self.problem.basis.intercept
+        means: Array = self.problem.factor[0, :-1] / self.problem.factor[0, 0] * self.problem.basis.intercept
         means[0] = 0
         return means
 
@@ -98,13 +98,15 @@ class Coordinates:
         # The target's level rounds the intercept; only its spread bears on the slopes.
         floor = np.full(problem.size, 3e-14 * (np.sqrt(problem.variation) or problem.magnitude))
         floor[0] += 3e-14 * problem.magnitude
-        return np.abs(scaled.to_file) @ floor
+        sizes: Array = np.abs(scaled.to_file) @ floor
+        return sizes
 
     def gaps(self, errors: Array, optimum: Array) -> Array:
         """Errors in the parameters, as each coefficient's error relative to its size at the optimum."""
         sizes = np.maximum(np.abs(self.coefficients(optimum)), self.negligible / TOLERANCE)
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.abs(self.coefficients(errors)) / sizes
+            gaps: Array = np.abs(self.coefficients(errors)) / sizes
+            return gaps
 
     def distance(self, errors: Array, optimum: Array) -> Array:
         worst: Array = self.gaps(errors, optimum).max(axis=-1)

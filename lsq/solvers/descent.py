@@ -20,7 +20,7 @@ from lsq.solvers.verdict import judge
 from lsq.wording import listing, number, quoted
 
 _WHOLE_STEPS = 1_000
-_LONGEST_WALK = 2_000  # beyond this a plain run is computed in closed form
+_LONGEST_WALK = 500  # beyond this a plain run is computed in closed form
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Descent:
         rates = np.array([self.rate or default_rate(plan)])
         needed = float(steps_needed(plan, rates)[0]) if has_closed_form(plan) else None
         if needed is not None and min(plan.steps, needed if plan.until_converged else math.inf) > _LONGEST_WALK:
-            [run] = leap(plan, rates, _WHOLE_STEPS)
+            [run] = leap(plan, rates, np.array([needed]), _WHOLE_STEPS)
         else:
             # Each recorded loss costs a pass over the rows, unless the loss is squared.
             whole = int(np.clip(5e7 // max(objective.rows_per_pass, 1), 20, _WHOLE_STEPS))

@@ -34,16 +34,15 @@ def _solve(problem: Problem) -> tuple[Array, Array]:
     first = solve_triangular(triangle, problem.factor[:-1, -1])
     solution: dd.Pair = (first, np.zeros(problem.size))
     if len(problem.y) * problem.size <= _ALWAYS_REFINED_CELLS or _rounding_matters(problem, first, lengths):
-        previous = np.inf
+        previous, whole = np.inf, float(np.linalg.norm(problem.factor[:, -1]))
         for _ in range(_MOST_ROUNDS):
             half_way = solve_triangular(triangle, _exact_gradient(problem, solution), trans="T")
-            size = np.linalg.norm(half_way)
+            size = float(np.linalg.norm(half_way))
             if size >= previous:
                 break
             solution = dd.add(solution, (solve_triangular(triangle, half_way), 0.0))
             # The next correction would shrink by the same factor again.
-            reference = min(previous, np.linalg.norm(problem.factor[:, -1]))
-            if size * size <= 1e-29 * reference * np.linalg.norm(problem.factor[:, -1]):
+            if size * size <= 1e-29 * min(previous, whole) * whole:
                 break
             previous = size
     return solution[0], _expand(problem, solution, lengths)

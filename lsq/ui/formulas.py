@@ -52,13 +52,15 @@ def least_squares_working(problem: Problem) -> None:
     sums, total = line_sums(problem), problem.total_weight
     w, m = ("", "m") if problem.weights is None else ("w_i ", r"\sum w_i")
     text.say(
-        f"Here x stands for {quoted(feature.label)} and y for {quoted(basis.target.label)}. There are m = {len(problem.y):,} rows."
+        f"Here x stands for {quoted(feature.label)} and y for {quoted(basis.target.label)}. There are m "
+        f"= {len(problem.y):,} rows."
     )
     if basis.intercept:
         st.markdown("**1. The means**")
         _lines(
             *(
-                rf"\bar {v} &= \frac{{\sum {w}{v}_i}}{{{m}}} = \frac{{{_tex(mean * total)}}}{{{_tex(total)}}} = {_tex(mean)}"
+                rf"\bar {v} &= \frac{{\sum {w}{v}_i}}{{{m}}} = \frac{{{_tex(mean * total)}}}{{{_tex(total)}}} "
+                rf"= {_tex(mean)}"
                 for v, mean in (("x", sums.x_mean), ("y", sums.y_mean))
             )
         )
@@ -67,7 +69,10 @@ def least_squares_working(problem: Problem) -> None:
     dx, dy = (r"(x_i - \bar x)", r"(y_i - \bar y)") if basis.intercept else ("x_i", "y_i")
     _lines(rf"S_{{xx}} &= \sum {w}{dx}^2 = {_tex(sums.xx)}", rf"S_{{xy}} &= \sum {w}{dx}{dy} = {_tex(sums.xy)}")
     st.markdown(f"**{2 + basis.intercept}. The line**")
-    slope = rf"\text{{slope}} &= \frac{{S_{{xy}}}}{{S_{{xx}}}} = \frac{{{_tex(sums.xy)}}}{{{_tex(sums.xx)}}} = {_tex(coefficients[-1])}"
+    slope = (
+        rf"\text{{slope}} &= \frac{{S_{{xy}}}}{{S_{{xx}}}} = \frac{{{_tex(sums.xy)}}}{{{_tex(sums.xx)}}} "
+        rf"= {_tex(coefficients[-1])}"
+    )
     intercept = (
         rf"\text{{intercept}} &= \bar y - \text{{slope}} \cdot \bar x = {_tex(sums.y_mean)} - "
         rf"{_tex(coefficients[-1], True)} \cdot {_tex(sums.x_mean, True)} = {_tex(coefficients[0])}"
@@ -133,15 +138,18 @@ def step_working(plan: Plan, step: Step) -> None:
     _loss_definition(plan)
     total = step.cost * m / objective.multiplier
     st.latex(
-        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{_tex(total)}}}{{{m * (1 + half)}}} = {_tex(step.cost)}"
+        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{_tex(total)}}}{{{m * (1 + half)}}} "
+        rf"= {_tex(step.cost)}"
     )
 
     st.markdown("**3. The gradient**")
     top, bottom = (2 - half, 1) if objective.is_squared else (1, 1 + half)
     _lines(
         *(
-            rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} \sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
-            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {_tex(step.gradient[j] * bottom * m / top, True)} = {_tex(step.gradient[j])}"
+            rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} "
+            rf"\sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
+            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {_tex(step.gradient[j] * bottom * m / top, True)} "
+            rf"= {_tex(step.gradient[j])}"
             for j, k in shown
         )
     )
@@ -150,7 +158,8 @@ def step_working(plan: Plan, step: Step) -> None:
     moves = _direction(plan, step, shown)
     _lines(
         *(
-            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} = {_tex(step.before[j])} - {_tex(step.rate, True)} "
+            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} "
+            rf"= {_tex(step.before[j])} - {_tex(step.rate, True)} "
             rf"\cdot {_tex(step.direction[j], True)} = {_tex(step.after[j])}"
             for j, k in shown
         )
@@ -165,7 +174,8 @@ def _loss_definition(plan: Plan) -> None:
         st.latex(rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {_tex(loss.threshold)}, \text{{ then }} 2c|r| - c^2")
     elif isinstance(loss, Tukey):
         st.latex(
-            rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c = {_tex(loss.threshold)}, \text{{ then flat}}"
+            rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c "
+            rf"= {_tex(loss.threshold)}, \text{{ then flat}}"
         )
 
 
@@ -174,7 +184,8 @@ def _direction(plan: Plan, step: Step, shown: list[tuple[int, int]]) -> str:
     if isinstance(plan.optimizer, Momentum):
         _lines(
             *(
-                rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} \cdot {_tex(step.state_before[0][j], True)} + "
+                rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} "
+                rf"\cdot {_tex(step.state_before[0][j], True)} + "
                 rf"{_tex(step.gradient[j], True)} = {_tex(step.direction[j])}"
                 for j, k in shown
             )

@@ -44,9 +44,11 @@ def check_my_numbers(state: Session) -> None:
         return
 
     if check.overflows:
-        ours = f"At this rate the steps grow until they overflow. On raw features keep it under {number(check.limit, 6)}, or scale them."
+        limit = number(check.limit, 6)
+        ours = f"At this rate the steps grow until they overflow. Keep it under {limit}, or scale the feature."
     else:
-        ours = f"After {count(steps, 'step')} the slope is {number(check.expected[0], 8)} and the intercept {number(check.expected[1], 8)}."
+        right = [number(value, 8) for value in check.expected]
+        ours = f"After {count(steps, 'step')} the slope is {right[0]} and the intercept {right[1]}."
     if check.correct:
         text.callout("warning" if check.overflows else "good", ours, check.correct)
         return

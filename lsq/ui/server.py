@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import plotly
-import pyarrow as pa
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from streamlit.runtime import Runtime
+
+from lsq.data.reader import release_memory
 
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
@@ -41,11 +42,11 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
 
 async def _free_departed_visitors() -> None:
     """Streamlit drops an expired session only when it next looks at its store, so on a quiet server, never."""
-    before = 0
+    sessions: Any = Runtime.instance()._session_mgr
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        now = Runtime.instance()._session_mgr.num_sessions()
-        if now < before:
+        with sessions._storage_lock:
+            expired = len(sessions._session_storage._cache.expire())
+        if expired:
             gc.collect()
-            pa.default_memory_pool().release_unused()
-        before = now
+            release_memory()

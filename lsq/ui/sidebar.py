@@ -55,10 +55,11 @@ def _data(state: Session) -> None:
         "Or an example",
         "example",
         state.example,
-        lambda key: key and state.load_example(key),
+        lambda key: state.load_example(key) if key else None,
         options=list(titles),
         format_func=titles.get,
         index=None,
+        required=state.example is not None,
         placeholder="Choose an example",
     )
     text.caption(

@@ -1,6 +1,6 @@
 """One visitor's data and choices. Nothing here is shared between visitors."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -44,7 +44,7 @@ class Session:
         self.loads = 0  # widget keys carry it, so that no widget outlives its table
         self.uploader = 0
         self.typed: dict[str, Any] = {}  # what was entered on the pages, for this table
-        self._derived: dict[str, tuple[Hashable, Any]] = {}
+        self._derived: dict[str, tuple[object, Any]] = {}
 
         given = dict(parameters)
         example = given.pop("example", OPENING)
@@ -117,7 +117,7 @@ class Session:
         spoken = (item for item in to_parameters(self.settings).items() if item not in self._unspoken)
         return {"example": self.example, **dict(spoken)}
 
-    def derive(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def derive(self, slot: str, key: object, compute: Callable[[], T]) -> T:
         """The latest result for each slot, kept while its key, the table and the model stay the same."""
         key = (self.table, self.settings.model, key)
         if slot not in self._derived or self._derived[slot][0] != key:

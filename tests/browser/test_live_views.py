@@ -90,7 +90,8 @@ def magenta_pixel(page, view, trace):
     overlay.evaluate("svg => svg.style.opacity = 0")
     trace |= {"mode": "markers", "marker": {"color": "#ff00ff", "size": 5}}
     plot(page, view).evaluate(
-        "(plot, trace) => Plotly.addTraces(plot, trace).then(() => Plotly.restyle(plot, {opacity: 0}, [0])).then(() => 0)",
+        "(plot, trace) => Plotly.addTraces(plot, trace)"
+        ".then(() => Plotly.restyle(plot, {opacity: 0}, [0])).then(() => 0)",
         trace,
     )
     page.wait_for_timeout(700)

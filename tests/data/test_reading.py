@@ -247,3 +247,17 @@ def test_size_limits(tmp_path):
         archive.infolist()[0].file_size = 501 * 2**20
     with pytest.raises(InputError, match="500 MB"):
         read(buffer.getvalue())
+
+
+@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", ".")])
+@pytest.mark.parametrize("blemish", [None, "", "oops{}1", "1{0}2{0}3"])
+def test_a_long_file_reads_the_same_with_or_without_a_blemish(separator, decimal, blemish):
+    values = np.random.default_rng(0).normal(size=(70_000, 2))
+    rows = [f"{a!r}{separator}{b!r}".replace(".", decimal) for a, b in values.tolist()]
+    lines = np.arange(2, 70_002)
+    if blemish is not None:
+        rows.insert(60_000, blemish.format(separator))
+        lines[60_000:] += 1
+    frame = read("\r\n".join([f"x{separator}y", *rows, "", ""])).frame.dropna()
+    assert np.array_equal(frame.to_numpy(), values)
+    assert np.array_equal(frame.index, lines)

@@ -28,7 +28,12 @@ function padded(values) {
 
 function base(theme) {
   const clear = "rgba(0,0,0,0)";
-  return { paper_bgcolor: clear, plot_bgcolor: clear, showlegend: false, font: { family: theme.font, size: 11, color: theme.text } };
+  return {
+    paper_bgcolor: clear,
+    plot_bgcolor: clear,
+    showlegend: false,
+    font: { family: theme.font, size: 11, color: theme.text },
+  };
 }
 
 function flat(theme, titles, x, y) {
@@ -38,10 +43,16 @@ function flat(theme, titles, x, y) {
     linecolor: theme.grid,
     zeroline: false,
     automargin: true,
-    exponentformat: own.type === "log" || !(Math.abs(own.range[1]) > 1e-3 && Math.abs(own.range[1]) < 1e7) ? "e" : "none",
+    exponentformat:
+      own.type === "log" || !(Math.abs(own.range[1]) > 1e-3 && Math.abs(own.range[1]) < 1e7) ? "e" : "none",
     ...own,
   });
-  return { ...base(theme), margin: { l: 48, r: 10, t: 6, b: 36 }, xaxis: axis(titles[0], x), yaxis: axis(titles[1], y) };
+  return {
+    ...base(theme),
+    margin: { l: 48, r: 10, t: 6, b: 36 },
+    xaxis: axis(titles[0], x),
+    yaxis: axis(titles[1], y),
+  };
 }
 
 export function dataChart({ data: view, kind }, theme) {
@@ -72,7 +83,12 @@ export function lossRanges({ kind, minimum, map }, run, logarithmic) {
 
 export function lossChart({ kind }, ranges, logarithmic, theme) {
   const title = { descent: "step", recursive: "rows taken in", direct: "no steps: solved directly" }[kind];
-  const x = { range: [...ranges.x], showticklabels: kind !== "direct", showgrid: kind !== "direct", dtick: ranges.x[1] < 6 ? 1 : undefined };
+  const x = {
+    range: [...ranges.x],
+    showticklabels: kind !== "direct",
+    showgrid: kind !== "direct",
+    dtick: ranges.x[1] < 6 ? 1 : undefined,
+  };
   const y = { range: [...ranges.y], type: logarithmic ? "log" : "linear", minorloglabels: "complete", nticks: 5 };
   return { data: [{ type: "scatter", x: [], y: [] }], layout: flat(theme, [title, "loss"], x, y) };
 }
@@ -105,7 +121,15 @@ export function surfaceBox({ map, minimum, kind }, run) {
 
 export function surfaceChart({ map }, box, theme, width, height) {
   const thin = (values) => Array.from(values).filter((_, i) => i % 2 === 0);
-  const mesh = (values) => ({ show: true, start: values[0], end: values.at(-1), size: values[8] - values[0], color: theme.rings, width: 1, highlight: false });
+  const mesh = (values) => ({
+    show: true,
+    start: values[0],
+    end: values.at(-1),
+    size: values[8] - values[0],
+    color: theme.rings,
+    width: 1,
+    highlight: false,
+  });
   const surface = {
     type: "surface",
     x: thin(map.x),

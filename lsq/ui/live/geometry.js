@@ -2,7 +2,8 @@
 
 export const mix = (from, to, share) => Array.from(from, (value, axis) => value + share * (to[axis] - value));
 
-export const isInside = (point, low, high) => low.every((least, axis) => point[axis] >= least && point[axis] <= high[axis]);
+export const isInside = (point, low, high) =>
+  low.every((least, axis) => point[axis] >= least && point[axis] <= high[axis]);
 
 /** The stretches of a polyline inside a box of any dimension. One that runs out of the box has `leaves`. */
 export function clip(points, low, high) {
@@ -36,7 +37,9 @@ const pair = (point) => `${point[0].toFixed(1)} ${point[1].toFixed(1)}`;
 
 export function polyline(points) {
   // A converged run piles hundreds of points on one pixel.
-  const pairs = drawable(points).map(pair).filter((text, i, all) => text !== all[i - 1]);
+  const pairs = drawable(points)
+    .map(pair)
+    .filter((text, i, all) => text !== all[i - 1]);
   return pairs.length > 1 ? `M${pairs.join("L")}` : "";
 }
 

@@ -26,7 +26,9 @@ function unpack(value) {
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const [floats, { width }] = [new Float64Array(bytes.buffer), value];
-  return width ? Array.from({ length: floats.length / width }, (_, i) => floats.subarray(i * width, (i + 1) * width)) : floats;
+  return width
+    ? Array.from({ length: floats.length / width }, (_, i) => floats.subarray(i * width, (i + 1) * width))
+    : floats;
 }
 
 class Live {
@@ -36,9 +38,18 @@ class Live {
     const redraw = () => this.requestDraw();
     const panel = (name, onMoved = redraw) => new Panel(find(`[data-testid=lsq-${name}]`), Plotly, onMoved);
     // The 3D overlay is drawn within Plotly's own frame, or it would trail the surface.
-    this.panels = { line: panel("line"), loss: panel("loss"), contour: panel("contour"), surface: panel("surface", () => this.drawSolid()) };
+    this.panels = {
+      line: panel("line"),
+      loss: panel("loss"),
+      contour: panel("contour"),
+      surface: panel("surface", () => this.drawSolid()),
+    };
     this.player = new Player(find(".lsq-player"), redraw);
-    this.slider = new RateSlider(find(".lsq-rate"), (run) => this.showRun(run), (changes) => this.send(changes));
+    this.slider = new RateSlider(
+      find(".lsq-rate"),
+      (run) => this.showRun(run),
+      (changes) => this.send(changes),
+    );
     this.verdict = find(".lsq-verdict");
     this.verdict.querySelector("button").onclick = () => this.send(this.run.fix.changes);
     this.logBox = find("[data-testid=lsq-loss] input");
@@ -65,7 +76,8 @@ class Live {
       const still = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 4;
       if (still && isInside(pixel, frame.low, frame.high)) this.send({ click: frame.toData(pixel) });
     };
-    if (ready && down.button === 0 && this.backdrop.kind === "descent") window.addEventListener("pointerup", released, { once: true });
+    if (ready && down.button === 0 && this.backdrop.kind === "descent")
+      window.addEventListener("pointerup", released, { once: true });
   }
 
   update({ data, setTriggerValue }) {
@@ -83,7 +95,10 @@ class Live {
     const { line, loss, contour, surface } = this.panels;
     const { data: view, map } = backdrop;
     const reference = view.ols ? (view.curve ? "dashed: OLS" : "grey: OLS") : "";
-    line.caption([reference, view.note].filter(Boolean).join("; "), view.curve ? "Data and fit" : "Predicted against actual");
+    line.caption(
+      [reference, view.note].filter(Boolean).join("; "),
+      view.curve ? "Data and fit" : "Predicted against actual",
+    );
     loss.caption(backdrop.lossName);
     contour.caption(backdrop.kind === "descent" ? "click to set the start" : "");
     surface.caption(`${map.note}; drag to turn`);
@@ -92,9 +107,13 @@ class Live {
     this.box = backdrops.surfaceBox(backdrop, run);
     const version = (...parts) => JSON.stringify([theme.text, ...parts]);
     line.show(subject, version(view.digest, backdrop.kind === "recursive"), () => backdrops.dataChart(backdrop, theme));
-    loss.show(`${subject} ${logLoss} ${backdrop.lossName}`, version(ranges, backdrop.kind), () => backdrops.lossChart(backdrop, ranges, logLoss, theme));
+    loss.show(`${subject} ${logLoss} ${backdrop.lossName}`, version(ranges, backdrop.kind), () =>
+      backdrops.lossChart(backdrop, ranges, logLoss, theme),
+    );
     contour.show(`${subject} ${map.coordinates}`, version(map.digest), () => backdrops.contourChart(backdrop, theme));
-    surface.show(subject, version(map.digest, this.box), (width, height) => backdrops.surfaceChart(backdrop, this.box, theme, width, height));
+    surface.show(subject, version(map.digest, this.box), (width, height) =>
+      backdrops.surfaceChart(backdrop, this.box, theme, width, height),
+    );
     this.slider.update(slider, run.rate);
     this.showRun(run);
   }
@@ -121,7 +140,8 @@ class Live {
   }
 
   drawSolid() {
-    if (this.panels.surface.ready) drawSurface(this.panels.surface, this.backdrop, this.run, this.player.cursor, this.box);
+    if (this.panels.surface.ready)
+      drawSurface(this.panels.surface, this.backdrop, this.run, this.player.cursor, this.box);
   }
 
   remove() {

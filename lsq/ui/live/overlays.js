@@ -25,8 +25,16 @@ function route(points, cursor, { low, high }, toPixels, diverged) {
     // A long zigzag in a thick line would be a solid blot.
     ...(travelled > 2500 ? { thin: line } : { halo: line, path: line }),
     ahead: ahead.map((stretch) => polyline(stretch.points)).join(""),
-    arrow: behind.filter((stretch) => diverged && stretch.leaves).map((stretch) => arrowhead(stretch.points)).join(""),
-    dots: dots(points.slice(0, Math.min(i + 1, 40)).filter((point) => isInside(point, low, high)).map(toPixels)),
+    arrow: behind
+      .filter((stretch) => diverged && stretch.leaves)
+      .map((stretch) => arrowhead(stretch.points))
+      .join(""),
+    dots: dots(
+      points
+        .slice(0, Math.min(i + 1, 40))
+        .filter((point) => isInside(point, low, high))
+        .map(toPixels),
+    ),
     head: isInside(head, low, high) ? circle(toPixels(head), 5.5) : "",
   };
 }
@@ -47,7 +55,10 @@ function drawDescent(panel, backdrop, run, cursor, points, optimum, box, toPixel
     shapes.start = circle([x, y], 6);
     labels.push(["start", x, y - 11]);
   }
-  panel.draw(shapes, labels.filter(([, x, y]) => Number.isFinite(x + y)));
+  panel.draw(
+    shapes,
+    labels.filter(([, x, y]) => Number.isFinite(x + y)),
+  );
 }
 
 const same = (point) => point;
@@ -69,8 +80,15 @@ export function drawLoss(panel, backdrop, run, cursor) {
   const { low, high } = frame;
   const points = run.path.map((point, i) => frame.toPixels([run.steps[i], point[2]]));
   const level = Math.min(frame.toPixels([0, backdrop.minimum])[1], high[1]);
-  const floor = level < low[1] ? "" : polyline([[low[0], level], [high[0], level]]);
-  const shapes = backdrop.kind === "direct" ? { path: floor } : route(points, cursor, frame, same, run.status === "diverged");
+  const floor =
+    level < low[1]
+      ? ""
+      : polyline([
+          [low[0], level],
+          [high[0], level],
+        ]);
+  const shapes =
+    backdrop.kind === "direct" ? { path: floor } : route(points, cursor, frame, same, run.status === "diverged");
   const label = [`minimum ${formatNumber(backdrop.minimum, 4)}`, high[0] - 12, level - 9, "end"];
   panel.draw({ ...shapes, guide: floor, dots: points.length > 25 ? "" : shapes.dots }, floor ? [label] : []);
 }
@@ -83,7 +101,10 @@ export function drawData(panel, { data: view, kind }, run, cursor) {
       const value = row.reduce((sum, cell, j) => sum + cell * weights[j], view.level);
       return frame.toPixels([xs[i], view.logged ? Math.exp(Math.min(value, 600)) : value]);
     });
-  const line = (points) => clip(points, frame.low, frame.high).map((stretch) => polyline(stretch.points)).join("");
+  const line = (points) =>
+    clip(points, frame.low, frame.high)
+      .map((stretch) => polyline(stretch.points))
+      .join("");
   const visible = (points) => dots(points.filter((point) => isInside(point, frame.low, frame.high)));
   const actual = (i) => frame.toPixels([view.x[i], view.y[i]]);
   const arrived = (_, i) => kind !== "recursive" || view.arrival[i] <= run.steps[Math.floor(cursor)];
@@ -93,7 +114,10 @@ export function drawData(panel, { data: view, kind }, run, cursor) {
     shapes.halo = shapes.path = line(fitted(view.curve.x, view.curve.design, solution));
     if (view.ols) shapes.guide = line(fitted(view.curve.x, view.curve.design, view.ols));
     if (kind === "recursive") shapes.points = visible(Array.from(view.x, (_, i) => actual(i)).filter(arrived));
-    else if (view.design && shapes.path) shapes.residuals = fitted(view.x, view.design, solution).map((end, i) => line([actual(i), end])).join("");
+    else if (view.design && shapes.path)
+      shapes.residuals = fitted(view.x, view.design, solution)
+        .map((end, i) => line([actual(i), end]))
+        .join("");
   } else {
     shapes.guide = line([Math.min(...view.y), Math.max(...view.y)].map((y) => frame.toPixels([y, y])));
     shapes.points = visible(fitted(view.x, view.design, solution).filter(arrived));

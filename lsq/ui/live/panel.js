@@ -5,7 +5,21 @@ import { afterSolidFrames, cameraOf } from "./projection.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
-const LAYERS = ["guide", "faint", "points", "residuals", "ahead", "halo", "path", "thin", "dots", "arrow", "start", "optimum", "head"];
+const LAYERS = [
+  "guide",
+  "faint",
+  "points",
+  "residuals",
+  "ahead",
+  "halo",
+  "path",
+  "thin",
+  "dots",
+  "arrow",
+  "start",
+  "optimum",
+  "head",
+];
 
 export class Panel {
   constructor(figure, Plotly, onMoved) {
@@ -84,7 +98,9 @@ export class Panel {
     this.labels.forEach((node, i) => {
       const [text, x, y, anchor] = labels[i] ?? ["", 0, 0];
       node.textContent = text;
-      Object.entries({ x, y, "text-anchor": anchor ?? "middle" }).forEach(([key, value]) => node.setAttribute(key, value));
+      Object.entries({ x, y, "text-anchor": anchor ?? "middle" }).forEach(([key, value]) =>
+        node.setAttribute(key, value),
+      );
     });
   }
 

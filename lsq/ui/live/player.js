@@ -12,7 +12,8 @@ export class Player {
     this.button.onclick = () => (this.playing ? this.stopAt(Math.round(this.cursor)) : this.play());
     this.range.oninput = () => this.stopAt(Number(this.range.value));
     root.querySelector(".lsq-back").onclick = () => this.stopAt(Math.ceil(this.cursor) - 1);
-    root.querySelector(".lsq-forward").onclick = () => this.stopAt(this.cursor < this.last ? Math.floor(this.cursor) + 1 : 0);
+    root.querySelector(".lsq-forward").onclick = () =>
+      this.stopAt(this.cursor < this.last ? Math.floor(this.cursor) + 1 : 0);
   }
 
   get last() {

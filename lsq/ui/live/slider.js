@@ -76,7 +76,9 @@ export class RateSlider {
     this.root.querySelector(".lsq-zones").replaceChildren(...zones);
 
     const [fastest, limit] = this.root.querySelector(".lsq-ticks").children;
-    fastest.textContent = data.limit ? `fastest ${formatNumber(data.fastest, 6)}` : `best seen ${formatNumber(data.fastest, 3)}`;
+    fastest.textContent = data.limit
+      ? `fastest ${formatNumber(data.fastest, 6)}`
+      : `best seen ${formatNumber(data.fastest, 3)}`;
     fastest.style.right = `${100 * (1 - this.position(data.fastest))}%`;
     limit.textContent = data.limit ? `limit ${formatNumber(data.limit, 6)}` : "zones as observed";
     limit.classList.toggle("lsq-observed", !data.limit);
