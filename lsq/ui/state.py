@@ -1,5 +1,6 @@
 """One visitor's data and choices. Nothing here is shared between visitors."""
 
+import gc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -21,6 +22,8 @@ from lsq.ui.links import Settings, View, from_parameters, to_parameters
 from lsq.wording import quoted
 
 T = TypeVar("T")
+SESSION_KEY = "lsq"
+_LARGE = 100_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +132,8 @@ class Session:
     def problem(self) -> Problem:
         def build() -> Problem:
             self._derived.clear()  # all of it came from the last problem
+            if len(self.table) > _LARGE:
+                gc.collect()  # finished pages hold the last problem's arrays in cycles
             return build_problem(self.table, self.settings.model)
 
         problem = self.derive("problem", None, build)
@@ -152,7 +157,7 @@ class Session:
 
 
 def session() -> Session:
-    if "lsq" not in st.session_state:
-        st.session_state["lsq"] = Session(st.query_params.to_dict())
-    current: Session = st.session_state["lsq"]
+    if SESSION_KEY not in st.session_state:
+        st.session_state[SESSION_KEY] = Session(st.query_params.to_dict())
+    current: Session = st.session_state[SESSION_KEY]
     return current
