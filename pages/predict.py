@@ -19,7 +19,7 @@ problem, inference = state.problem, state.inference
 with st.container():
     text.callout("warning", whose_statistics(state.fit))
 
-asking, picture = st.columns([5, 4], gap="medium")
+asking, picture = st.columns([3, 2], gap="medium")
 with asking:
     controls.uncertainty(state)
     predicting.ask_for_rows(state)
@@ -29,9 +29,9 @@ with asking:
     except InputError as error:
         text.callout("error", str(error))
     if found:
-        st.html(markup.prediction_table(found, inference.level))
         if predicting.is_dated(state) and (caveat := state.derive("caveat", None, lambda: autocorrelation(problem))):
             text.callout("warning", f"{caveat.what} {caveat.advice}")
+        st.html(markup.prediction_table(found, inference.level))
         text.notes(
             [
                 "The confidence interval is for the line; the prediction interval is for one new measurement.",

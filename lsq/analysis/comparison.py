@@ -103,11 +103,13 @@ def line_up(problem: Problem, descent: Descent, lineup: Lineup) -> dict[str, Des
     if lineup is Lineup.SCALING:
         runs = {"raw": replace(base, scale=False), "scaled": replace(base, scale=True)}
     elif lineup is Lineup.BATCHES:
-        some = int(np.clip(len(problem.y) // 5, 2, 32))
+        # One rate for all three, and a bold one for single rows, so that both their speed and their noise show.
+        rate = min(8 * default_rate(replace(base, batch_size=1).plan(problem)), default_rate(base.plan(problem)))
+        base, some = replace(base, rate=rate), int(np.clip(len(problem.y) // 5, 2, 32))
         runs = {"batch": base, "mini-batch": replace(base, batch_size=some), "stochastic": replace(base, batch_size=1)}
     else:
         runs = {name.value: replace(base, optimizer=name) for name in OptimizerName}
-    return {name: replace(run, rate=default_rate(run.plan(problem))) for name, run in runs.items()}
+    return {name: replace(run, rate=run.rate or default_rate(run.plan(problem))) for name, run in runs.items()}
 
 
 @dataclass(frozen=True, eq=False)

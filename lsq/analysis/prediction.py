@@ -85,7 +85,7 @@ def predict(inference: Inference, new: Table) -> Predictions:
             with np.errstate(divide="ignore", invalid="ignore"):
                 x = feature.encode(column.values)
             outside = usable & ((x < feature.low) | (x > feature.high))
-            remarks[outside] = f"extrapolation: {quoted(column.name)} is outside the range of the data"
+            remarks[outside] = f"extrapolation in {quoted(column.name)}"
         for row in np.flatnonzero(usable & ~np.isfinite(x)).tolist():
             remarks[row] = why_unusable(column, row, feature.log) or (
                 f"{quoted(column.spelled(column.values[row]))} is a category of {quoted(column.name)} "

@@ -34,7 +34,7 @@ def shown_rows(problem: Problem, most: int = MOST_POINTS) -> Indices:
 
 
 def sample_note(shown: int, rows: int) -> str:
-    return f"a sample of {shown:,} of {rows:,} rows, extremes kept" if shown < rows else ""
+    return f"sample of {shown:,} rows, extremes kept" if shown < rows else ""
 
 
 def curve_feature(problem: Problem) -> Variable | None:

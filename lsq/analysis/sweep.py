@@ -10,7 +10,7 @@ from lsq.model.losses import Absolute
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.descent import Descent
-from lsq.solvers.optimizers import Adam, Momentum
+from lsq.solvers.optimizers import Adam
 from lsq.solvers.rates import default_rate, exact_rates, has_closed_form
 from lsq.solvers.result import Fit, Status, Trace, Verdict
 from lsq.solvers.stepping import Plan, kept_steps, walk
@@ -78,7 +78,7 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
     if exact := exact_rates(plan):
         fastest, limit = exact
         # Past half the limit, the steepest direction overshoots at every step.
-        borders = [limit / (400 if isinstance(plan.optimizer, Momentum) else 20), limit / 2, limit]
+        borders = [default_rate(plan) / 4, limit / 2, limit]
     else:
         arrivals = [run.arrival if v.status is Status.OK else None for run, v in zip(runs, verdicts, strict=True)]
         (fastest, borders), limit = _observed(rates, traces, verdicts, arrivals), None
@@ -91,7 +91,7 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
 def _slider_rates(plan: Plan) -> Array:
     usual = default_rate(plan)
     if exact := exact_rates(plan):
-        low, high = min(exact[1] / 500, usual / 20), exact[1] * 2.5
+        low, high = usual / 100, exact[1] * 2.5
     elif isinstance(plan.optimizer, Adam) or isinstance(plan.objective.loss, Absolute):
         low, high = usual / 300, usual * 1000
     else:

@@ -29,7 +29,7 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
 
     chosen, quantiles = problem.once("diagnostic points", choose)
     rows = chosen.astype(int)
-    note = sample_note(len(rows), len(fitted)).replace(", extremes kept", " with extremes")
+    note = sample_note(len(rows), len(fitted))
 
     def scatter(title: str, labels: tuple[str, str], x: Array, y: Array) -> Figure:
         return figure(title, *labels, note, 320).add_scatter(

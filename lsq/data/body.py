@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from lsq.base import MEGABYTE, Array, Indices, InputError
 from lsq.data.layout import is_comment
+from lsq.wording import count
 
 
 def parse_plain_numbers(utf8: bytes, start: int, separator: str, decimal: str, width: int) -> list[Array] | None:
@@ -48,9 +49,10 @@ def parse_plain_numbers(utf8: bytes, start: int, separator: str, decimal: str, w
 
 
 def parse_text(
-    body: memoryview, separator: str, width: int, first_line: int, has_quotes: bool
+    utf8: bytes, start: int, separator: str, width: int, first_line: int, pad: bool
 ) -> tuple[list[Any], Indices, dict[int, str]]:
-    """The columns, each row's line, and by line the rows that are too long."""
+    """The columns, each row's line, and by line the rows that do not fit. `pad` fills up short rows."""
+    has_quotes = utf8.find(b'"', start) >= 0
     names = [str(position) for position in range(width)]
     ragged: dict[int, str] = {}
 
@@ -60,7 +62,7 @@ def parse_text(
 
     try:
         parsed = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(body)),
+            pa.BufferReader(pa.py_buffer(utf8)[start:]),
             # Only a single thread knows the number of a ragged row.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * MEGABYTE),
             pyarrow.csv.ParseOptions(
@@ -78,13 +80,13 @@ def parse_text(
     except (pa.ArrowInvalid, csv.Error):
         raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
 
-    columns, too_long = parsed.columns, {}
+    columns, misfits = parsed.columns, {}
     total = parsed.num_rows + len(mended)
     if mended:
         for position, cells in mended.items():
-            if any(cell.strip() for cell in cells[width:]):
-                too_long[position] = (
-                    "a comment" if is_comment(cells[0]) else f"{len(cells)} cells, where the table has {width}"
+            if any(cell.strip() for cell in cells[width:]) or not pad:
+                misfits[position] = (
+                    "a comment" if is_comment(cells[0]) else f"{count(len(cells), 'cell')}, where the table has {width}"
                 )
         in_place = np.delete(np.arange(total), list(mended))
         order = np.argsort(np.concatenate([in_place, list(mended)]))
@@ -96,9 +98,9 @@ def parse_text(
     lines = np.arange(first_line, first_line + total)
     if has_quotes:
         lines = _past_line_breaks(columns, lines, separator)
-    skipped = {int(lines[position]): reason for position, reason in too_long.items()}
+    skipped = {int(lines[position]): reason for position, reason in misfits.items()}
     if skipped:
-        kept = np.delete(np.arange(total), list(too_long))
+        kept = np.delete(np.arange(total), list(misfits))
         columns, lines = [column.take(kept) for column in columns], lines[kept]
     return columns, lines, skipped
 

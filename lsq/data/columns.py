@@ -55,8 +55,8 @@ def _kind(sample: list[str], is_number: list[bool]) -> Kind:
     if not sample:
         return Kind.NUMBER
     bare = [cell for cell in sample if re.fullmatch(r"[-+]?[\d.,]+", cell) and parse_number(cell)]
-    # 20240131 is a date only if every bare number in the column is one.
-    if 2 * sum(is_number) >= len(sample) and bare and not all(map(is_date, bare)):
+    # 20240131 is a date only if nearly every bare number in the column is one.
+    if 2 * sum(is_number) >= len(sample) and sum(map(is_date, bare)) < 0.75 * len(bare):
         return Kind.NUMBER
     if 2 * sum(map(is_date, sample)) >= len(sample):
         return Kind.DATE

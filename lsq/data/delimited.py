@@ -1,7 +1,9 @@
 """Text files: bytes to a Grid."""
 
+import codecs
 import csv
 import re
+from dataclasses import replace
 from itertools import islice
 
 import charset_normalizer
@@ -9,6 +11,7 @@ import clevercsv
 import numpy as np
 
 from lsq.base import MAX_COLUMNS, MEGABYTE, InputError
+from lsq.data.aligned import as_tab_separated
 from lsq.data.body import parse_plain_numbers, parse_text
 from lsq.data.dates import is_date
 from lsq.data.grid import Grid, layout_of
@@ -25,46 +28,55 @@ _NOT_TEXT = "This is not a table: it holds binary data, or text in an unknown en
 
 def read_delimited(data: bytes, options: ReadOptions) -> Grid:
     utf8, encoding = _as_utf8(data, options.encoding)
-    raw_head = [match[0] for match in islice(_LINE.finditer(utf8, 0, 8 * MEGABYTE), HEAD_ROWS)]
-    head = [line.decode(errors="replace").lstrip("\ufeff") for line in raw_head]
+    head, sizes = _head(utf8)
     opening = "".join(head[:50])
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", opening)) > len(opening) / 20 or opening.startswith("%PDF"):
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", opening)) > len(opening) / 20 or opening.startswith("%PDF"):
         raise InputError(_NOT_TEXT)
     if not "".join(head).strip():
         raise InputError("The file is empty.")
 
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE)
-    if declared:
-        head[0] = "\n"
-    separator = options.separator or (declared[1] if declared else _separator(head))
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise InputError(f"{quoted(separator)} cannot separate columns. Use {', '.join(SEPARATORS)}.")
-    rows, lines = _records(head, separator)
-    layout = layout_of(rows, lines, options)
+    chosen = options.separator or (declared[1] if declared else _separator(head))
+    if len(chosen) != 1 or chosen in '"\r\n':
+        raise InputError(f"{quoted(chosen)} cannot separate columns. Use {', '.join(SEPARATORS)}.")
+    regular, separator = _regular(utf8, chosen, head)
+    if regular is not utf8:
+        utf8, (head, sizes) = regular, _head(regular)
+    rows, lines = _records(["", *head[1:]] if declared else head, separator)
+    layout = layout_of(rows, lines, options, commas=separator == ",")
 
-    first_line = lines[layout.first_data]
-    start = sum(map(len, raw_head[: first_line - 1])) or (3 if utf8.startswith(b"\xef\xbb\xbf") else 0)
-    header = 0 if layout.header is None else lines[layout.header]
+    first_line, width = lines[layout.first_data], len(layout.names)
+    start = sum(sizes[: first_line - 1]) or (3 if utf8.startswith(codecs.BOM_UTF8) else 0)
+    reading = Reading(encoding, chosen, header=0 if layout.header is None else lines[layout.header])
     guessed = not options.encoding and not encoding.startswith("utf")
     notes = (f"The text was read as {encoding}. If names look wrong, choose the encoding (--encoding).",) * guessed
 
     # A short file may end in a totals row of plain numbers, and gains nothing from the fast road.
-    is_long = len(raw_head) == HEAD_ROWS and len(utf8) > start + sum(map(len, raw_head)) * 20
+    is_long = len(head) == HEAD_ROWS and len(utf8) > 20 * sum(sizes)
     decimal = is_long and _plain_decimal(rows[layout.first_data :][:20], separator, options)
-    if decimal and (numbers := parse_plain_numbers(utf8, start, separator, decimal, len(layout.names))):
-        reading = Reading(encoding, separator, header=header, decimal=decimal)
-        return Grid(numbers, np.arange(first_line, first_line + len(numbers[0])), layout, reading, {}, notes)
+    if decimal and (numbers := parse_plain_numbers(utf8, start, separator, decimal, width)):
+        row_lines = np.arange(first_line, first_line + len(numbers[0]))
+        return Grid(numbers, row_lines, layout, replace(reading, decimal=decimal), {}, notes)
+    # Between spaces an empty cell leaves no trace, so a short row cannot be lined up.
+    columns, lines_kept, skipped = parse_text(utf8, start, separator, width, first_line, pad=chosen != " ")
+    return Grid(columns, lines_kept, layout, reading, skipped, notes)
 
-    body = memoryview(utf8)[start:]
-    has_quotes = utf8.find(b'"', start) >= 0
+
+def _head(utf8: bytes) -> tuple[list[str], list[int]]:
+    """The first lines, and the size of each in bytes."""
+    raw = [match[0] for match in islice(_LINE.finditer(utf8, 0, 8 * MEGABYTE), HEAD_ROWS)]
+    return [line.decode(errors="replace").lstrip("\ufeff") for line in raw], list(map(len, raw))
+
+
+def _regular(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
+    """The same lines in the strict form that the parsers take, and its separator."""
     if separator == " ":
-        body = memoryview(re.sub(rb"(?<![^\r\n]) | (?![^\r\n])", b"", re.sub(rb"[ \t]+", b" ", body)))
-    elif has_quotes:
-        mark = re.escape(separator.encode())
-        if re.search(mark + rb' +"', b"".join(raw_head)):
-            body = memoryview(re.sub(b"(" + mark + rb') +"', rb'\1"', bytes(body)))
-    columns, row_lines, skipped = parse_text(body, separator, len(layout.names), first_line, has_quotes)
-    return Grid(columns, row_lines, layout, Reading(encoding, separator, header=header), skipped, notes)
+        return as_tab_separated(utf8.decode("utf-8-sig"), _sample(head)).encode(), "\t"
+    if not separator.isascii():
+        return utf8.replace(separator.encode(), b"\t"), "\t"
+    if f'{separator} "' in "".join(head):
+        return re.sub(b"(" + re.escape(separator.encode()) + rb') +"', rb'\1"', utf8), separator
+    return utf8, separator
 
 
 def _plain_decimal(rows: list[Row], separator: str, options: ReadOptions) -> str | None:
@@ -92,18 +104,25 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     return data if best.encoding == "utf_8" else str(best).encode(), best.encoding
 
 
+def _sample(head: list[str]) -> list[str]:
+    """Lines of the table itself: the lower ones with digits, not titles, comments or footnotes."""
+    lines = [line.strip(" \r\n") for line in head[-200:] if line.strip() and not is_comment(line)]
+    lines = [line for line in lines if re.search(r"\d", line)] or lines or [line.strip() for line in head[-3:]]
+    return lines[-min(12, max(3, len(lines) // 2)) :]
+
+
 def _separator(head: list[str]) -> str:
-    """CleverCSV decides, from rows of the table itself: not titles, comments or padding."""
-    lines = [line.strip(" \r\n") for line in head if line.strip() and not is_comment(line)]
-    sample = "\n".join(_without_values(line[:2000]) for line in lines[-min(12, max(3, len(lines) // 2)) :])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(SEPARATORS.values())) if sample else None
+    commas_in_names = any(re.search(r"[^\W\d].*,", line[:200]) for line in head[:50])
+    masked = "\n".join(_without_values(line[:2000], commas_in_names) for line in _sample(head))
+    dialect = clevercsv.Detector().detect(masked, delimiters=[*SEPARATORS.values(), "，"]) if masked else None
     return (dialect and dialect.delimiter) or ","
 
 
-def _without_values(line: str) -> str:
+def _without_values(line: str, commas_in_names: bool) -> str:
     """The commas and spaces in "1.234,5 €" belong to the number, and must not pass for separators."""
     line = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", re.sub(r'"[^"]*"', "0", line)))
-    for gap, enough in ((r"[;\t|]", any), (" ", all), (",", any)):
+    # "1 234,5" is two numbers split at either mark.
+    for gap, enough in ((r"[;\t|，]", any), ("," if commas_in_names else " ", all), (" ", all), (",", any)):
         cells = re.split(gap, line)
         if len(cells) > 1 and enough(map(parse_number, cells)):
             return re.sub(f"((?!{gap}).)+", "0", line)
@@ -114,8 +133,6 @@ def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The head's rows, and the line on which each starts."""
     # A quote in a comment opens nothing.
     text = [line.replace('"', "") if is_comment(line) and line.count('"') % 2 else line for line in head]
-    if separator == " ":
-        text = [" ".join(line.split()) for line in text]
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     rows, lines = [], [1]
     try:
@@ -127,11 +144,4 @@ def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
             f"Line {lines[-1]} has a quote that is never closed, a cell over 128 kB, "
             f"or more than {MAX_COLUMNS:,} columns."
         ) from None
-    if separator == " ":
-        # In aligned text, a single space may stand inside a name.
-        width = len(next(row for row in reversed(rows) if row))
-        for position, line in enumerate(lines[:-1]):
-            for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"):
-                if len(rows[position]) > width == len(cells := re.split(gap, head[line - 1].strip("# \r\n"))):
-                    rows[position] = cells if not re.search(r"\d\s+\d", head[line - 1]) else rows[position]
     return rows, lines[:-1]

@@ -15,7 +15,8 @@ from lsq.data.numbers import MISSING_NUMBER, parse_number
 from lsq.data.table import Kind, Reading, ReadOptions
 
 _TOTAL = r"((sub|grand) ?-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|итого|合计|总计|合計|總計|小计"
-_STATISTIC = r"mean|average|avg|median|min|max|sd|std|stdev|count|mittelwert|moyenne|平均值?"
+_STATISTIC = r"mean|avg|median|std?\.? ?dev\w*|standard (deviation|error)|variance|mittelwert|moyenne|平均值?"
+_MAYBE_STATISTIC = r"average|min(imum)?|max(imum)?|sd|std|sem|count"  # these also name categories and people
 _SUMMARY_ROWS = 8
 _TEXT_LINE = "a line of text"
 
@@ -37,7 +38,7 @@ class Grid:
         return [column[position].as_py().strip() for column in self.columns]
 
 
-def layout_of(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout:
+def layout_of(rows: list[Row], lines: list[int], options: ReadOptions, commas: bool = False) -> Layout:
     if options.header and options.header not in lines:
         raise InputError(f"Line {options.header} cannot be the header: it is not among the file's first lines.")
     header = lines.index(options.header) if options.header else None
@@ -48,7 +49,7 @@ def layout_of(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout
             return layout_below(
                 rows, header, [options.expected_kind(c) in (Kind.NUMBER, Kind.DATE) for c in rows[header]]
             )
-    return find_layout(rows, header, headerless=options.header == 0)
+    return find_layout(rows, header, headerless=options.header == 0, commas=commas)
 
 
 def data_rows(grid: Grid, options: ReadOptions) -> Grid:
@@ -122,25 +123,30 @@ def _starts_a_table(grid: Grid, position: int, keep: Mask) -> bool:
 
 def _summary_rows(grid: Grid, keep: Mask) -> dict[int, str]:
     """Totals and statistics at the foot of the table. Clears them in `keep`."""
-    found: dict[int, str] = {}
+    foot: list[tuple[int, bool]] = []  # each row that may be a summary, and whether it surely is
     for position in np.flatnonzero(keep)[: -_SUMMARY_ROWS - 1 : -1].tolist():
         row = grid.row(position)
-        labels = [(cell, holds) for cell, holds in zip(row, grid.layout.holds_values, strict=True) if cell]
-        total = any(re.fullmatch(rf"({_TOTAL})\b.*", cell, re.IGNORECASE) for cell, _ in labels[:1])
-        statistic = [holds for cell, holds in labels if re.fullmatch(rf"({_STATISTIC}):?", cell, re.IGNORECASE)]
-        unlabelled = not any(_is_word(cell) for cell, _ in labels)
-        # "Total Recall" and "Average" can be categories, so in a text column the numbers must bear it out.
-        if (total and labels[0][1]) or any(statistic):
-            is_summary = True
-        elif total or statistic:
-            is_summary = _summarises(grid, position, keep, mean=not total, least_rows=2)
+        words = [(cell, holds) for cell, holds in zip(row, grid.layout.holds_values, strict=True) if _is_word(cell)]
+        named = any(re.fullmatch(rf"({_TOTAL}|{_STATISTIC}):?", cell, re.IGNORECASE) for cell, _ in words)
+        hinted = [holds for cell, holds in words if re.fullmatch(rf"({_MAYBE_STATISTIC}):?|({_TOTAL})\b.*", cell, re.I)]
+        # The less the label says, the more rows it takes for a matching sum to be no coincidence.
+        least_rows = 2 if hinted else 3 if not all(row) or (words and sum(grid.layout.holds_values) > 1) else 5
+        if named or any(hinted) or _summarises(grid, position, keep, False, least_rows):
+            foot.append((position, True))
+        elif hinted:
+            foot.append((position, _summarises(grid, position, keep, True, least_rows)))
         else:
-            is_summary = unlabelled and _summarises(grid, position, keep, False, 5 if all(row) else 3)
-        if not is_summary:
             break
-        found[position] = "a totals row"
-        keep[position] = False
-    return found
+    while foot and not foot[-1][1] and not _is_beside_a_statistic(grid, foot):
+        foot.pop()
+    keep[[position for position, _ in foot]] = False
+    return {position: "a totals row" for position, _ in foot}
+
+
+def _is_beside_a_statistic(grid: Grid, foot: list[tuple[int, bool]]) -> bool:
+    """A lone "Max" may be a person, but not with "Min" or "SD" below it."""
+    cells = (cell for position, _ in foot for cell in grid.row(position))
+    return len({cell for cell in cells if re.fullmatch(f"{_MAYBE_STATISTIC}|{_STATISTIC}", cell, re.IGNORECASE)}) > 1
 
 
 def _summarises(grid: Grid, position: int, keep: Mask, mean: bool, least_rows: int) -> bool:

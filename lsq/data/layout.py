@@ -105,7 +105,7 @@ class _Profile:
         return not values and 2 * words > len(self.accepted) and _filled(row) >= min(2, self.width)
 
 
-def find_layout(rows: list[Row], header: int | None = None, headerless: bool = False) -> Layout:
+def find_layout(rows: list[Row], header: int | None = None, headerless: bool = False, commas: bool = False) -> Layout:
     """`header` is the position in `rows` of the names, when the user has given it."""
     if max(map(len, rows), default=0) > MAX_COLUMNS:
         raise InputError(f"The file has more than {MAX_COLUMNS:,} columns, which is the limit.")
@@ -134,6 +134,10 @@ def find_layout(rows: list[Row], header: int | None = None, headerless: bool = F
         first_data = max(header, units or 0) + 1
 
     names = [] if header is None else _header_cells(rows[header], profile.width, rows[anchor])
+    if commas and header is not None:
+        _refuse_split_numbers(rows[header], rows[anchor])
+    elif commas and not headerless and above and _filled(rows[above[-1]]) > 1 and "." not in "".join(rows[anchor]):
+        _refuse_split_numbers(rows[above[-1]], rows[anchor])
     width = max(profile.width, len(names))
     unit_cells = [] if units is None else _unit_cells(rows[units])
     label_rows = [rows[i] for i in ([*above, header] if header is not None else []) if i < first_data]
@@ -170,17 +174,20 @@ def _first_full_row(rows: list[Row], content: list[int], profile: _Profile) -> i
     later = [i for i in content if i > anchor]
     if later and _is_numbered_header(rows[anchor], rows[later[0]], profile):
         return later[0]
-    if 0 in profile.accepted:
-        return anchor
-    # Beside a text column, export details such as "Runs,4" pass for data until the names follow.
+    # Export details such as "Runs,4" can pass for data until the names follow.
     has_names = any(profile.is_labels(rows[i]) for i in content if i < anchor)
     for before, i in enumerate(later[:_PROFILE_ROWS], 1):
         below = later[before:]
-        is_new = all(rows[i][0] != rows[j][0] for j in content if j != i)
-        set_apart = not has_names or not _filled(rows[i - 1])
-        if profile.is_labels(rows[i]) and is_new and set_apart and len(below) > before:
+        after_blank = not _filled(rows[i - 1])
+        set_apart = (after_blank and not has_names) if 0 in profile.accepted else (after_blank or not has_names)
+        if set_apart and len(below) > before and profile.is_labels(rows[i]) and not _recurs(rows, i):
             return next((j for j in below if profile.is_data(rows[j])), below[0])
     return anchor
+
+
+def _recurs(rows: list[Row], position: int) -> bool:
+    """Whether the row starts like another, as a category does and a name does not."""
+    return bool(rows[position][0]) and sum(row[:1] == rows[position][:1] for row in rows) > 1
 
 
 def _is_numbered_header(row: Row, following: Row, profile: _Profile) -> bool:
@@ -215,6 +222,8 @@ def _header_and_units(
                 return i, None
         return None, None
 
+    if len(labels) > 1 and 0 not in profile.accepted and _recurs(rows, labels[-1]):
+        labels.pop()  # a row of data whose only number is a stray word
     last = labels[-1]
     if last - 1 in labels:
         upper, lower = rows[last - 1], rows[last]
@@ -235,22 +244,26 @@ def _is_units(row: Row) -> bool:
 
 def _header_cells(row: Row, width: int, data: Row) -> Row:
     cells = list(row)
-    if cells and cells[0].strip() == "#" and len(cells) > width:
+    if cells and cells[0].strip() in ("#", "%") and len(cells) > width:
         cells.pop(0)
     elif cells and re.match(r"# (?!of )", cells[0]):
         cells[0] = cells[0][2:]
     while len(cells) > width and not cells[-1].strip():
         cells.pop()
-    if len(cells) < width and any(cell.strip() for cell in data[len(cells) :]) and _filled(cells) > 1:
-        # R writes no name over its row labels.
-        if len(cells) == width - 1 and (data[0].strip() == "1" or _classify(data[0]) is _Cell.WORD):
-            return ["", *cells]
-        if not is_comment(row[0]) and all(re.fullmatch(r"\s*-?\d*\s*", cell) for cell in data):
-            raise InputError(
-                f"The header has {len(cells)} names but the rows have {width} cells. If commas mark decimals "
-                "as well as columns, save the file with semicolons; otherwise set the header line (--header)."
-            )
+    # R writes no name over its row labels.
+    one_short = len(cells) == width - 1 == len(data) - 1 and _filled(cells) > 1
+    if one_short and _classify(data[-1]) is _Cell.VALUE and (data[0] == "1" or _classify(data[0]) is _Cell.WORD):
+        return ["", *cells]
     return cells
+
+
+def _refuse_split_numbers(names: Row, data: Row) -> None:
+    """More cells than names, ending in bare digits: commas inside the numbers have split them."""
+    if not is_comment(names[0]) and any(cell.isdecimal() for cell in data[len(names) :]):
+        raise InputError(
+            f"The header has {len(names)} names but the rows have {len(data)} cells. If the numbers contain commas, "
+            "save the file with semicolons. Otherwise name every column, or read it without names (--header 0)."
+        )
 
 
 def _padded(cells: Row, width: int) -> Row:

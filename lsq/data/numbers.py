@@ -25,8 +25,8 @@ MISSING_NUMBER = re.compile(
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|kr\.?|Rs\.?)"
 _TYPED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:[eEdD](?P<exponent>[-+]?\d+))?(?P<trailing>-)?"
-    r" ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽/])[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d+))?(?P<trailing>-)?"
+    r" ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽]|/(?!\d))[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
 )
 _PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals could be a thousands group
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "\0": None, "\u200b": None, "\ufeff": None})
@@ -76,7 +76,8 @@ def parse_number(cell: str) -> Typed | None:
         digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
         return float(f"{'-' if negative else ''}{digits}e{match['exponent'] or 0}")
 
-    typed = Typed(read("."), read(","), f"{match['currency'] or ''}{match['unit'] or ''}".strip())
+    unit = f"{match['currency'] or ''}{match['unit'] or ''}".strip()
+    typed = Typed(read("."), read(","), re.sub(r"(?<=[a-z]{3})s$", "", unit))  # 1 day, 2 days
     return None if typed.with_point is None and typed.with_comma is None else typed
 
 

@@ -87,6 +87,10 @@ def _table(name: str, grid: Grid, options: ReadOptions) -> Table:
     reading, notes = replace(grid.reading, decimal=decimal), grid.notes
     if reading.header > 1:
         notes += (f"The names are on line {reading.header}; {count(reading.header - 1, 'line')} above skipped.",)
+    elif not reading.header and grid.layout.first_data:
+        notes += (
+            f"No names were found, and {count(grid.layout.first_data, 'line')} above the data skipped (--header).",
+        )
     return Table(name, tuple(columns), grid.lines, reading, dict(sorted(grid.skipped.items())), notes, options)
 
 

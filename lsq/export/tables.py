@@ -1,9 +1,13 @@
 """Results as tables, and as CSV that Excel opens properly."""
 
+import codecs
+import io
 import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from lsq.analysis.inference import Inference, row_statistics
 from lsq.analysis.prediction import Predictions
@@ -18,13 +22,14 @@ def defused(text: object) -> object:
 
 def to_csv(frame: pd.DataFrame) -> bytes:
     """Full precision. The byte-order mark is how Excel knows that the file is UTF-8."""
-    safe = frame.copy()
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "biufM":
-            safe.isetitem(position, frame.iloc[:, position].map(defused))
-    # Excel set to semicolons splits unquoted text there, which could expose a formula; so text is quoted.
-    text: str = safe.to_csv(index=False, header=list(map(defused, frame.columns)), quoting=2, lineterminator="\r\n")
-    return text.encode("utf-8-sig")
+    columns = []
+    for _, cells in frame.items():
+        if cells.dtype.kind in "biuf":
+            columns.append(pa.array(cells.where(np.isfinite(cells)), from_pandas=True))
+        else:
+            columns.append(pa.array(cells.astype("str").map(defused), pa.string(), from_pandas=True))
+    pyarrow.csv.write_csv(pa.table(columns, names=list(map(defused, frame.columns))), written := io.BytesIO())
+    return codecs.BOM_UTF8 + written.getvalue()
 
 
 def coefficient_table(fit: Fit, inference: Inference) -> pd.DataFrame:

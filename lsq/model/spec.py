@@ -115,6 +115,8 @@ def default_feature(table: Table, taken: set[str | None]) -> str:
         return 1 if column.kind is Kind.DATE else 3 if is_row_index(table, column) else 0
 
     others = [c for c in table.columns if c.name not in taken and not c.is_empty]
+    if empty := [c.name for c in table.columns if c.is_empty and not others]:
+        raise InputError(f"A fit needs two columns, but {quoted(empty[0])} has no values.")
     if not others:
         raise InputError(
             "A fit needs two columns, and only one was found. "

@@ -47,7 +47,7 @@ def default_rate(plan: Plan) -> float:
         # Momentum multiplies a steady gradient by 1 / (1 - MOMENTUM).
         rate *= 1 - MOMENTUM
         if exact_rates(plan):
-            rate = min(max(rate, 2 * (1 - MOMENTUM**0.5) ** 2 / flattest), 2 / steepest)
+            rate = min(max(rate, 2 * (1 - MOMENTUM**0.5) ** 2 / flattest), 1.8 / steepest)
     return rounded_down(rate, 2)
 
 

@@ -32,36 +32,35 @@ def toolbar(state: Session) -> None:
             format_func=lambda choice: choice.label,
             label_visibility="collapsed",
         )
-        with st.container(horizontal=True, vertical_alignment="center", width="content"):
-            if method is Method.GD:
-                why = "Descend on standardised features. The coefficients are still given in the file's units."
-                setting(st.toggle, "Scale features", "descent", "scale", help=why)
-                setting(
-                    st.number_input,
-                    "Steps",
-                    "descent",
-                    "steps",
-                    min_value=0,
-                    max_value=MAX_STEPS,
-                    value=None,
-                    placeholder="until converged",
-                    width=185,
-                )
-                why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
-                st.button("Textbook", on_click=state.use, args=(TEXTBOOK,), help=why)
-            elif method is Method.RLS:
-                setting(
-                    st.number_input,
-                    "Forgetting",
-                    "recursive",
-                    "forgetting",
-                    min_value=1e-9,
-                    max_value=1.0,
-                    step=0.01,
-                    format="%g",
-                    width=185,
-                )
-        with st.popover("More"):
+        if method is Method.GD:
+            why = "Descend on standardised features. The coefficients are still given in the file's units."
+            setting(st.toggle, "Scale features", "descent", "scale", help=why)
+            setting(
+                st.number_input,
+                "Steps",
+                "descent",
+                "steps",
+                min_value=0,
+                max_value=MAX_STEPS,
+                value=None,
+                placeholder="until converged",
+                width=185,
+            )
+            why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
+            st.button("Textbook", on_click=state.use, args=(TEXTBOOK,), help=why)
+        elif method is Method.RLS:
+            setting(
+                st.number_input,
+                "Forgetting",
+                "recursive",
+                "forgetting",
+                min_value=1e-9,
+                max_value=1.0,
+                step=0.01,
+                format="%g",
+                width=185,
+            )
+        with st.popover("More", key="more"):
             _more(state)
     with st.container():
         if method is not Method.GD and descent.loss is not LossName.SQUARED:

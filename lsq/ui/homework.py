@@ -49,6 +49,8 @@ def check_my_numbers(state: Session) -> None:
     else:
         right = [number(value, 8) for value in check.expected]
         ours = f"After {count(steps, 'step')} the slope is {right[0]} and the intercept {right[1]}."
+        if float(read_claim(rate)) > check.limit:
+            ours += f" This rate will diverge on the raw feature: the limit is {number(check.limit, 6)}."
     if check.correct:
         text.callout("warning" if check.overflows else "good", ours, check.correct)
         return

@@ -58,8 +58,7 @@ def _data(state: Session) -> None:
         lambda key: state.load_example(key) if key else None,
         options=list(titles),
         format_func=titles.get,
-        index=None,
-        required=state.example is not None,
+        index=0 if state.example else None,
         placeholder="Choose an example",
     )
     text.caption(

@@ -49,6 +49,20 @@ TWINS = {
     "totals beside a label": "name,x,y\na,1.5,4\nb,2.5,6\nc,3.5,8\nd,5,11\nTotal,12.5,29\n",
     "unlabelled totals": "name,x,y\na,1.5,4\nb,2.5,6\nc,3.5,8\nd,5,11\n,12.5,29\n",
     "a label that only looks like a total": "film,x,y\na,1.5,4\nb,2.5,6\nAverage,3.5,8\nTotal Recall,5,11\n",
+    "totals labelled on the right": "x,y,name\n1.5,4,a\n2.5,6,b\n3.5,8,c\n5,11,d\n12.5,29,Total\n",
+    "totals under another name": "name,x,y\na,1.5,4\nb,2.5,6\nc,3.5,8\nd,5,11\nAll,12.5,29\n",
+    "statistics": "name,x,y\na,1.5,4\nb,2.5,6\nc,3.5,8\nd,5,11\nMin,1.5,4\nMax,5,11\nStDev,1.5,3\n",
+    "a person called Max": "name,x,y\nAda,1.5,4\nBo,2.5,6\nCy,3.5,8\nMax,5,11\n",
+    "long footnotes": CLEAN + "Exported from the system\nAll rights reserved\nDo not copy this file\n",
+    "numbers above the table": "2024,1\n\n" + CLEAN,
+    "aligned with spaces in cells": "town      x    y\nNew York  1.5  4\nBonn      2.5  6\nRio       3.5  8\nLa Paz    5    11\n",
+    "aligned with an empty cell": "x    y   \n1.5  4\n2.5  6\n     9\n3.5  8\n5    11\n",
+    "aligned with times": "at x y\n"
+    + "".join(f"2024-01-02 12:00 {row}\n" for row in BODY.replace(",", " ").splitlines()),
+    "full-width commas": "\ufeff" + CLEAN.replace(",", "，"),
+    "thousands spaces between commas": "x,y\n1 234,2469\n2 000,4001\n3 000,6001\n4 000,8001\n",
+    "powers of ten": "\ufeffx,y\n1.5×10³,3001\n2x10^2,401\n5×10⁻¹,2\n5,11\n",
+    "plural units": "x,y\n1 day,3\n2 days,5\n3 days,7\n4 days,9\n",
     "footnote": CLEAN + "\nSource: the lab book\n",
     "header repeated": CLEAN.replace("6\n", "6\nx,y\n"),
     "second table": CLEAN + "\np,q\n7,1\n8,0\n",
@@ -104,6 +118,9 @@ def test_names_come_from_the_right_row():
     assert [column.label for column in table.columns] == ["load (N)", "stretch (mm)"]
     assert table.lines.tolist() == [5, 6]
     assert read(TWINS["aligned names with spaces"]).names == ["load (N)", "mean stretch"]
+    assert read("g,y\nb,oops\na,1\nb,2\n").names == ["g", "y"]
+    assert read("% x y\n1 3\n2 5\n").names == ["x", "y"]
+    assert read(TWINS["aligned with times"]).names == ["at", "x", "y"]
     assert read(TWINS["commented header"]).names == ["x", "y"]
     assert read(TWINS["duplicate names"]).names == ["v", "v (2)"]
     assert fit_text(TWINS["group names"], "output", "x").terms == ["intercept", "x"]
@@ -226,6 +243,7 @@ def test_workbooks():
         (np.random.default_rng(1).bytes(4000), "binary"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"x\n1\n2\n", "two columns"),
+        (b"x,y\n1,3,5\n2,5,5\n", "2 names but the rows have 3"),
         (b"x,y\n1,5,4,0\n2,5,6,0\n", "2 names but the rows have 4"),
         (b'n,x,y\na,1,3\n"b,2,5\nc,3,7\nd,4,9\n', "Line 3 has a quote"),
         (b"1," * 2000 + b"1\n", "2,000 columns"),

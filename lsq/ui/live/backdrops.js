@@ -138,7 +138,7 @@ export function surfaceChart({ map }, box, theme, width, height) {
     surfacecolor: thin(map.relief).map(thin),
     colorscale: scale(theme.solid),
     contours: { x: mesh(map.x), y: mesh(map.y), z: { highlight: false } },
-    lighting: { ambient: 0.85, diffuse: 0.25, specular: 0 },
+    lighting: { ambient: 0.95, diffuse: 0.1, specular: 0 },
     showscale: false,
     hoverinfo: "skip",
   };
