@@ -57,11 +57,11 @@ def listing(items: Iterable[object], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def equation(target: str, terms: Sequence[str], coefficients: Sequence[float]) -> str:
+def equation(target: str, terms: Sequence[str], coefficients: Sequence[float], most: int = 16) -> str:
     """An empty term is the intercept."""
     parts = [
         f"{'−' if value < 0 else '+'} {number(abs(value))}{f' · {term}' if term else ''}"
         for term, value in zip(terms, coefficients, strict=True)
     ]
-    right = " ".join(parts)
+    right = " ".join(parts[:most]) + f" + {len(parts) - most} more" * (len(parts) > most)
     return f"{target} = {right[2:] if right[0] == '+' else '−' + right[2:]}"

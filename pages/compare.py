@@ -9,8 +9,7 @@ from lsq.ui.state import session
 from lsq.wording import number
 
 state = session()
-st.header("Compare", anchor=False)
-controls.fit_heading(state)
+controls.heading("Compare", state)
 problem, descent = state.problem, state.settings.descent
 
 st.subheader("Three methods", anchor=False)

@@ -8,8 +8,7 @@ from lsq.ui import controls, excluding, text
 from lsq.ui.state import session
 
 state = session()
-st.header("Diagnose", anchor=False)
-controls.fit_heading(state)
+controls.heading("Diagnose", state)
 problem, inference = state.problem, state.inference
 with st.container():
     text.callout("warning", whose_statistics(state.fit))

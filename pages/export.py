@@ -25,8 +25,7 @@ def download(label: str, name: str, make: Callable[[], bytes | str], primary: bo
 
 
 state = session()
-st.header("Export", anchor=False)
-controls.fit_heading(state)
+controls.heading("Export", state)
 fit, inference = state.fit, state.inference
 try:
     predictions, calibration = predicting.predictions(state), predicting.calibration(state)

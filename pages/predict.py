@@ -2,7 +2,6 @@ import streamlit as st
 
 from lsq.analysis.findings import autocorrelation
 from lsq.analysis.inference import whose_statistics
-from lsq.analysis.prediction import straight_line_feature
 from lsq.analysis.sampling import curve_feature
 from lsq.base import InputError
 from lsq.charts.fitted import bands_chart
@@ -13,8 +12,7 @@ from lsq.ui.state import session
 from lsq.ui.widgets import remembered
 
 state = session()
-st.header("Predict", anchor=False)
-controls.fit_heading(state)
+controls.heading("Predict", state)
 problem, inference = state.problem, state.inference
 with st.container():
     text.callout("warning", whose_statistics(state.fit))
@@ -48,7 +46,7 @@ with asking:
         )
 
     with st.container(key="calibration"):
-        if straight_line_feature(problem):
+        if problem.basis.line_feature:
             st.subheader("Calibrate: from a reading back to x", anchor=False)
             label = f"Readings of {text.code_span(problem.basis.target.column.label)} for one sample"
             remembered(st.text_input, label, "readings", "", placeholder="one, or several with semicolons between")

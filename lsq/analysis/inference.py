@@ -127,14 +127,13 @@ class Inference:
         tails: Array = 2 * special.stdtr(self.degrees_of_freedom, -np.abs(self.t_values))
         return tails
 
-    def inflation(self, scaled: bool = False) -> Array:
-        """Variance inflation factors: of the file's terms or, if `scaled`, of the centred powers."""
+    def inflation(self) -> Array:
+        """Variance inflation factors; uncentred without an intercept."""
         first = int(self.problem.basis.intercept)
-        factors = np.full(self.problem.size, np.nan)
-        space = Coordinates(self.problem, scaled)
-        inverse = self.problem.whitening if scaled else self.problem.basis.expansion @ self.problem.whitening
-        lengths = space.spreads if scaled else np.hypot.reduce(space.factor[first:], axis=0, initial=0)
-        factors[first:] = np.sum((inverse * lengths[:, None]) ** 2, axis=1)[first:]
+        lengths = np.hypot.reduce(Coordinates(self.problem, scaled=False).factor[first:], axis=0, initial=0)
+        inverse = self.problem.basis.expansion @ self.problem.whitening
+        factors: Array = np.sum((inverse * lengths[:, None]) ** 2, axis=1)
+        factors[:first] = np.nan
         return factors
 
     def terms(self) -> pd.DataFrame:

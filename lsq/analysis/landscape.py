@@ -72,8 +72,7 @@ def landscape(objective: Objective, axes: tuple[int, int | None], frame: Array, 
 
 
 def _parameter_names(problem: Problem) -> list[str]:
-    one_slope = sum(term.feature is not None for term in problem.basis.terms) == 1
-    return ["slope" if one_slope and term.power and term.level is None else term.name for term in problem.basis.terms]
+    return ["slope" if problem.basis.line_feature and term.power else term.name for term in problem.basis.terms]
 
 
 def _half_widths(objective: Objective, frame: Array, shown: list[int]) -> Array:

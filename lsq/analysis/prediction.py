@@ -1,4 +1,4 @@
-"""Predictions for new rows, and calibration: from a reading of y back to x."""
+"""Predictions for new rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,6 @@ import pandas as pd
 from lsq.analysis.inference import Inference
 from lsq.base import Array, InputError
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table, folded
-from lsq.model.basis import Variable
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
@@ -181,56 +180,3 @@ def dates_ahead(problem: Problem, periods: int) -> pd.DataFrame:
     else:
         step = pd.Timedelta(microseconds=round(days * MICROSECONDS_PER_DAY))
     return pd.DataFrame({feature.column.name: [stamps[-1] + step * k for k in range(1, periods + 1)]})
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """In the feature's own units. The bounds are NaN where no interval exists; `note` says why."""
-
-    estimate: float
-    lower: float
-    upper: float
-    note: str = ""
-
-
-def straight_line_feature(problem: Problem) -> Variable | None:
-    slopes = [term for term in problem.basis.terms if term.feature is not None]
-    is_line = len(problem.basis.features) == len(slopes) == 1 and slopes[0].level is None
-    return problem.basis.features[0] if is_line else None
-
-
-def calibrate(inference: Inference, readings: Sequence[float]) -> Calibration:
-    """Fieller's interval for one sample read several times: every x whose band holds the mean reading."""
-    problem = inference.problem
-    basis, feature = problem.basis, straight_line_feature(problem)
-    if feature is None:
-        raise InputError("Calibration needs a straight line: one numeric feature, at degree 1.")
-    if not len(readings) or (basis.target.log and min(readings) <= 0):
-        raise InputError("Give one or more readings, above zero if the target is logged.")
-    solution = least_squares(problem)[0]
-    slope, centre = solution[-1], feature.centre if basis.intercept else 0.0
-    rise = basis.target.encode(np.array(readings, dtype=float)).mean() - basis.target.centre
-    rise -= solution[0] if basis.intercept else 0
-    if not slope:
-        return Calibration(np.nan, np.nan, np.nan, "The line is flat, so a reading says nothing about x.")
-
-    estimate = centre + rise / slope
-    weight = weights_at(problem, [np.array([estimate])])[0]
-    covariance = np.zeros((2, 2))  # of the level at the centre, and of the slope
-    covariance[-problem.size :, -problem.size :] = problem.whitening @ inference.white_covariance @ problem.whitening.T
-    covariance[0, 0] += inference.variance / (weight * len(readings))
-    spread = inference.t_quantile**2 * covariance
-    # The bounds are the roots of a·d² + 2b·d + c, with d measured from the estimate.
-    at = np.array([1.0, estimate - centre])
-    a, b, c = slope**2 - spread[1, 1], -(spread[1] @ at), -(at @ spread @ at)
-    if a <= 0:
-        note = "The slope is too uncertain to calibrate with: at this level it cannot be told from zero."
-        return Calibration(np.nan, np.nan, np.nan, note)
-    root = np.sqrt(max(b * b - a * c, 0)) if np.isfinite(c) else np.nan
-    values = feature.decode(estimate + np.array([0, -b - root, -b + root]) / (a if np.isfinite(a) else 1))
-    note = ""
-    if np.isnan(root):
-        note = "The data gives no estimate of the scatter here, so there is no interval."
-    elif not feature.low <= estimate <= feature.high:
-        note = "This is an extrapolation: it lies outside the range of the data."
-    return Calibration(float(values[0]), float(values[1]), float(values[2]), note)

@@ -111,6 +111,8 @@ def _observed(
         good = np.isfinite(steps) | (endings <= endings[best] + max(slack, 1e-9 * traces[0].losses[0]))
     cliff = best + int(np.append(diverged[best:], True).argmax())
     low = best - int(np.append(~good[:best][::-1], True).argmax())
+    # Above the best rate, a run may still arrive, but only after climbing higher than it began.
+    good &= (rates <= rates[best]) | np.array([trace.losses.max() <= 1.05 * trace.losses[0] for trace in traces])
     high = best + int(np.append(~good[best:cliff], True).argmax())
     edges = np.concatenate([rates[:1], np.sqrt(rates[1:]) * np.sqrt(rates[:-1]), rates[-1:]])
     return float(rates[best]), edges[[low, high, cliff]].tolist()

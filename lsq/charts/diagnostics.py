@@ -6,7 +6,7 @@ from scipy import special
 
 from lsq.analysis.inference import row_statistics
 from lsq.analysis.sampling import MOST_POINTS, sample_note, with_extremes
-from lsq.base import Array
+from lsq.base import Array, Indices
 from lsq.charts.style import BLUE, GREY, ORANGE, Figure, figure
 from lsq.model.problem import Problem
 
@@ -18,17 +18,16 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
     fitted = problem.y - stats.residuals
     residuals = stats.residuals * np.sqrt(problem.shares())
 
-    def choose() -> tuple[Array, ...]:
+    def choose() -> tuple[Indices, Array]:
         rows = with_extremes([fitted, residuals, stats.leverage, stats.cooks], MOST_POINTS)
         ordered = np.sort(stats.standardised[np.isfinite(stats.standardised)])
         # Equal values take consecutive ranks.
         own = stats.standardised[rows]
         ties = pd.Series(own).groupby(own, dropna=False).cumcount().to_numpy()
         ranks = np.searchsorted(ordered, own) + ties
-        return rows * 1.0, special.ndtri((ranks + 0.5) / max(len(ordered), 1))
+        return rows, special.ndtri((ranks + 0.5) / max(len(ordered), 1))
 
-    chosen, quantiles = problem.once("diagnostic points", choose)
-    rows = chosen.astype(int)
+    rows, quantiles = problem.once("diagnostic points", choose)
     note = sample_note(len(rows), len(fitted))
 
     def scatter(title: str, labels: tuple[str, str], x: Array, y: Array) -> Figure:

@@ -38,6 +38,7 @@ _SPELLINGS = [
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
     )
 ]
+_PLAINLY_A_NUMBER = re.compile(r"-?(\d{1,7}|\d*[.,]\d+)")
 _NEITHER = (np.nan, np.nan)
 
 
@@ -84,6 +85,8 @@ def _midnight(year: str, month: int, day: int) -> float:
 
 
 def is_date(cell: str) -> bool:
+    if _PLAINLY_A_NUMBER.fullmatch(cell):
+        return False
     day_first, month_first = parse_date(cell)
     return day_first == day_first or month_first == month_first
 

@@ -113,7 +113,7 @@ def _sample(head: list[str]) -> list[str]:
 
 def _separator(head: list[str]) -> str:
     commas_in_names = any(re.search(r"[^\W\d].*,", line[:200]) for line in head[:50])
-    masked = "\n".join(_without_values(line[:2000], commas_in_names) for line in _sample(head))
+    masked = "\n".join(_without_values(line[:2000].replace("\0", ""), commas_in_names) for line in _sample(head))
     dialect = clevercsv.Detector().detect(masked, delimiters=[*SEPARATORS.values(), "，"]) if masked else None
     return (dialect and dialect.delimiter) or ","
 

@@ -17,6 +17,7 @@ from lsq.data.table import Kind, Reading, ReadOptions
 _TOTAL = r"((sub|grand) ?-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|итого|合计|总计|合計|總計|小计"
 _STATISTIC = r"mean|avg|median|std?\.? ?dev\w*|standard (deviation|error)|variance|mittelwert|moyenne|平均值?"
 _MAYBE_STATISTIC = r"average|min(imum)?|max(imum)?|sd|std|sem|count"  # these also name categories and people
+_MARKED = rf"^ *(#|//|({_TOTAL})([ :]|$))"
 _SUMMARY_ROWS = 8
 _TEXT_LINE = "a line of text"
 
@@ -54,9 +55,11 @@ def layout_of(rows: list[Row], lines: list[int], options: ReadOptions, commas: b
 
 def data_rows(grid: Grid, options: ReadOptions) -> Grid:
     """Drop blank rows, comments, repeated headers, totals and any second table."""
-    first, keep_totals = grid.columns[0], options.keep_totals
-    # Rows that start with a digit or a sign are data; this spares a million rows a closer look.
-    odd = np.flatnonzero(pc.or_(pc.less(first, "-"), pc.greater_equal(first, ":")).to_numpy())
+    keep_totals, holds = options.keep_totals, grid.layout.holds_values
+    # A row whose first value starts with a digit or a sign is data; this spares a million rows a closer look.
+    first = grid.columns[holds.index(True) if any(holds) else 0]
+    is_odd = pc.or_(pc.less(first, "-"), pc.greater_equal(first, ":")).to_numpy()
+    odd = np.flatnonzero(is_odd if holds[0] else is_odd | _matches(grid.columns[0], _MARKED))
     keep = np.ones(len(grid.lines), dtype=bool)
     reasons: dict[int, str] = {}
     if len(odd):
@@ -67,12 +70,11 @@ def data_rows(grid: Grid, options: ReadOptions) -> Grid:
         if options.expected:
             # Among rows to predict from, a blank one keeps its place.
             keep[: len(keep) - keep[::-1].argmax()] = keep.any()
-        has_value = np.zeros(len(odd), dtype=bool)
-        for column, holds_values in zip(cells, grid.layout.holds_values, strict=True):
-            if holds_values:
-                has_value |= _matches(column, r"^[^\pL]{0,4}\d")
-        marked = _matches(cells[0], rf"^(#|//|({_TOTAL})([ :]|$))")
-        for position in odd[~blank & (marked | ~has_value)].tolist():
+        values = [column for column, holds_values in zip(cells, holds, strict=True) if holds_values]
+        has_value, has_word = (
+            np.any([_matches(column, pattern) for column in values], axis=0) for pattern in (r"^\PL{0,4}\d", r"\pL")
+        )
+        for position in odd[~blank & (_matches(cells[0], _MARKED) | (has_word & ~has_value))].tolist():
             if _starts_a_table(grid, position, keep):
                 rest = position + np.flatnonzero(keep[position:])
                 reasons |= dict.fromkeys(rest.tolist(), "part of a second table; set the header line to read it")

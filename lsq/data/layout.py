@@ -259,7 +259,7 @@ def _header_cells(row: Row, width: int, data: Row) -> Row:
 
 def _refuse_split_numbers(names: Row, data: Row) -> None:
     """More cells than names, ending in bare digits: commas inside the numbers have split them."""
-    if not is_comment(names[0]) and any(cell.isdecimal() for cell in data[len(names) :]):
+    if names and not is_comment(names[0]) and any(cell.isdecimal() for cell in data[len(names) :]):
         raise InputError(
             f"The header has {len(names)} names but the rows have {len(data)} cells. If the numbers contain commas, "
             "save the file with semicolons. Otherwise name every column, or read it without names (--header 0)."

@@ -150,13 +150,12 @@ def folded(text: str) -> str:
 def find_column(key: str | int, spellings: list[tuple[str, ...]], by_position: bool = True) -> int:
     """The position of a column given by its name, loosely by any of its spellings, or by number."""
     names = [own[0] for own in spellings]
-    if isinstance(key, str):
-        if key in names:
-            return names.index(key)
-        wanted = folded(key).casefold()
-        found = [i for i, own in enumerate(spellings) if wanted in (folded(s).casefold() for s in own)]
-        if len(found) == 1:
-            return found[0]
+    if str(key) in names:
+        return names.index(str(key))
+    wanted = folded(str(key)).casefold()
+    found = [i for i, own in enumerate(spellings) if wanted in (folded(s).casefold() for s in own)]
+    if len(found) == 1 and not (by_position and wanted.isdecimal() and int(wanted) <= len(names)):
+        return found[0]
     if by_position and str(key).isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
     raise InputError(f"There is no column {quoted(str(key))}. The columns are {listing(map(quoted, names), 12)}.")

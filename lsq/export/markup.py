@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from lsq.analysis.calibration import Calibration
 from lsq.analysis.findings import Finding
 from lsq.analysis.inference import Inference
-from lsq.analysis.prediction import Calibration, Predictions
+from lsq.analysis.prediction import Predictions
 from lsq.data.delimited import SEPARATORS
 from lsq.data.table import Kind, Table
 from lsq.wording import count, listing, number, plus_minus, quoted, to_place
@@ -68,7 +69,7 @@ def _chance(p: float) -> str:
 def answer(inference: Inference) -> str:
     """Each coefficient ± its standard error, as it would be quoted."""
     basis, terms = inference.problem.basis, inference.terms().dropna(subset="estimate")
-    is_line = len(basis.features) == 1 and [t.level for t in basis.terms if t.power] == [None]
+    is_line = basis.line_feature is not None
     tiles = []
     for term, (_, row) in zip(basis.terms[:6], terms.iterrows(), strict=False):
         name = "slope" if is_line and term.power else term.name

@@ -5,9 +5,10 @@ from html import escape
 
 from plotly.offline import get_plotlyjs
 
+from lsq.analysis.calibration import Calibration
 from lsq.analysis.findings import findings
 from lsq.analysis.inference import Inference, whose_statistics
-from lsq.analysis.prediction import Calibration, Predictions
+from lsq.analysis.prediction import Predictions
 from lsq.charts.diagnostics import residual_charts
 from lsq.charts.fitted import bands_chart
 from lsq.charts.style import CONFIG, Figure

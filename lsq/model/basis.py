@@ -80,6 +80,12 @@ class Basis:
         return INTERCEPT in self.terms[:1]
 
     @property
+    def line_feature(self) -> Variable | None:
+        """The feature, if the model is a straight line in just one."""
+        levels = [term.level for term in self.terms if term.feature is not None]
+        return self.features[0] if len(self.features) == 1 and levels == [None] else None
+
+    @property
     def offset(self) -> Array:
         """The target is centred too. Adding this to a solution gives it back its level."""
         offset = np.zeros(len(self.terms))

@@ -30,8 +30,7 @@ def build_problem(table: Table, model: Model) -> Problem:
     _check_size(len(terms), rows)
     weights = None
     if model.weights:
-        weights = _variable(table.column(model.weights), replace(rows, model=replace(model, logged=())), 1)[1]
-        weights = weights**model.weighting.power
+        weights = table.column(model.weights).values[rows.kept] ** model.weighting.power
 
     basis = Basis(target if model.intercept else replace(target, centre=0.0), features, terms)
     factor, kept = drop_redundant(factorise(basis, inputs, y, weights), _rounding(basis, inputs))

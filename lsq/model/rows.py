@@ -77,8 +77,10 @@ def select_rows(table: Table, model: Model) -> Rows:
 def _check_weights(column: Column, values: Array, lines: Indices, weighting: Weighting) -> None:
     negative = (values < 0) & (weighting is not Weighting.INVERSE_SQUARE)
     infinite = (values == 0) & (weighting.power < 0)
+    extreme = (np.abs(values) > 1e50) | ((np.abs(values) < 1e-50) & (values != 0) & (weighting.power < 0))
     what = "Standard deviations" if weighting is Weighting.SD else "Weights"
-    for bad, rule in ((negative, f"{what} cannot be negative"), (infinite, "A weight cannot be 1/0")):
+    rules = [f"{what} cannot be negative", "A weight cannot be 1/0", f"{what} must lie between 1e-50 and 1e50"]
+    for bad, rule in zip((negative, infinite, extreme), rules, strict=True):
         if bad.any():
             row = int(bad.argmax())
             raise InputError(f"{rule}, but {quoted(column.name)} is {number(values[row])} on line {lines[row]}.")

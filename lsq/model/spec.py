@@ -88,7 +88,7 @@ def check_lines(table: Table, lines: frozenset[int]) -> None:
 
 
 def _names(table: Table, keys: Key | Sequence[Key]) -> tuple[str, ...]:
-    return tuple(table.column(key).name for key in ([keys] if isinstance(keys, str | int) else keys))
+    return tuple(table.column(key).name for key in ([keys] if isinstance(keys, str | int | np.integer) else keys))
 
 
 def is_row_index(table: Table, column: Column) -> bool:

@@ -6,7 +6,7 @@ So any step of any rate can be reached without taking the ones before it.
 
 import numpy as np
 
-from lsq.base import Array
+from lsq.base import Array, Mask
 from lsq.solvers.coordinates import TOLERANCE
 from lsq.solvers.stepping import BLOW_UP, Plan, Run, kept_steps
 
@@ -32,16 +32,16 @@ def steps_needed(plan: Plan, rates: Array) -> Array:
     shrinks = rates[:, None] * objective.curvatures
     errors = _opening_errors(plan)
 
-    def arrived(steps: Array) -> Array:
+    def arrived(steps: Array) -> Mask:
         with np.errstate(all="ignore"):
             left = ((1 - _closed(shrinks, steps[:, None])) * errors) @ objective.directions[2]
-            return (objective.space.distance(left, objective.optimum) <= TOLERANCE).astype(float)
+            return objective.space.distance(left, objective.optimum) <= TOLERANCE
 
     low, high = np.full(len(rates), -1.0), np.full(len(rates), _FOREVER)
-    possible = (shrinks[:, 0] < 2) & (arrived(high) > 0)
+    possible = (shrinks[:, 0] < 2) & arrived(high)
     while np.any(high - low > np.maximum(1, 1e-9 * high)):
         middle = np.minimum(np.maximum(np.floor(np.sqrt((low + 2) * (high + 2))) - 2, low + 1), high)
-        there = arrived(middle) > 0
+        there = arrived(middle)
         low, high = np.where(there, low, middle), np.where(there, middle, high)
     return np.where(possible, high, np.inf)
 

@@ -159,8 +159,9 @@ def _start(state: Session) -> None:
     bound(st.text_input, "Start", "start", shown, use, placeholder="automatic", help=why)
 
 
-def fit_heading(state: Session) -> None:
-    """Which fit a page is about, and what it left out."""
+def heading(title: str, state: Session) -> None:
+    """With the fit that the page is about, and the rows that it left out."""
+    st.header(title, anchor=False)
     fit, rows = state.fit, state.problem.rows
     left_out = f" {rows.summary()}" if rows.left_out_count else ""
     trouble = "" if fit.status is Status.OK else f" {fit.verdict.headline}"

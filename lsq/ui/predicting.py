@@ -5,16 +5,8 @@ import re
 import pandas as pd
 import streamlit as st
 
-from lsq.analysis.prediction import (
-    Calibration,
-    Predictions,
-    calibrate,
-    dates_ahead,
-    options_for_new_rows,
-    predict,
-    seen_levels,
-    straight_line_feature,
-)
+from lsq.analysis.calibration import Calibration, calibrate
+from lsq.analysis.prediction import Predictions, dates_ahead, options_for_new_rows, predict, seen_levels
 from lsq.base import InputError
 from lsq.data.numbers import parse_number
 from lsq.data.reader import from_frame, read_bytes
@@ -111,6 +103,6 @@ def predictions(state: Session) -> Predictions | None:
 
 def calibration(state: Session) -> tuple[list[float], Calibration] | None:
     readings = [_reading(state, cell) for cell in _split(state.typed.get("readings", ""), Kind.NUMBER)]
-    if not readings or straight_line_feature(state.problem) is None:
+    if not readings or state.problem.basis.line_feature is None:
         return None
     return readings, calibrate(state.inference, readings)

@@ -7,9 +7,10 @@ import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import OLSInfluence
 
 import lsq
+from lsq.analysis.calibration import calibrate
 from lsq.analysis.findings import errors_by_degree, findings
 from lsq.analysis.inference import row_statistics
-from lsq.analysis.prediction import calibrate, dates_ahead
+from lsq.analysis.prediction import dates_ahead
 from lsq.data.examples import EXAMPLES
 from tests.helpers import fit_json, fit_text, noisy_frame
 

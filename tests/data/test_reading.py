@@ -55,7 +55,7 @@ TWINS = {
     "a person called Max": "name,x,y\nAda,1.5,4\nBo,2.5,6\nCy,3.5,8\nMax,5,11\n",
     "long footnotes": CLEAN + "Exported from the system\nAll rights reserved\nDo not copy this file\n",
     "numbers above the table": "2024,1\n\n" + CLEAN,
-    "aligned with spaces in cells": "town      x    y\nNew York  1.5  4\nBonn      2.5  6\nRio       3.5  8\nLa Paz    5    11\n",
+    "aligned with spaces in cells": "at    x    y\nSt A  1.5  4\nBonn  2.5  6\nRio   3.5  8\nSt B  5    11\n",
     "aligned with an empty cell": "x    y   \n1.5  4\n2.5  6\n     9\n3.5  8\n5    11\n",
     "aligned with times": "at x y\n"
     + "".join(f"2024-01-02 12:00 {row}\n" for row in BODY.replace(",", " ").splitlines()),

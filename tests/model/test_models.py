@@ -70,10 +70,15 @@ def test_refusals(text, keywords, cause):
         fit_text(text, **keywords)
 
 
+def test_a_frames_own_labels_come_before_positions():
+    frame = pd.DataFrame([[5, 1, 3], [1, 2, 5], [4, 3, 7]])
+    assert lsq.fit(frame, y=2, x=1).coefficients == [1, 2]
+
+
 def test_limits_on_the_design():
-    wide = pd.DataFrame(np.ones((3, 41)))
+    wide = pd.DataFrame(np.ones((3, 41))).add_prefix("c")
     with pytest.raises(InputError, match="limit is 500"):
         lsq.fit(wide, 41, range(1, 41), degree=15)
-    tall = pd.DataFrame(dict.fromkeys(range(31), np.arange(450_000.0)), copy=False)
+    tall = pd.DataFrame(dict.fromkeys(range(1, 32), np.arange(450_000.0)), copy=False)
     with pytest.raises(InputError, match="200,000,000 cells"):
         lsq.fit(tall, 31, range(1, 31), degree=15)

@@ -17,6 +17,8 @@ const Plotly = await new Promise((resolve, reject) => {
   document.head.append(script);
 });
 
+const PATIENCE_MS = 5000; // for the answer to a request, in case it was lost
+
 /** Undoes payload.py's `pack`, wherever it was used. */
 function unpack(value) {
   if (value === null || typeof value !== "object") return value;
@@ -83,7 +85,8 @@ class Live {
   update({ data, setTriggerValue }) {
     this.setTriggerValue = setTriggerValue;
     // An answer to an earlier request must not snatch the views from a newer drag.
-    const outdated = data.answered && data.answered < this.asked && data.subject === this.subject;
+    const outdated =
+      data.answered < this.asked && Date.now() < this.asked + PATIENCE_MS && data.subject === this.subject;
     if (this.run && (outdated || this.slider.busy)) return;
     const { backdrop, run, slider, subject, logLoss } = unpack(data);
     Object.assign(this, { backdrop, subject });

@@ -111,7 +111,8 @@ export function drawData(panel, { data: view, kind }, run, cursor) {
 
   const shapes = {};
   if (view.curve) {
-    shapes.halo = shapes.path = line(fitted(view.curve.x, view.curve.design, solution));
+    shapes.path = line(fitted(view.curve.x, view.curve.design, solution));
+    if (view.x.length > 300) shapes.halo = shapes.path; // it would hide a few points that lie on the line
     if (view.ols) shapes.guide = line(fitted(view.curve.x, view.curve.design, view.ols));
     if (kind === "recursive") shapes.points = visible(Array.from(view.x, (_, i) => actual(i)).filter(arrived));
     else if (view.design && shapes.path)

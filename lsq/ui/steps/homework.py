@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from lsq.analysis.prediction import straight_line_feature
 from lsq.analysis.slips import check_numbers, read_claim
 from lsq.base import MAX_STEPS, InputError
 from lsq.model.losses import Cost
@@ -15,7 +14,7 @@ from lsq.wording import count, number
 
 def check_my_numbers(state: Session) -> None:
     problem, descent = state.problem, state.settings.descent
-    if not (straight_line_feature(problem) and problem.basis.intercept and problem.weights is None):
+    if not (problem.basis.line_feature and problem.basis.intercept and problem.weights is None):
         text.callout(
             "note", "This checks a straight line: choose one numeric feature, with an intercept and no weights."
         )

@@ -1,0 +1,157 @@
+"""Any step of a descent, worked through, and the table of them all."""
+
+import streamlit as st
+
+from lsq.analysis.working import Step, iterations, last_whole_step, work_step
+from lsq.export.tables import to_csv
+from lsq.model.losses import Absolute, Huber, Tukey
+from lsq.solvers.descent import Descent
+from lsq.solvers.methods import Method
+from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
+from lsq.solvers.stepping import Plan
+from lsq.ui import text
+from lsq.ui.state import Session
+from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows, tex
+from lsq.ui.widgets import bound
+from lsq.wording import number, quoted
+
+
+def descent_working(state: Session) -> None:
+    descent, problem = state.settings.descent, state.problem
+    fit = state.solved(Method.GD)
+    assert fit.trace is not None and isinstance(fit.solver, Descent) and fit.solver.rate
+    plan, trace, last = descent.plan(problem), fit.trace, last_whole_step(fit.trace)
+    text.caption(f"With the settings of the Fit page. {fit.verdict}")
+    working, record = st.columns([3, 2], gap="medium")
+    with working:
+        if last:
+            chosen = bound(
+                st.number_input,
+                f"Step (1 to {last:,})",
+                "step",
+                min(state.typed.get("step", 1), last),
+                lambda step: state.typed.update(step=step),
+                min_value=1,
+                max_value=last,
+                width=180,
+            )
+            _symbols(plan)
+            _working(plan, work_step(plan, fit.solver.rate, trace, chosen))
+    with record:
+        table = iterations(plan.objective.space, trace)
+        st.subheader("The iterations", anchor=False)
+        columns = {name: st.column_config.NumberColumn(format="%.7g") for name in table.columns[:50]}
+        st.dataframe(table.iloc[:, :50], height=420, column_config=columns, alt="The iterations")
+        if last < trace.steps[-1]:
+            text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
+        st.download_button(
+            "Download at full precision",
+            lambda: to_csv(table.reset_index()),
+            "iterations.csv",
+            "text/csv",
+            on_click="ignore",
+        )
+
+
+def _symbols(plan: Plan) -> None:
+    space, basis = plan.objective.space, plan.objective.problem.basis
+    first, lines = int(basis.intercept), []
+    for j, term in enumerate(basis.terms[first:MOST_SYMBOLS], 1):
+        own = first + j - 1
+        if not space.scaled:
+            lines.append(f"x{j} stands for {quoted(term.name)}.")
+            continue
+        assert term.feature is not None
+        feature, column, shift = basis.features[term.feature], term.name, space.means[own]
+        spread = space.spreads[own] * feature.scale ** (term.power - 1)
+        if term.power > 1:
+            centred = f"({feature.name} − {number(feature.centre, 8)})"
+            column = f"{centred}^{term.power}" if first else f"{feature.name} · {centred}^{term.power - 1}"
+            shift *= feature.scale ** (term.power - 1)
+        elif term.level is None and first:
+            shift += feature.centre
+        lines.append(f"z{j} is scaled: ({column} − {number(shift, 8)}) / {number(spread, 8)}.".replace("− -", "+ "))
+    text.say(f"Here y stands for {quoted(basis.target.name)}. {' '.join(lines)}")
+
+
+def _working(plan: Plan, step: Step) -> None:
+    objective, problem = plan.objective, plan.objective.problem
+    first, letter = int(problem.basis.intercept), "z" if objective.space.scaled else "x"
+    shown = [(j, j + 1 - first) for j in range(min(problem.size, MOST_SYMBOLS))]  # position, subscript
+    more = r" + \dots" if problem.size > MOST_SYMBOLS else ""
+
+    st.markdown("**1. Predictions and residuals**")
+    symbols = " + ".join(rf"\theta_{k}" + (f" {letter}_{k}" if k else "") for _, k in shown)
+    values = " + ".join(tex(step.before[j], True) + (rf"\,{letter}_{k}" if k else "") for j, k in shown)
+    st.latex(rf"\hat y = {symbols}{more} = {values}{more}")
+    show_rows(step.rows, step.row_count)
+
+    st.markdown("**2. The cost**" + (" of this step's batch" if plan.batch_size else ""))
+    m, half, w = step.row_count, objective.multiplier < 1, "" if problem.weights is None else "w_i "
+    loss, slope = ("r_i^2", "r_i") if objective.is_squared else (r"\rho(r_i)", r"\rho'(r_i)")
+    _loss_definition(plan)
+    total = step.cost * m / objective.multiplier
+    st.latex(
+        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{tex(total)}}}{{{m * (1 + half)}}} "
+        rf"= {tex(step.cost)}"
+    )
+
+    st.markdown("**3. The gradient**")
+    top, bottom = (2 - half, 1) if objective.is_squared else (1, 1 + half)
+    aligned(
+        *(
+            rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} "
+            rf"\sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
+            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {tex(step.gradient[j] * bottom * m / top, True)} "
+            rf"= {tex(step.gradient[j])}"
+            for j, k in shown
+        )
+    )
+
+    st.markdown("**4. The update**, of every parameter at once")
+    moves = _direction(plan, step, shown)
+    aligned(
+        *(
+            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} "
+            rf"= {tex(step.before[j])} - {tex(step.rate, True)} "
+            rf"\cdot {tex(step.direction[j], True)} = {tex(step.after[j])}"
+            for j, k in shown
+        )
+    )
+
+
+def _loss_definition(plan: Plan) -> None:
+    loss = plan.objective.loss
+    if isinstance(loss, Absolute):
+        st.latex(r"\rho(r) = |r|, \quad \rho'(r) = \operatorname{sign} r")
+    elif isinstance(loss, Huber):
+        st.latex(rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {tex(loss.threshold)}, \text{{ then }} 2c|r| - c^2")
+    elif isinstance(loss, Tukey):
+        st.latex(
+            rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c "
+            rf"= {tex(loss.threshold)}, \text{{ then flat}}"
+        )
+
+
+def _direction(plan: Plan, step: Step, shown: list[tuple[int, int]]) -> str:
+    """Show the optimizer's own sums, and return the symbol for what the rate multiplies."""
+    if isinstance(plan.optimizer, Momentum):
+        aligned(
+            *(
+                rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} "
+                rf"\cdot {tex(step.state_before[0][j], True)} + "
+                rf"{tex(step.gradient[j], True)} = {tex(step.direction[j])}"
+                for j, k in shown
+            )
+        )
+        return "v"
+    if isinstance(plan.optimizer, Adam):
+        for j, k in shown:
+            aligned(
+                rf"u_{k} &\leftarrow {MOMENTUM}\,u_{k} + {1 - MOMENTUM:g}\,g_{k} = {tex(step.state[0][j])}, \quad "
+                rf"v_{k} \leftarrow {ADAM_MEMORY}\,v_{k} + {1 - ADAM_MEMORY:g}\,g_{k}^2 = {tex(step.state[1][j])}",
+                rf"d_{k} &= \frac{{u_{k} / (1 - {MOMENTUM}^t)}}{{\sqrt{{v_{k} / (1 - {ADAM_MEMORY}^t)}} + "
+                rf"{tex(plan.optimizer.epsilon)}}} = {tex(step.direction[j])} \quad \text{{at step }} t",
+            )
+        return "d"
+    return "g"

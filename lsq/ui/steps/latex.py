@@ -1,0 +1,37 @@
+"""Numbers in formulas."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+
+from lsq.analysis.working import SHOWN_ROWS
+from lsq.export import markup
+from lsq.ui import text
+from lsq.wording import number
+
+MOST_SYMBOLS = 8
+
+
+def tex(value: float, bracket: bool = False) -> str:
+    shown = number(float(value), 8)
+    if shown[-1].isalpha():
+        return rf"\text{{{shown}}}"
+    shown = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", shown)
+    return f"({shown})" if bracket and (value < 0 or "times" in shown) else shown
+
+
+def matrix(rows: Iterable[Iterable[float]]) -> str:
+    return r"\begin{bmatrix}" + r"\\".join(" & ".join(map(tex, row)) for row in rows) + r"\end{bmatrix}"
+
+
+def aligned(*lines: str) -> None:
+    st.latex(r"\begin{aligned}" + r"\\[0.6em]".join(lines) + r"\end{aligned}")
+
+
+def show_rows(frame: pd.DataFrame, total: int) -> None:
+    frame = frame.iloc[:, -MOST_SYMBOLS - 4 :]
+    st.html(f'<div class="lsq-compact">{markup.table(["line", *frame.columns], frame.itertuples(), 7)}</div>')
+    if total > SHOWN_ROWS:
+        text.caption(f"The first {SHOWN_ROWS} of {total:,} rows. The sums run over all of them.")
