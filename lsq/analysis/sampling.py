@@ -8,7 +8,7 @@ from lsq.model.basis import Variable
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
 
-MOST_POINTS = 1_500
+MOST_POINTS = 1_000
 
 
 def with_extremes(series: list[Array], most: int) -> Indices:

@@ -1,20 +1,32 @@
 """The triangular factor of [design, target]: all that squared loss needs to know of the rows."""
 
-from collections.abc import Iterator, Sequence
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from scipy.linalg import lapack, qr_delete, solve_triangular
+from threadpoolctl import ThreadpoolController
 
 from lsq import progress
 from lsq.base import Array
 from lsq.model.basis import Basis
 
 EPSILON = float(np.finfo(float).eps)
+_ONE_AT_A_TIME = threading.Lock()  # the limit on BLAS's threads is one for the whole process
+_blas = cache(ThreadpoolController)
+
+
+def _block_rows(width: int) -> int:
+    """Few enough to stay in the processor's cache."""
+    return int(np.clip(2**18 // width, 2048, 32768))
 
 
 def row_blocks(rows: int, width: int, task: str) -> Iterator[slice]:
-    """Slices small enough to stay in the processor's cache."""
-    size = int(np.clip(2**18 // width, 2048, 32768))
+    size = _block_rows(width)
     for start in range(0, rows, size):
         progress.report(task, start / rows)
         yield slice(start, min(start + size, rows))
@@ -39,10 +51,35 @@ def augmented(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | 
 def factorise(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None) -> Array:
     """Scaled so that the squared length of factor @ [solution, -1] is the weighted mean squared error."""
     width = len(basis.terms) + 1
+    size = _block_rows(width)
+
+    def triangle(start: int) -> Array:
+        block = augmented(basis, inputs, y, weights, slice(start, min(start + size, len(y))))
+        reflected: Array = lapack.dgeqrf(block, lwork=32 * width, overwrite_a=True)[0]
+        return np.triu(reflected[:width])
+
     factor: Array = np.zeros((width, width), order="F")
-    for rows in row_blocks(len(y), width, "Fitting"):
-        factor = absorb(factor, augmented(basis, inputs, y, weights, rows))
+    starts = range(0, len(y), size)
+    with _spread_over_cores(len(starts)) as spread:
+        # Merged in order, so the result does not depend on the number of cores.
+        for start, part in zip(starts, spread(triangle, starts), strict=True):
+            progress.report("Fitting", start / len(y))
+            factor = absorb(factor, part)
     return _positive(factor) / float(np.sqrt(len(y) if weights is None else weights.sum()))
+
+
+@contextmanager
+def _spread_over_cores(jobs: int) -> Iterator[Callable[..., Iterator[Array]]]:
+    """Yields a `map`. BLAS's own threads gain little on thin blocks, and would fight with ours."""
+    if jobs < 8:
+        yield map
+        return
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    with _ONE_AT_A_TIME, _blas().limit(limits=1, user_api="blas"):
+        try:
+            yield pool.map
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def drop_redundant(factor: Array, rounding: Array) -> tuple[Array, list[int]]:

@@ -128,5 +128,5 @@ def test_side_by_side_says_why():
 def test_a_sample_keeps_the_extremes():
     x, y = np.random.default_rng(0).normal(size=(2, 50_000))
     rows = shown_rows(lsq.fit(pd.DataFrame({"x": x, "y": y})).problem)
-    assert len(rows) <= 1500
+    assert len(rows) <= 1000
     assert {x.argmin(), x.argmax(), y.argmin(), y.argmax()} <= set(rows)

@@ -72,3 +72,10 @@ def test_a_large_ill_conditioned_fit_is_still_refined():
     x = np.tile(np.arange(1000.0, 1021), 5000)
     frame = pd.DataFrame({"x": x, "y": 1 + x + x**2 + x**3 + np.repeat([-1, 1] * 2500, 21)})
     assert digits(lsq.fit(frame, degree=3).coefficients, [1, 1, 1, 1]) >= 13
+
+
+def test_many_blocks_give_the_answer_of_one():
+    frame = noisy_frame(0, rows=32_768 * 9 + 2)
+    root = np.sqrt(frame.w.to_numpy())
+    expected = np.linalg.lstsq(np.c_[np.ones(len(frame)), frame.a, frame.b] * root[:, None], frame.y * root)[0]
+    assert lsq.fit(frame, "y", ["a", "b"], weights="w").coefficients == pytest.approx(expected, rel=1e-11)

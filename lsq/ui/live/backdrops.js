@@ -63,9 +63,8 @@ export function dataChart({ data: view, kind }, theme) {
     tickformat: view.dates === "clock" ? "%H:%M" : "",
   };
   const marker = {
-    color: "#2b8ccb",
+    color: `rgba(43,140,203,${kind === "recursive" ? 0.18 : 0.8})`,
     size: view.x.length > 300 ? 3.5 : view.x.length > 20 ? 6 : 9,
-    opacity: kind === "recursive" ? 0.18 : 0.8,
   };
   const points = { type: "scatter", mode: "markers", marker, hovertemplate: "%{x}, %{y}<extra></extra>" };
   const data = [{ ...points, x: view.curve ? spell(view.x) : [], y: view.curve ? Array.from(view.y) : [] }];
