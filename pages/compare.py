@@ -13,7 +13,7 @@ controls.heading("Compare", state)
 problem, descent = state.problem, state.settings.descent
 
 st.subheader("Three methods", anchor=False)
-entries = state.derive("side by side", descent, lambda: side_by_side(problem, descent))
+entries = state.derive("side by side", (problem, descent), lambda: side_by_side(problem, descent))
 numbers, picture = st.columns(2, gap="medium")
 with numbers:
     rows = [

@@ -28,7 +28,7 @@ st.html(markup.model_table(inference))
 
 if problem.model.degree > 1:
     st.subheader("Is the degree right?", anchor=False)
-    errors = state.derive("degrees", None, lambda: errors_by_degree(problem))
+    errors = state.derive("degrees", problem, lambda: errors_by_degree(problem))
     text.chart(degree_chart(errors, problem.model.degree))
     if errors["leave_one_out"].notna().any():
         best = errors["degree"][errors["leave_one_out"].idxmin()]

@@ -27,7 +27,7 @@ with asking:
     except InputError as error:
         text.callout("error", str(error))
     if found:
-        if predicting.is_dated(state) and (caveat := state.derive("caveat", None, lambda: autocorrelation(problem))):
+        if predicting.is_dated(state) and (caveat := state.derive("caveat", problem, lambda: autocorrelation(problem))):
             text.callout("warning", f"{caveat.what} {caveat.advice}")
         st.html(markup.prediction_table(found, inference.level))
         text.notes(

@@ -26,7 +26,13 @@ def tinted(colour: str, opacity: float) -> str:
 
 def figure(title: str, x: str | Column, y: str | Column, note: str = "", height: int = 340) -> Figure:
     def axis(label: str | Column) -> dict[str, Any]:
-        settings = {"zeroline": False, "exponentformat": "e", "minexponent": 5, "automargin": True}
+        settings = {
+            "zeroline": False,
+            "exponentformat": "e",
+            "minexponent": 5,
+            "minorloglabels": "complete",
+            "automargin": True,
+        }
         if isinstance(label, str):
             return settings | {"title": {"text": literal(label)}}
         return axis(label.label) | ({"tickformat": "%H:%M:%S"} if label.clock_only else {})

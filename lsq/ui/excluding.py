@@ -64,7 +64,8 @@ def what_changed(state: Session) -> None:
     model = state.settings.model
     if not model.excluded:
         return
-    whole = state.derive("all rows", None, lambda: build_problem(state.table, replace(model, excluded=frozenset())))
+    everything = state.table, replace(model, excluded=frozenset())
+    whole = state.derive("all rows", everything, lambda: build_problem(*everything))
 
     def summary(inference: Inference) -> dict[tuple[bool, str], object]:
         terms, overall = inference.terms(), inference.model()

@@ -74,7 +74,9 @@ def _new_rows(state: Session) -> Table | None:
     if way == FILE:
         source = state.typed.get("new rows")
         return (
-            state.derive("new rows", source, lambda: read_bytes(source.data, source.name, options)) if source else None
+            state.derive("new rows", (source, options), lambda: read_bytes(source.data, source.name, options))
+            if source
+            else None
         )
     cells = {}
     for column in (feature.column for feature in problem.basis.features):

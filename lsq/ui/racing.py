@@ -49,7 +49,9 @@ def show(state: Session) -> None:
     runs = _edited(state, line_up(problem, state.settings.descent, view.lineup))
     if not runs:
         return
-    runners = state.derive("race", (tuple(runs.items()), view.passes), lambda: race(problem, runs, view.passes))
+    runners = state.derive(
+        "race", (problem, tuple(runs.items()), view.passes), lambda: race(problem, runs, view.passes)
+    )
     maps = sorted({run.scale for run in runs.values()})
     with charts:
         *places, beside = st.columns(len(maps) + 1)

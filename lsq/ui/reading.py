@@ -49,6 +49,7 @@ def overrides(state: Session) -> None:
         "Change how the file is read", expanded=bool(state.refused or in_doubt or options != type(options)())
     ):
         text.callout("error", state.refusal)
+        text.caption("A change here reads the file again, without any edits made below.")
         with st.container(horizontal=True):
             if is_workbook(source.data):
                 select("Sheet", "sheet", {f"{i}. {name}": name for i, name in enumerate(sheet_names(source.data), 1)})

@@ -70,15 +70,17 @@ class Session:
             return
         try:
             table = read_bytes(source.data, source.name, source.options)
-            if self.source and self.source.data is source.data:
+            if self.source and self.source.data is source.data and table.reading.sheet == self.table.reading.sheet:
                 settings = self._carried_over(table)
             else:
                 settings = Settings(choose_model(table), view=View(self.settings.view.method))
         except InputError as error:
-            self.refused, self.refusal = source, f"{quoted(source.name)} was not loaded. {error}"
+            if self.waiting is source:
+                self.waiting, self.refused = None, source
+                self.refusal = f"{quoted(source.name)} was not loaded. {error}"
         else:
-            self._adopt(table, settings, source)
-        self.waiting = None
+            if self.waiting is source:  # or something newer arrived during the reading
+                self._adopt(table, settings, source)
 
     def edit(self, table: Table) -> None:
         self.table, self.settings, self.example = table, self._carried_over(table), None
@@ -92,7 +94,7 @@ class Session:
     def _adopt(self, table: Table, settings: Settings, source: Source | None) -> None:
         self.table, self.settings, self.source = table, settings, source
         self.example, self.refused, self.refusal, self.link_notes = None, None, "", []
-        self.typed, self._derived = {}, {}
+        self.typed, self._derived, self.waiting = {}, {}, None
         self.loads += 1
 
     def change(self, part: str, **changes: Any) -> None:
@@ -121,22 +123,28 @@ class Session:
         return {"example": self.example, **dict(spoken)}
 
     def derive(self, slot: str, key: object, compute: Callable[[], T]) -> T:
-        """The latest result for each slot, kept while its key, the table and the model stay the same."""
-        key = (self.table, self.settings.model, key)
-        if slot not in self._derived or self._derived[slot][0] != key:
-            self._derived[slot] = (key, compute())
-        result: T = self._derived[slot][1]
+        """The latest result for each slot.
+
+        The key must hold all that `compute` reads: an interrupted run can still finish its work after
+        the settings have changed.
+        """
+        entry = self._derived.get(slot)
+        if entry is None or entry[0] != key:
+            entry = self._derived[slot] = (key, compute())
+        result: T = entry[1]
         return result
 
     @property
     def problem(self) -> Problem:
+        table, model = self.table, self.settings.model
+
         def build() -> Problem:
             self._derived.clear()  # all of it came from the last problem
-            if len(self.table) > _LARGE:
+            if len(table) > _LARGE:
                 gc.collect()  # finished pages hold the last problem's arrays in cycles
-            return build_problem(self.table, self.settings.model)
+            return build_problem(table, model)
 
-        problem = self.derive("problem", None, build)
+        problem = self.derive("problem", (table, model), build)
         start = self.settings.descent.start
         if start is not None and len(start) != problem.size:
             self.change("descent", start=None)  # an edit or an exclusion has changed the terms
@@ -149,7 +157,7 @@ class Session:
     def solved(self, method: Method) -> Fit:
         problem = self.problem
         solver = method.solver(self.settings.descent, self.settings.recursive)
-        return self.derive(method, solver, lambda: solver.solve(problem))
+        return self.derive(method, (problem, solver), lambda: solver.solve(problem))
 
     @property
     def inference(self) -> Inference:

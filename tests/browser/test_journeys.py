@@ -109,6 +109,9 @@ def test_paste_settle_a_doubt_and_edit(page):
     page.keyboard.press("Escape")
     go(page, "Data")
     choose(page, "Decimal mark", "comma")
+    page.get_by_test_id("stDataFrame").hover()
+    expect(page.get_by_role("button", name="Search")).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)  # it would not defuse formulas
     editor = page.get_by_test_id("stDataFrame").bounding_box()
     page.mouse.dblclick(editor["x"] + editor["width"] - 60, editor["y"] + 115)
     page.locator("#portal input, [data-testid=portal] input").fill("13")

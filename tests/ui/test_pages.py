@@ -7,6 +7,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import lsq
+from lsq import progress
 from lsq.data.examples import EXAMPLES
 from lsq.solvers.descent import Descent
 from lsq.ui.live.payload import Scene
@@ -91,6 +92,15 @@ def test_a_file_gets_safe_defaults_and_no_link_and_survives_a_bad_one():
     state.read_waiting()
     assert "empty" in state.refusal
     assert state.fit.coefficients == pytest.approx([1, 2])
+
+
+def test_a_file_that_arrives_while_another_is_read_wins():
+    state = Session({})
+    state.waiting = Source("same.csv", b"x,y\n1,3\n2,5\n")
+    with progress.listening(lambda *_: setattr(state, "waiting", Source("same.csv", b"x,y\n1,4\n2,7\n"))):
+        state.read_waiting()
+    state.read_waiting()
+    assert state.fit.coefficients == pytest.approx([1, 3])
 
 
 def test_what_goes_to_the_browser_does_not_grow_with_the_rows():

@@ -35,7 +35,7 @@ def show(state: Session) -> None:
     }
     if isinstance(fit.solver, Descent):
         steady = held_steady(settings.descent, fit)
-        swept = state.derive("sweep", steady, lambda: sweep(fit.problem, steady))
+        swept = state.derive("sweep", (fit.problem, steady), lambda: sweep(fit.problem, steady))
         data["slider"] = state.derive("slider", (swept, scene.land.axes), lambda: scene.slider(swept, steady))
 
     def changed() -> None:

@@ -93,6 +93,9 @@ class Live {
     const theme = backdrops.readTheme(this.root);
     this.root.classList.toggle("lsq-dark", theme.dark);
     this.root.classList.remove("lsq-loading");
+    // Warnings above take room from the views, so that these still fit the window.
+    const scrolled = this.root.closest("[data-testid=stMain]")?.scrollTop ?? 0;
+    this.root.style.setProperty("--top", `${Math.round(this.root.getBoundingClientRect().top + scrolled)}px`);
     this.logBox.checked = logLoss;
 
     const { line, loss, contour, surface } = this.panels;

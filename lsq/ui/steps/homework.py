@@ -37,7 +37,7 @@ def check_my_numbers(state: Session) -> None:
         return
     try:
         given = ((slope, intercept), float(read_claim(rate)), steps, cost, (first_slope, first_intercept))
-        check = state.derive("check", given, lambda: check_numbers(problem.inputs[0], problem.y, *given))
+        check = state.derive("check", (problem, given), lambda: check_numbers(problem.inputs[0], problem.y, *given))
     except InputError as error:
         text.callout("error", str(error))
         return
