@@ -106,7 +106,7 @@ def settings() -> Rows:
         for rows in (100, MILLION):
             with _file(rows) as path:
                 _load(page := _opened(browser, app.url), path, rows)
-            times: dict[str, list[float]] = {"scaling": [], "an exact rate": []}
+            times: dict[str, list[float]] = {"scaling": [], "an exact rate": [], "the intercept": []}
             for turn in range(8):
                 settle(page)
                 began = time.perf_counter()
@@ -120,6 +120,12 @@ def settings() -> Rows:
                 page.keyboard.press("Enter")
                 _wait_for(page, "[data-testid=lsq-verdict]", "Converged" if turn % 2 else "Diverged")
                 times["an exact rate"].append(time.perf_counter() - began)
+            for turn in range(8):
+                settle(page)
+                began = time.perf_counter()
+                page.get_by_test_id("stSidebar").get_by_text("Intercept").click()
+                _wait_for(page, "[data-testid=lsq-equation]", "R² 0" if turn % 2 else "uncentred")
+                times["the intercept"].append(time.perf_counter() - began)
             page.close()
             for name, own in times.items():
                 changes.setdefault(name, []).append(statistics.median(own))

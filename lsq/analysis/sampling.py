@@ -1,5 +1,7 @@
 """What a chart shows of the rows, bounded whatever their number."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lsq.base import Array, Indices
@@ -20,9 +22,9 @@ def with_extremes(series: list[Array], most: int) -> Indices:
     picks = [np.random.default_rng(0).choice(rows, most - 2 * each * len(series), replace=False)]
     for values in series:
         # One extreme for each stretch of rows costs a pass; a partition would cost ten.
-        for stretch in np.array_split(np.arange(rows), each):
-            part = np.nan_to_num(values[stretch[0] : stretch[-1] + 1])
-            picks.append(stretch[[part.argmin(), part.argmax()]])
+        for start, stop in pairwise(np.linspace(0, rows, each + 1).astype(int)):
+            part = values[start:stop]
+            picks.append(start + np.array([part.argmin(), part.argmax()]))
     return np.unique(np.concatenate(picks))
 
 

@@ -19,7 +19,7 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
     residuals = stats.residuals * np.sqrt(problem.shares())
 
     def choose() -> tuple[Indices, Array]:
-        rows = with_extremes([fitted, residuals, stats.leverage, stats.cooks], MOST_POINTS)
+        rows = with_extremes([fitted, residuals, stats.leverage, np.nan_to_num(stats.cooks)], MOST_POINTS)
         ordered = np.sort(stats.standardised[np.isfinite(stats.standardised)])
         # Equal values take consecutive ranks.
         own = stats.standardised[rows]

@@ -22,7 +22,7 @@ _blas = cache(ThreadpoolController)
 
 def _block_rows(width: int) -> int:
     """Few enough to stay in the processor's cache."""
-    return int(np.clip(2**18 // width, 2048, 32768))
+    return int(np.clip(2**18 // width, 2048, 65536))
 
 
 def row_blocks(rows: int, width: int, task: str) -> Iterator[slice]:

@@ -23,7 +23,7 @@ from lsq.wording import quoted
 
 T = TypeVar("T")
 SESSION_KEY = "lsq"
-_LARGE = 100_000  # rows
+_LARGE = 5_000_000  # cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +140,7 @@ class Session:
 
         def build() -> Problem:
             self._derived.clear()  # all of it came from the last problem
-            if len(table) > _LARGE:
+            if len(table) * len(table.columns) > _LARGE:
                 gc.collect()  # finished pages hold the last problem's arrays in cycles
             return build_problem(table, model)
 

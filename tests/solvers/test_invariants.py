@@ -75,7 +75,7 @@ def test_a_large_ill_conditioned_fit_is_still_refined():
 
 
 def test_many_blocks_give_the_answer_of_one():
-    frame = noisy_frame(0, rows=32_768 * 9 + 2)
+    frame = noisy_frame(0, rows=65_536 * 8 + 2)
     root = np.sqrt(frame.w.to_numpy())
     expected = np.linalg.lstsq(np.c_[np.ones(len(frame)), frame.a, frame.b] * root[:, None], frame.y * root)[0]
     assert lsq.fit(frame, "y", ["a", "b"], weights="w").coefficients == pytest.approx(expected, rel=1e-11)
