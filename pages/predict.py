@@ -2,7 +2,6 @@ import streamlit as st
 
 from lsq.analysis.findings import autocorrelation
 from lsq.analysis.inference import whose_statistics
-from lsq.analysis.sampling import curve_feature
 from lsq.base import InputError
 from lsq.charts.fitted import bands_chart
 from lsq.export import markup
@@ -53,4 +52,4 @@ with asking:
             if calibrated := predicting.calibration(state):
                 st.html(markup.calibration_result(inference, *calibrated))
 with picture:
-    text.chart(bands_chart(inference, found if curve_feature(problem) else None))
+    text.chart(bands_chart(inference, found))

@@ -73,7 +73,7 @@ class Session:
             if self.source and self.source.data is source.data and table.reading.sheet == self.table.reading.sheet:
                 settings = self._carried_over(table)
             else:
-                settings = Settings(choose_model(table), view=View(self.settings.view.method))
+                settings = self._safe_defaults(table)
         except InputError as error:
             if self.waiting is source:
                 self.waiting, self.refused = None, source
@@ -89,6 +89,10 @@ class Session:
         model = self.settings.model
         if {model.target, *model.features, model.weights} <= {*table.names, None}:
             return self.settings
+        return self._safe_defaults(table)
+
+    def _safe_defaults(self, table: Table) -> Settings:
+        """Only the method is kept from before."""
         return Settings(choose_model(table), view=View(self.settings.view.method))
 
     def _adopt(self, table: Table, settings: Settings, source: Source | None) -> None:

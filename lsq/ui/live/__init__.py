@@ -12,6 +12,8 @@ from lsq.ui.state import Session
 
 _KEY = "live"
 _DESCENT_FIELDS = {"rate", "steps", "decay", "scale", "start"}
+_HTML = (LIVE / "live.html").read_text(encoding="utf-8")
+_CSS = (LIVE / "live.css").read_text(encoding="utf-8")
 _LOADER = f"""
 export default function (component) {{
   const loaded = import(location.origin + "{ASSETS}/live/index.js");
@@ -42,13 +44,7 @@ def show(state: Session) -> None:
         if event := st.session_state[_KEY].get("event"):
             _apply(state, scene, event)
 
-    component = st.components.v2.component(
-        "lsq_live",
-        html=(LIVE / "live.html").read_text(encoding="utf-8"),
-        css=(LIVE / "live.css").read_text(encoding="utf-8"),
-        js=_LOADER,
-        isolate_styles=False,
-    )
+    component = st.components.v2.component("lsq_live", html=_HTML, css=_CSS, js=_LOADER, isolate_styles=False)
     component(key=_KEY, data=data, on_event_change=changed)
 
 
