@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, Indices, InputError
+from lsq.settings import Settings, setting
 from lsq.wording import count, listing, number, quoted
 
 MICROSECONDS_PER_DAY = 86_400e6
@@ -23,18 +24,20 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Settings):
     """The user's overrides. None leaves the choice to the reader."""
 
-    encoding: str | None = None
-    separator: str | None = None
-    sheet: str | None = None
-    header: int | None = None  # the line that holds the names; 0 for none
-    decimal: str | None = None
-    date_order: str | None = None
-    missing: tuple[str, ...] = ()
-    types: Mapping[str, str] = field(default_factory=dict)
-    keep_totals: bool = False
+    place = "on the Data page"
+
+    encoding: str | None = setting(None, "Encoding", metavar="NAME")
+    separator: str | None = setting(None, "Separator", "comma, semicolon, tab, space, bar, or the character", "SEP")
+    sheet: str | None = setting(None, "Sheet", metavar="NAME")
+    header: int | None = setting(None, "Names on line", "the line of the names; 0 for none", "LINE")
+    decimal: str | None = setting(None, "Decimal mark", "point or comma", "MARK")
+    date_order: str | None = setting(None, "Date order", "dmy or mdy", "ORDER")
+    missing: tuple[str, ...] = setting((), "Missing codes", "a value that means missing, as in --missing=-999", "CODE")
+    types: dict[str, str] = setting(dict, "Read as", "number, date or text", "COL=TYPE", flag="--type")
+    keep_totals: bool = setting(False, "Keep totals rows", "treat totals rows as data")
     # For rows to predict from: the features that should be there, by name, with their types.
     expected: Mapping[str, Kind] = field(default_factory=dict)
 

@@ -1,6 +1,5 @@
 """What to fit, in the names of a table's columns."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,12 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lsq.base import MAX_DEGREE, InputError
-from lsq.data.table import Column, Kind, Table
+from lsq.data.defaults import default_feature, default_target
+from lsq.data.table import Table
 from lsq.wording import listing, quoted
 
 Choice = TypeVar("Choice", bound=StrEnum)
 Key = str | int
-_INDEX_NAME = re.compile(r"column 1|unnamed: ?0|index|idx|id|row|no\.?|nr\.?|#|obs|rownames|序号|编号", re.IGNORECASE)
 
 
 class Weighting(StrEnum):
@@ -70,7 +69,7 @@ def choose_model(
         raise InputError("Name the column of standard deviations (--weights).")
 
     taken = {*features, None if by_feature else weight_name}
-    target = _default_target(table, taken) if y is None else table.column(y).name
+    target = default_target(table, taken) if y is None else table.column(y).name
     features = features or (default_feature(table, {*taken, target}),)
     logged = _names(table, log)
     if stray := set(logged) - {target, *features}:
@@ -89,37 +88,3 @@ def check_lines(table: Table, lines: frozenset[int]) -> None:
 
 def _names(table: Table, keys: Key | Sequence[Key]) -> tuple[str, ...]:
     return tuple(table.column(key).name for key in ([keys] if isinstance(keys, str | int | np.integer) else keys))
-
-
-def is_row_index(table: Table, column: Column) -> bool:
-    """Named like an index, or not named at all, and counting upwards in whole numbers."""
-    values = column.values[:1000]
-    if column.kind is not Kind.NUMBER or not _INDEX_NAME.fullmatch(column.name) or np.any(values % 1 != 0):
-        return False
-    if table.reading.header == 0 and column.name == "column 1":
-        return bool(values[0] in (0, 1) and np.all(np.diff(values) == 1))
-    return len(np.unique(values)) == len(values)
-
-
-def _default_target(table: Table, taken: set[str | None]) -> str:
-    numeric = [c for c in table.columns if c.kind is Kind.NUMBER and c.name not in taken and not c.is_empty]
-    if not numeric:
-        raise InputError("No column of numbers is left to be the target.")
-    return next((c for c in reversed(numeric) if not is_row_index(table, c)), numeric[-1]).name
-
-
-def default_feature(table: Table, taken: set[str | None]) -> str:
-    def rank(column: Column) -> int:
-        if column.kind is Kind.TEXT:
-            return 2 if len(column.levels) <= len(table) / 2 else 4
-        return 1 if column.kind is Kind.DATE else 3 if is_row_index(table, column) else 0
-
-    others = [c for c in table.columns if c.name not in taken and not c.is_empty]
-    if empty := [c.name for c in table.columns if c.is_empty and not others]:
-        raise InputError(f"A fit needs two columns, but {quoted(empty[0])} has no values.")
-    if not others:
-        raise InputError(
-            "A fit needs two columns, and only one was found. "
-            "If there are more, choose the separator on the Data page (--separator)."
-        )
-    return min(others, key=rank).name

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from lsq.base import MAX_DEGREE
+from lsq.data.defaults import default_feature
 from lsq.data.examples import EXAMPLES
 from lsq.data.table import Kind, ReadOptions
-from lsq.model.spec import Weighting, default_feature
+from lsq.model.spec import Weighting
 from lsq.ui import text
 from lsq.ui.state import Session, Source, session
 from lsq.ui.widgets import bound, setting
