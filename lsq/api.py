@@ -7,19 +7,19 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from lsq.analysis.inference import Inference, whose_statistics
-from lsq.analysis.prediction import Predictions, options_for_new_rows, predict
 from lsq.base import InputError
 from lsq.data.reader import from_frame, read_table
 from lsq.data.table import Table
 from lsq.model.build import build_problem
-from lsq.model.losses import Cost, LossName
 from lsq.model.spec import Key, choice, choose_model
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import Cost, LossName
 from lsq.solvers.methods import ONLY_SQUARED, Method
 from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Fit, finite
+from lsq.stats.inference import Inference, whose_statistics
+from lsq.stats.prediction import Predictions, options_for_new_rows, predict
 
 NewRows: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
 

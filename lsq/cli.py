@@ -13,8 +13,8 @@ from lsq.base import InputError
 from lsq.data.delimited import SEPARATORS
 from lsq.data.reader import DATE_ORDERS, DECIMAL_MARKS, read_table
 from lsq.data.table import ReadOptions
-from lsq.model.losses import Cost, LossName
 from lsq.model.spec import Weighting
+from lsq.solvers.losses import Cost, LossName
 from lsq.solvers.methods import Method
 from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.result import Status

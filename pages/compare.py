@@ -1,11 +1,11 @@
 import streamlit as st
 
-from lsq.analysis.comparison import side_by_side, steps_by_rate, why_they_differ
-from lsq.charts.fitted import lines_chart
-from lsq.charts.race import cliff_chart
-from lsq.export import markup
+from lsq.teach.comparison import side_by_side, steps_by_rate, why_they_differ
 from lsq.ui import controls, racing, text
 from lsq.ui.state import session
+from lsq.views import markup
+from lsq.views.fitted import lines_chart
+from lsq.views.race import cliff_chart
 from lsq.wording import number
 
 state = session()

@@ -3,11 +3,11 @@ from dataclasses import replace
 import streamlit as st
 
 from lsq.base import InputError
-from lsq.export import markup
 from lsq.export.tables import left_out_table
 from lsq.model.rows import select_rows
 from lsq.ui import reading, text
 from lsq.ui.state import session
+from lsq.views import markup
 
 MOST_LISTED = 10_000
 

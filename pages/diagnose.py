@@ -1,11 +1,11 @@
 import streamlit as st
 
-from lsq.analysis.findings import errors_by_degree, findings
-from lsq.analysis.inference import whose_statistics
-from lsq.charts.diagnostics import degree_chart
-from lsq.export import markup
+from lsq.stats.findings import errors_by_degree, findings
+from lsq.stats.inference import whose_statistics
 from lsq.ui import controls, excluding, text
 from lsq.ui.state import session
+from lsq.views import markup
+from lsq.views.diagnostics import degree_chart
 
 state = session()
 controls.heading("Diagnose", state)

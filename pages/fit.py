@@ -1,8 +1,8 @@
 import streamlit as st
 
-from lsq.export import markup
 from lsq.ui import controls, live, text
 from lsq.ui.state import session
+from lsq.views import markup
 
 state = session()
 controls.toolbar(state)

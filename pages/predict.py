@@ -1,14 +1,14 @@
 import streamlit as st
 
-from lsq.analysis.findings import autocorrelation
-from lsq.analysis.inference import whose_statistics
 from lsq.base import InputError
-from lsq.charts.fitted import bands_chart
-from lsq.export import markup
 from lsq.export.tables import prediction_table, to_csv
+from lsq.stats.findings import autocorrelation
+from lsq.stats.inference import whose_statistics
 from lsq.ui import controls, predicting, text
 from lsq.ui.state import session
 from lsq.ui.widgets import remembered
+from lsq.views import markup
+from lsq.views.fitted import bands_chart
 
 state = session()
 controls.heading("Predict", state)

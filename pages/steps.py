@@ -1,12 +1,12 @@
 import streamlit as st
 
-from lsq.charts.fitted import squares_chart
 from lsq.solvers.descent import Descent
 from lsq.ui import controls, text
 from lsq.ui.state import session
 from lsq.ui.steps.descent import descent_working
 from lsq.ui.steps.homework import check_my_numbers
 from lsq.ui.steps.ols import least_squares_working
+from lsq.views.fitted import squares_chart
 
 state = session()
 controls.heading("Steps", state)

@@ -5,19 +5,19 @@ from html import escape
 
 from plotly.offline import get_plotlyjs
 
-from lsq.analysis.calibration import Calibration
-from lsq.analysis.findings import findings
-from lsq.analysis.inference import Inference, whose_statistics
-from lsq.analysis.prediction import Predictions
-from lsq.charts.diagnostics import residual_charts
-from lsq.charts.fitted import bands_chart
-from lsq.charts.style import CONFIG, Figure
-from lsq.export import markup
 from lsq.model.spec import Model, Weighting
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
 from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Fit
+from lsq.stats.calibration import Calibration
+from lsq.stats.findings import findings
+from lsq.stats.inference import Inference, whose_statistics
+from lsq.stats.prediction import Predictions
+from lsq.views import markup
+from lsq.views.diagnostics import residual_charts
+from lsq.views.fitted import bands_chart
+from lsq.views.style import CONFIG, Figure
 from lsq.wording import listing, number, quoted
 
 _PAGE_STYLE = """

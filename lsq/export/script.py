@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from lsq.export.tables import to_csv
-from lsq.model.losses import Absolute, Huber, Loss, Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import Absolute, Huber, Loss, Tukey
 from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
 from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Fit

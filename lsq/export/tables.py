@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from lsq.analysis.inference import Inference, row_statistics
-from lsq.analysis.prediction import Predictions
 from lsq.model.rows import Rows, used_columns
 from lsq.solvers.result import Fit
+from lsq.stats.inference import Inference, row_statistics
+from lsq.stats.prediction import Predictions
 
 
 def defused(text: object) -> object:

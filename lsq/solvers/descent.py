@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import MAX_STEPS, Array, InputError
-from lsq.model.losses import Absolute, Cost, Huber, LossName, Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.losses import Absolute, Cost, Huber, LossName, Tukey
 from lsq.solvers.objective import Objective
 from lsq.solvers.optimizers import Adam, Momentum, Optimizer, OptimizerName, Plain
 from lsq.solvers.rates import default_rate, default_steps, exact_rates, has_closed_form

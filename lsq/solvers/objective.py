@@ -8,9 +8,9 @@ from scipy.linalg import solve_triangular
 
 from lsq import progress
 from lsq.base import Array, Indices, Mask
-from lsq.model.losses import Absolute, Loss, Squared, Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.coordinates import TOLERANCE, Coordinates
+from lsq.solvers.losses import Absolute, Loss, Squared, Tukey
 from lsq.solvers.reweighting import best_solution, minimise
 
 Batch = tuple[Array, Array, Array]  # design, target, weights that average 1

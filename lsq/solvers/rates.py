@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsq.model.losses import Absolute
+from lsq.solvers.losses import Absolute
 from lsq.solvers.optimizers import MOMENTUM, Adam, Momentum, Plain
 from lsq.solvers.reweighting import residual_spread
 from lsq.solvers.stepping import Plan

@@ -5,9 +5,9 @@ from scipy.linalg import solve_triangular
 
 from lsq import progress
 from lsq.base import Array
-from lsq.model.losses import HUBER_THRESHOLD, TUKEY_THRESHOLD, Absolute, Huber, Loss, LossName, Squared, Tukey
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
+from lsq.solvers.losses import HUBER_THRESHOLD, TUKEY_THRESHOLD, Absolute, Huber, Loss, LossName, Squared, Tukey
 
 _MOST_ROUNDS = 500
 _NORMAL_MEDIAN = 0.6744897501960817  # of |z|

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lsq.base import MAX_STEPS, Array
-from lsq.model.losses import Tukey
 from lsq.solvers.coordinates import TOLERANCE
+from lsq.solvers.losses import Tukey
 from lsq.solvers.rates import exact_rates
 from lsq.solvers.result import Fix, Status, Verdict
 from lsq.solvers.stepping import Plan, Run

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from lsq.analysis.landscape import chosen_axes
 from lsq.base import MAX_STEPS
-from lsq.model.losses import Cost, LossName
 from lsq.solvers.descent import TEXTBOOK
+from lsq.solvers.losses import Cost, LossName
 from lsq.solvers.methods import ONLY_SQUARED, Method
 from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.result import Status
+from lsq.teach.landscape import chosen_axes
 from lsq.ui import text
 from lsq.ui.links import LEVELS
 from lsq.ui.state import Session

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from lsq.analysis.inference import Inference
 from lsq.base import InputError
-from lsq.charts.diagnostics import residual_charts
-from lsq.charts.style import CONFIG
-from lsq.export import markup
 from lsq.model.build import build_problem
 from lsq.model.spec import check_lines
+from lsq.stats.inference import Inference
 from lsq.ui import text
 from lsq.ui.state import Session
+from lsq.views import markup
+from lsq.views.diagnostics import residual_charts
+from lsq.views.style import CONFIG
 from lsq.wording import listing, plus_minus, quoted
 
 _TOOLS = {"modeBarButtons": [["pan2d", "select2d", "zoom2d", "resetScale2d"]]}

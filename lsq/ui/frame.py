@@ -9,9 +9,9 @@ import streamlit as st
 
 from lsq import progress
 from lsq.base import InputError
-from lsq.export import markup
 from lsq.ui import text
 from lsq.ui.state import session
+from lsq.views import markup
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
 _QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15

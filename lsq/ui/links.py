@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lsq.analysis.comparison import Lineup
 from lsq.base import InputError
 from lsq.data.table import Table
 from lsq.model.build import build_problem
-from lsq.model.losses import Cost, LossName
 from lsq.model.spec import Model, Weighting, choose_model
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import Cost, LossName
 from lsq.solvers.methods import Method
 from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.recursive import Recursive
+from lsq.teach.comparison import Lineup
 from lsq.wording import quoted
 
 LEVELS = (0.8, 0.9, 0.95, 0.99)

@@ -5,12 +5,12 @@ import re
 import pandas as pd
 import streamlit as st
 
-from lsq.analysis.calibration import Calibration, calibrate
-from lsq.analysis.prediction import Predictions, dates_ahead, options_for_new_rows, predict, seen_levels
 from lsq.base import InputError
 from lsq.data.numbers import parse_number
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Kind, Table
+from lsq.stats.calibration import Calibration, calibrate
+from lsq.stats.prediction import Predictions, dates_ahead, options_for_new_rows, predict, seen_levels
 from lsq.ui import text
 from lsq.ui.state import Session, Source
 from lsq.ui.widgets import remembered

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from lsq.analysis.comparison import MOST_RACE_STEPS, MOST_RUNNERS, Lineup, line_up, race
-from lsq.charts.race import race_losses, race_map
-from lsq.export import markup
 from lsq.solvers.descent import Descent
 from lsq.solvers.optimizers import OptimizerName
+from lsq.teach.comparison import MOST_RACE_STEPS, MOST_RUNNERS, Lineup, line_up, race
 from lsq.ui import text
 from lsq.ui.links import MOST_PASSES
 from lsq.ui.state import Session
 from lsq.ui.widgets import setting
+from lsq.views import markup
+from lsq.views.race import race_losses, race_map
 
 _LINEUPS = {
     Lineup.RATES: "Four rates",

@@ -22,7 +22,7 @@ from lsq.ui.state import SESSION_KEY
 
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
-LIVE = Path(__file__).with_name("live")
+LIVE = Path(__file__).parents[1] / "views" / "live"
 _SOURCES = b"".join(path.read_bytes() for path in sorted(LIVE.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
 ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES + plotly.__version__.encode()).hexdigest()[:12]}"

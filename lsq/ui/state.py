@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from lsq.analysis.inference import Inference
 from lsq.base import InputError
 from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.reader import read_bytes
@@ -18,6 +17,7 @@ from lsq.model.spec import choose_model
 from lsq.solvers.descent import Descent
 from lsq.solvers.methods import Method
 from lsq.solvers.result import Fit
+from lsq.stats.inference import Inference
 from lsq.ui.links import Settings, View, from_parameters, to_parameters
 from lsq.wording import quoted
 

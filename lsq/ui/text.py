@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from lsq.charts.style import CONFIG, Figure
-from lsq.export import markup
+from lsq.views import markup
+from lsq.views.style import CONFIG, Figure
 
 
 def say(text: str) -> None:

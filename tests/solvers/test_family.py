@@ -8,8 +8,8 @@ from scipy import optimize, special
 
 import lsq
 from lsq.data.examples import EXAMPLES
-from lsq.model.losses import LossName
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import LossName
 from tests.helpers import noisy_frame
 
 TWO = pd.DataFrame({"x": [1, 2], "y": [3, 5]})

@@ -10,8 +10,8 @@ import lsq
 from lsq import progress
 from lsq.data.examples import EXAMPLES
 from lsq.solvers.descent import Descent
-from lsq.ui.live.payload import Scene
 from lsq.ui.state import Session, Source
+from lsq.views.scene import Scene
 from tests.helpers import noisy_frame
 
 APP = Path(__file__).parents[2] / "app.py"

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from lsq.analysis.working import Step, iterations, last_whole_step, work_step
 from lsq.export.tables import to_csv
-from lsq.model.losses import Absolute, Huber, Tukey
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import Absolute, Huber, Tukey
 from lsq.solvers.methods import Method
 from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
 from lsq.solvers.stepping import Plan
+from lsq.teach.working import Step, iterations, last_whole_step, work_step
 from lsq.ui import text
 from lsq.ui.state import Session
 from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows, tex

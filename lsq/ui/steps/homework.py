@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from lsq.analysis.slips import check_numbers, read_claim
 from lsq.base import MAX_STEPS, InputError
-from lsq.model.losses import Cost
+from lsq.solvers.losses import Cost
+from lsq.teach.slips import check_numbers, read_claim
 from lsq.ui import text
 from lsq.ui.controls import COSTS
 from lsq.ui.state import Session

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import pandas as pd
 import streamlit as st
 
-from lsq.analysis.working import SHOWN_ROWS
-from lsq.export import markup
+from lsq.teach.working import SHOWN_ROWS
 from lsq.ui import text
+from lsq.views import markup
 from lsq.wording import number
 
 MOST_SYMBOLS = 8

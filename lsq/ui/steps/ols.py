@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from lsq.analysis.working import line_sums, normal_equations
-from lsq.export import markup
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
+from lsq.teach.working import line_sums, normal_equations
 from lsq.ui import text
 from lsq.ui.steps.latex import aligned, matrix, show_rows, tex
+from lsq.views import markup
 from lsq.wording import quoted
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lsq.analysis.inference import Inference
-from lsq.analysis.prediction import Predictions, bands, weights_at
-from lsq.analysis.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
 from lsq.base import Array
-from lsq.charts.style import BLUE, DASHES, GREEN, GREY, ORANGE, Figure, figure, tinted
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
+from lsq.stats.inference import Inference
+from lsq.stats.prediction import Predictions, bands, weights_at
+from lsq.views.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
+from lsq.views.style import BLUE, DASHES, GREEN, GREY, ORANGE, Figure, figure, tinted
 
 _HOVER = "line %{customdata}<br>%{x}, %{y}<extra></extra>"
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from lsq.analysis.inference import row_statistics
-from lsq.analysis.sampling import MOST_POINTS, sample_note, with_extremes
 from lsq.base import Array, Indices
-from lsq.charts.style import BLUE, GREY, ORANGE, Figure, figure
 from lsq.model.problem import Problem
+from lsq.stats.inference import row_statistics
+from lsq.views.sampling import MOST_POINTS, sample_note, with_extremes
+from lsq.views.style import BLUE, GREY, ORANGE, Figure, figure
 
 _GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
 

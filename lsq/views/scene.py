@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from lsq.analysis.landscape import Landscape, chosen_axes, landscape
-from lsq.analysis.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
-from lsq.analysis.sweep import ZONES, Sweep
 from lsq.base import Array
-from lsq.charts.style import literal
 from lsq.data.table import Kind
-from lsq.export.markup import r_squared_label
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.descent import Descent
 from lsq.solvers.objective import Objective
 from lsq.solvers.result import Fit, Trace, Verdict
 from lsq.solvers.stepping import kept_steps
+from lsq.teach.landscape import Landscape, chosen_axes, landscape
+from lsq.teach.sweep import ZONES, Sweep
+from lsq.views.markup import r_squared_label
+from lsq.views.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
+from lsq.views.style import literal
 
 _EQUATION_TERMS = 6
 _MOST_CELLS = 40_000  # in any one matrix that is sent

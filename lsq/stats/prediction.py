@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lsq.analysis.inference import Inference
 from lsq.base import Array, InputError
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table, folded
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
 from lsq.solvers.exact import least_squares
+from lsq.stats.inference import Inference
 from lsq.wording import listing, quoted
 
 RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from lsq.analysis.sweep import held_steady, sweep
 from lsq.solvers.descent import Descent
-from lsq.ui.live.payload import Scene
+from lsq.teach.sweep import held_steady, sweep
 from lsq.ui.server import ASSETS, LIVE
 from lsq.ui.state import Session
+from lsq.views.scene import Scene
 
 _KEY = "live"
 _DESCENT_FIELDS = {"rate", "steps", "decay", "scale", "start"}

@@ -7,11 +7,11 @@ import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import OLSInfluence
 
 import lsq
-from lsq.analysis.calibration import calibrate
-from lsq.analysis.findings import errors_by_degree, findings
-from lsq.analysis.inference import row_statistics
-from lsq.analysis.prediction import dates_ahead
 from lsq.data.examples import EXAMPLES
+from lsq.stats.calibration import calibrate
+from lsq.stats.findings import errors_by_degree, findings
+from lsq.stats.inference import row_statistics
+from lsq.stats.prediction import dates_ahead
 from tests.helpers import fit_json, fit_text, noisy_frame
 
 

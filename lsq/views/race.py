@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lsq.analysis.comparison import Runner
-from lsq.analysis.landscape import chosen_axes, landscape
 from lsq.base import Array
-from lsq.charts.style import BLUE, DASHES, GREEN, GREY, ORANGE, SERIES, Figure, figure, literal, tinted
 from lsq.model.problem import Problem
+from lsq.teach.comparison import Runner
+from lsq.teach.landscape import chosen_axes, landscape
+from lsq.views.style import BLUE, DASHES, GREEN, GREY, ORANGE, SERIES, Figure, figure, literal, tinted
 from lsq.wording import number
 
 

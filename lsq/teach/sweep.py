@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import Array
-from lsq.model.losses import Absolute
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.descent import Descent
+from lsq.solvers.losses import Absolute
 from lsq.solvers.optimizers import Adam
 from lsq.solvers.rates import default_rate, exact_rates, has_closed_form
 from lsq.solvers.result import Fit, Status, Trace, Verdict

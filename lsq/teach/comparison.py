@@ -10,12 +10,12 @@ import numpy as np
 from lsq import progress
 from lsq.base import Array
 from lsq.model.build import build_problem
-from lsq.model.losses import LossName
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import steps_needed
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
+from lsq.solvers.losses import LossName
 from lsq.solvers.methods import Method
 from lsq.solvers.optimizers import OptimizerName
 from lsq.solvers.rates import default_rate, exact_rates

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import special
 
 from lsq import progress
-from lsq.analysis.inference import Inference, leave_one_out_error, row_statistics
 from lsq.base import MAX_DEGREE, Array, InputError, Mask
 from lsq.data.table import Kind
 from lsq.model.build import build_problem
 from lsq.model.factor import absorb, row_blocks
 from lsq.model.problem import Problem
+from lsq.stats.inference import Inference, leave_one_out_error, row_statistics
 from lsq.wording import listing, number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test

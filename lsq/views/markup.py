@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from lsq.analysis.calibration import Calibration
-from lsq.analysis.findings import Finding
-from lsq.analysis.inference import Inference
-from lsq.analysis.prediction import Predictions
 from lsq.data.delimited import SEPARATORS
 from lsq.data.table import Kind, Table
+from lsq.stats.calibration import Calibration
+from lsq.stats.findings import Finding
+from lsq.stats.inference import Inference
+from lsq.stats.prediction import Predictions
 from lsq.wording import count, listing, number, plus_minus, quoted, to_place
 
 MOST_LISTED = 1_000

@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.analysis.comparison import Lineup, line_up, race, side_by_side, steps_by_rate, why_they_differ
-from lsq.analysis.landscape import landscape
-from lsq.analysis.sampling import shown_rows
-from lsq.analysis.slips import check_numbers
-from lsq.analysis.sweep import sweep
-from lsq.analysis.working import line_sums, normal_equations, work_step
-from lsq.model.losses import Cost, LossName
 from lsq.solvers.descent import TEXTBOOK, Descent
+from lsq.solvers.losses import Cost, LossName
 from lsq.solvers.optimizers import OptimizerName
+from lsq.teach.comparison import Lineup, line_up, race, side_by_side, steps_by_rate, why_they_differ
+from lsq.teach.landscape import landscape
+from lsq.teach.slips import check_numbers
+from lsq.teach.sweep import sweep
+from lsq.teach.working import line_sums, normal_equations, work_step
+from lsq.views.sampling import shown_rows
 from tests.helpers import noisy_frame
 
 FRAME = noisy_frame(8)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq.base import Array
-from lsq.model.losses import Tukey
 from lsq.model.problem import Problem
+from lsq.solvers.losses import Tukey
 from lsq.solvers.objective import Objective
 
 _SIDE = 81

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.analysis.inference import Inference
-from lsq.analysis.prediction import weights_at
 from lsq.base import InputError
 from lsq.solvers.exact import least_squares
+from lsq.stats.inference import Inference
+from lsq.stats.prediction import weights_at
 
 
 @dataclass(frozen=True)

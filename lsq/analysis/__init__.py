@@ -1,1 +1,0 @@
-"""From a Fit to the arrays and tables that explain it."""

@@ -1,1 +1,0 @@
-"""Static Plotly figures, shared by the pages and the report."""

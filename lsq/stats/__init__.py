@@ -1,0 +1,1 @@
+"""From a Fit to its errors, predictions, calibration and findings."""
