@@ -4,6 +4,7 @@ import streamlit as st
 
 from lsq.ui import server, sidebar
 from lsq.ui.frame import page_frame, show_failure
+from lsq.ui.state import session
 
 PAGES = ("Fit", "Data", "Steps", "Compare", "Diagnose", "Predict", "Export")
 
@@ -13,9 +14,11 @@ def main() -> None:
     st.logo(server.LOGO, icon_image=server.ICON, size="large")
     pages = [st.Page(f"pages/{name.lower()}.py", title=name, default=name == PAGES[0]) for name in PAGES]
     page = st.navigation(pages, position="top")
-    with page_frame():
-        sidebar.show()
-        page.run()
+    state = session()
+    with page_frame(state, page.title) as begin:
+        if sidebar.show(state):
+            begin()
+            page.run()
 
 
 # Given a function, Streamlit ignores pages/ and runs this file even for a deep link on a cold server.

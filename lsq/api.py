@@ -1,7 +1,8 @@
 """The library's entry point, which the command also calls."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -11,45 +12,44 @@ from lsq.base import InputError
 from lsq.data.reader import from_frame, read_table
 from lsq.data.table import Table
 from lsq.model.build import build_problem
-from lsq.model.spec import Key, choice, choose_model
+from lsq.model.spec import Model, choose_model
+from lsq.settings import Settings
 from lsq.solvers.descent import Descent
-from lsq.solvers.losses import Cost, LossName
-from lsq.solvers.methods import ONLY_SQUARED, Method
-from lsq.solvers.optimizers import OptimizerName
+from lsq.solvers.losses import LOSSES
+from lsq.solvers.methods import METHODS, ONLY_SQUARED, Solving, solver_for
 from lsq.solvers.recursive import Recursive
-from lsq.solvers.result import Fit, finite
-from lsq.stats.inference import Inference, whose_statistics
+from lsq.solvers.result import Fit, Solver, finite
+from lsq.stats.inference import Inference, Uncertainty
 from lsq.stats.prediction import Predictions, options_for_new_rows, predict
 
+Key: TypeAlias = str | int
 NewRows: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
+FIT_SETTINGS: tuple[type[Settings], ...] = (Model, Solving, Descent, Recursive, Uncertainty)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Fit):
     """A Fit with its uncertainty. The attributes are the fields that `lsq fit --json` prints."""
 
-    inference: Inference
+    uncertainty: Uncertainty
     remarks: tuple[str, ...] = ()
     predicted: Predictions | None = None
 
+    @cached_property
+    def inference(self) -> Inference:
+        return Inference(self, self.uncertainty)
+
     @property
     def std_errors(self) -> list[float | None]:
-        return [None] * len(self.terms) if self.caveat else self.per_term(self.inference.std_errors)
+        return self.per_term(self.inference.std_errors)
 
     @property
     def p_values(self) -> list[float | None]:
-        return [None] * len(self.terms) if self.caveat else self.per_term(self.inference.p_values)
+        return self.per_term(self.inference.p_values)
 
     @property
     def notes(self) -> list[str]:
-        notes = [*super().notes, *self.remarks]
-        if self.caveat:
-            notes.append(f"Standard errors and p-values belong to least squares and are left out: {self.caveat}.")
-        elif self.inference.robust and self.inference.variance > 0 and not any(self.std_errors):
-            notes.append("Robust errors are undefined, because one row alone determines a coefficient.")
-        if self.predicted:
-            notes += filter(None, [whose_statistics(self), *self.predicted.notes])
-        return notes
+        return [*super().notes, *self.remarks, *self.inference.notes, *(self.predicted.notes if self.predicted else ())]
 
     @property
     def predictions(self) -> list[dict[str, Any]] | None:
@@ -71,59 +71,39 @@ def fit(
     y: Key | None = None,
     x: Key | Sequence[Key] | None = None,
     *,
-    method: str = "ols",
-    intercept: bool = True,
-    degree: int = 1,
-    log: Key | Sequence[Key] = (),
-    weights: Key | None = None,
-    weighting: str = "column",
-    exclude: Iterable[int] = (),
-    rate: float | None = None,
-    steps: int | None = None,
-    start: Sequence[float] | None = None,
-    scale: bool = True,
-    cost: str = "mse",
-    optimizer: str = "plain",
-    loss: str = "squared",
-    batch_size: int | None = None,
-    seed: int = 0,
-    decay: bool = False,
-    forgetting: float = 1.0,
-    robust_errors: bool = False,
     predict: NewRows | None = None,
-    level: float = 0.95,
+    **settings: Any,
 ) -> Result:
-    """Fit `y` on `x`. Columns are names or 1-based positions. Bad input raises `InputError`."""
-    chosen = choice(Method, method, "method")
-    descent = Descent(
-        rate,
-        steps,
-        None if start is None else tuple(start),
-        scale,
-        choice(Cost, cost, "cost"),
-        choice(OptimizerName, optimizer, "optimizer"),
-        choice(LossName, loss, "loss"),
-        batch_size,
-        seed,
-        decay,
-    )
-    recursive = Recursive(forgetting)
-    if chosen is not Method.GD and descent.loss is not LossName.SQUARED:
-        raise InputError(f"{ONLY_SQUARED} (--method gd).")
-    remarks = tuple(
-        f"The settings for {owner.label.lower()} were ignored: they need --method {owner}."
-        for owner, given in ((Method.GD, descent != Descent()), (Method.RLS, recursive != Recursive()))
-        if given and owner is not chosen
-    )
+    """Fit `y` on `x`. Columns are names or 1-based positions. Bad input raises `InputError`.
 
+    The keywords are the flags of `lsq fit --help`, such as `method="gd"`, `degree=2` or `scale=False`.
+    """
+    known = {own.keyword for group in FIT_SETTINGS for own in group.declared().values()}
+    if unknown := settings.keys() - known:
+        raise TypeError(f"fit() got an unexpected keyword argument {min(unknown)!r}")
+    solver, remarks = _solver(settings)
     table = _as_table(data)
-    model = choose_model(
-        table, y, x, intercept=intercept, degree=degree, log=log, weights=weights, weighting=weighting, exclude=exclude
+    model = choose_model(table, Model.from_keywords(settings | {"y": y, "x": x}))
+    uncertainty = Uncertainty.from_keywords(settings)
+
+    solved = solver.solve(build_problem(table, model))
+    own = {field.name: getattr(solved, field.name) for field in fields(solved)}
+    result = Result(**own, uncertainty=uncertainty, remarks=remarks)
+    return result if predict is None else replace(result, predicted=_predictions(result.inference, predict))
+
+
+def _solver(settings: dict[str, Any]) -> tuple[Solver, tuple[str, ...]]:
+    """With a remark for each other method whose settings were given."""
+    descent, recursive = Descent.from_keywords(settings), Recursive.from_keywords(settings)
+    solver = solver_for(Solving.from_keywords(settings).method, descent, recursive)
+    if solver is not descent and not LOSSES[descent.loss].quadratic:
+        raise InputError(Solving.advice("method", ONLY_SQUARED, "gd"))
+    ignored = [type(other) for other in (descent, recursive) if other is not solver and other != type(other)()]
+    return solver, tuple(
+        Solving.advice("method", f"The settings for {kind.label.lower()} need that method, and were ignored", name)
+        for name, kind in METHODS.items()
+        if kind in ignored
     )
-    problem = build_problem(table, model)
-    inference = Inference(problem, robust_errors, level)
-    result = Result(**vars(chosen.solver(descent, recursive).solve(problem)), inference=inference, remarks=remarks)
-    return result if predict is None else replace(result, predicted=_predictions(inference, predict))
 
 
 def _as_table(data: Table | pd.DataFrame) -> Table:

@@ -1,10 +1,12 @@
 """What every layer shares: array types, the error for bad input, and the limits."""
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Array = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -21,3 +23,12 @@ MAX_DEGREE = 15
 
 class InputError(ValueError):
     """Bad input. The message is one line, written for the user."""
+
+
+class Remembering:
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a result that took a pass over the rows. It is freed with its owner."""
+        kept: dict[Hashable, T] = vars(self).setdefault("_kept", {})
+        if key not in kept:
+            kept[key] = compute()
+        return kept[key]

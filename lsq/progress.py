@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[str, float], None]
+Listener = Callable[[str, float | None], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 
 def report(task: str, fraction: float) -> None:
-    """End the task with "…" if a long call follows that cannot report: it is then shown at once."""
     if listener := _listener.get():
         listener(task, min(fraction, 1.0))
+
+
+def announce(task: str) -> None:
+    """For a long call that cannot report. It is shown at once."""
+    if listener := _listener.get():
+        listener(task, None)
 
 
 @contextmanager

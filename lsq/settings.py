@@ -1,11 +1,21 @@
 """How a setting is declared. Its keyword, flag, link parameter, saved form and name in messages all follow."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+import csv
+import io
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from enum import EnumType
 from functools import cache
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from types import NoneType
+from typing import Any, ClassVar, Self, TypeVar, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from lsq.base import InputError
+from lsq.wording import listing, quoted
 
 T = TypeVar("T")
+AUTOMATIC = "auto"  # None, as text
 
 
 @dataclass(frozen=True)
@@ -13,17 +23,67 @@ class Setting:
     label: str  # of its control in the app
     help: str = ""  # for the command
     metavar: str = ""
+    choices: Collection[str] = ()  # a registry, which may grow
     keyword: str = ""  # of the library, if it is not the field's name
     flag: str = ""  # if it does not follow from the keyword
     parameter: str = ""  # in a link, if it is not the keyword
     name: str = ""
-    kind: Any = None
+    kind: Any = None  # its type, without None
+    annotation: Any = None
+    optional: bool = False
     default: Any = None
 
+    @property
+    def item(self) -> Any:
+        """The type of each, if it holds several values."""
+        return get_args(self.kind)[0] if get_origin(self.kind) in (tuple, frozenset) else None
 
-def setting(default: T | Callable[[], T], label: str, help: str = "", metavar: str = "", **spellings: str) -> T:
+    @property
+    def is_nested(self) -> bool:
+        return get_origin(self.kind) is dict or is_dataclass(self.item)
+
+    def check(self, value: Any) -> None:
+        if self.choices and value is not None and value not in self.choices:
+            raise InputError(
+                f"There is no {self.keyword} {quoted(str(value))}. The choices are {listing(self.choices)}."
+            )
+
+    def accept(self, value: Any) -> Any:
+        """From the looser forms that a program or a widget gives: one value for several, a position for a name."""
+        if value is None:
+            return self.default
+        self.check(value)
+        if self.item:
+            several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            return get_origin(self.kind)(map(str, several) if self.item is str else several)
+        return self.kind(value) if self.choices or self.kind is str else value
+
+    def spell(self, value: Any) -> str:
+        if value is None:
+            return AUTOMATIC
+        if self.is_nested:
+            return msgspec.json.encode(value).decode()
+        if self.item:
+            csv.writer(line := io.StringIO()).writerow(sorted(value) if isinstance(value, frozenset) else value)
+            return line.getvalue().removesuffix("\r\n")
+        return str(int(value) if self.kind is bool else value)
+
+    def parse(self, text: str) -> Any:
+        """Undoes `spell`. Raises ValueError."""
+        if self.optional and text == AUTOMATIC:
+            return None
+        if self.is_nested:
+            return msgspec.json.decode(text, type=self.kind)
+        if self.item:
+            return get_origin(self.kind)(
+                self.item(part) for row in csv.reader(io.StringIO(text)) for part in row if part
+            )
+        return bool(["0", "1"].index(text)) if self.kind is bool else self.kind(text)
+
+
+def setting(default: T | Callable[[], T], label: str, help: str = "", metavar: str = "", **more: Any) -> T:
     """A dataclass field that the user chooses. A default that is not hashable is given as its factory."""
-    metadata = {"setting": Setting(label, help, metavar, **spellings)}
+    metadata = {"setting": Setting(label, help, metavar, **more)}
     if callable(default):
         return field(default_factory=default, metadata=metadata)
     return field(default=default, metadata=metadata)
@@ -43,34 +103,59 @@ def in_app(message: str | Exception) -> str:
 class Settings:
     """The base of a frozen dataclass of settings."""
 
+    title: ClassVar[str] = ""  # over its flags
     place: ClassVar[str] = "on the Fit page"  # where its controls are
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        """By field name, with every spelling filled in."""
+        group: type = cls
+        return _declared(group)
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        """Takes those that are its own."""
+        given = (own for own in cls.declared().values() if own.keyword in keywords)
+        return cls(**{own.name: own.accept(keywords[own.keyword]) for own in given})
 
     @classmethod
     def advice(cls, name: str, text: str, *values: str) -> Advice:
         """`text` ends in what to do, without a full stop. `values` are those to suggest for the flag."""
-        group: type = cls
-        own = declared(group)[name]
+        own = cls.declared()[name]
         flags = [f"{own.flag}{'=' if value.startswith('-') else ' '}{value}" for value in values] or [own.flag]
         advice = Advice(f"{text} ({' or '.join(flags)}).")
         advice.in_app = f"{text} {cls.place} (“{own.label}”)."
         return advice
 
+    def values(self) -> list[tuple[Setting, Any]]:
+        return [(own, getattr(self, name)) for name, own in self.declared().items()]
+
+    def keywords(self) -> dict[str, Any]:
+        return {own.keyword: value for own, value in self.values()}
+
+    def check_choices(self) -> None:
+        for own, value in self.values():
+            own.check(value)
+
 
 @cache
-def declared(group: type) -> dict[str, Setting]:
-    """By field name, with every spelling filled in."""
+def _declared(group: type) -> dict[str, Setting]:
     kinds, found = get_type_hints(group), {}
     for entry in fields(group):
         if own := entry.metadata.get("setting"):
             default = entry.default_factory() if callable(entry.default_factory) else entry.default
-            keyword = own.keyword or entry.name
+            keyword, optional = own.keyword or entry.name, NoneType in get_args(kinds[entry.name])
+            kind = get_args(kinds[entry.name])[0] if optional else kinds[entry.name]
             found[entry.name] = replace(
                 own,
                 name=entry.name,
-                kind=kinds[entry.name],
+                kind=kind,
+                annotation=kinds[entry.name],
+                optional=optional,
                 default=default,
+                choices=list(kind) if isinstance(kind, EnumType) else own.choices,
                 keyword=keyword,
-                flag=own.flag or f"--{'no-' if default is True else ''}{keyword.replace('_', '-')}",
+                flag=own.flag or f"--{keyword.replace('_', '-')}",
                 parameter=own.parameter or keyword,
             )
     return found

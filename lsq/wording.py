@@ -1,6 +1,7 @@
 """Numbers and lists as they appear in sentences."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -16,6 +17,15 @@ def number(value: float | None, digits: int = 5) -> str:
         return text.rstrip("0").rstrip(".") if decimals else text
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     return f"{float(mantissa):.{digits}g}e{int(exponent)}"
+
+
+def tex(value: float, bracket: bool = False) -> str:
+    """For a formula. `bracket` is for a factor, which needs them if it has a sign or a power of ten."""
+    shown = number(float(value), 8)
+    if shown[-1].isalpha():
+        return rf"\text{{{shown}}}"
+    shown = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", shown)
+    return f"({shown})" if bracket and (value < 0 or "times" in shown) else shown
 
 
 def rounded_down(value: float, digits: int) -> float:
@@ -50,11 +60,11 @@ def quoted(text: str) -> str:
     return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"
 
 
-def listing(items: Iterable[object], most: int = 6) -> str:
+def listing(items: Iterable[object], most: int = 6, conjunction: str = "and") -> str:
     words = [str(item) for item in items]
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def equation(target: str, terms: Sequence[str], coefficients: Sequence[float], most: int = 16) -> str:
@@ -63,5 +73,5 @@ def equation(target: str, terms: Sequence[str], coefficients: Sequence[float], m
         f"{'−' if value < 0 else '+'} {number(abs(value))}{f' · {term}' if term else ''}"
         for term, value in zip(terms, coefficients, strict=True)
     ]
-    right = " ".join(parts[:most]) + f" + {len(parts) - most} more" * (len(parts) > most)
+    right = " ".join(parts[:most]) + (f" + {len(parts) - most} more" if len(parts) > most else "")
     return f"{target} = {right[2:] if right[0] == '+' else '−' + right[2:]}"

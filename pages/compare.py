@@ -1,6 +1,7 @@
 import streamlit as st
 
-from lsq.teach.comparison import side_by_side, steps_by_rate, why_they_differ
+from lsq.teach.comparison import side_by_side, why_they_differ
+from lsq.teach.race import steps_by_rate
 from lsq.ui import controls, racing, text
 from lsq.ui.state import session
 from lsq.views import markup
@@ -10,7 +11,7 @@ from lsq.wording import number
 
 state = session()
 controls.heading("Compare", state)
-problem, descent = state.problem, state.settings.descent
+problem, descent = state.problem, state.project.descent
 
 st.subheader("Three methods", anchor=False)
 entries = state.derive("side by side", (problem, descent), lambda: side_by_side(problem, descent))
@@ -22,10 +23,10 @@ with numbers:
         ("time", *(f"{number(1000 * entry.seconds, 2)} ms" for entry in entries)),
         ("digits shared with OLS", None, *(int(entry.digits) for entry in entries[1:])),
     ]
-    st.html(markup.table(["", *(entry.method.label for entry in entries)], rows, 10))
+    st.html(markup.table(["", *(entry.fit.solver.label for entry in entries)], rows, 10))
     text.callout("note", why_they_differ(entries))
 with picture:
-    text.chart(lines_chart(problem, {entry.method.label: entry.fit.solution for entry in entries}, "The three fits"))
+    text.chart(lines_chart([entry.fit for entry in entries], "The three fits"))
 
 st.subheader("A race", anchor=False)
 racing.show(state)

@@ -5,7 +5,7 @@ import streamlit as st
 from lsq.base import InputError
 from lsq.export.tables import left_out_table
 from lsq.model.rows import select_rows
-from lsq.ui import reading, text
+from lsq.ui import editor, reading, text
 from lsq.ui.state import session
 from lsq.views import markup
 
@@ -13,22 +13,26 @@ MOST_LISTED = 10_000
 
 state = session()
 st.header("Data", anchor=False)
+with st.container():
+    reading.refused(state)
 text.say(markup.reading_summary(state.table))
-for column in state.table.columns:
-    text.callout("warning", column.doubt)
-text.notes(note for column in state.table.columns for note in column.notes)
-reading.overrides(state)
+with st.container():
+    for column in state.table.columns:
+        text.callout("warning", column.doubt)
+    text.notes([*state.table.notes, *(note for column in state.table.columns for note in column.notes)])
+with st.container():
+    reading.loaded(state)
 
 preview, details = st.columns([3, 2], gap="medium")
 with preview:
-    reading.preview(state)
+    editor.show(state)
 with details:
     st.subheader("Rows left out", anchor=False)
     try:
         rows = state.problem.rows
     except InputError as error:
-        text.callout("error", str(error))
-        rows = select_rows(state.table, replace(state.settings.model, weights=None))
+        text.callout("error", error)
+        rows = select_rows(state.table, replace(state.project.model, weights=None))
     if not rows.left_out_count:
         text.say("None: the model uses every row.")
     else:

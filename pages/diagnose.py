@@ -1,7 +1,6 @@
 import streamlit as st
 
-from lsq.stats.findings import errors_by_degree, findings
-from lsq.stats.inference import whose_statistics
+from lsq.stats.findings import errors_by_degree
 from lsq.ui import controls, excluding, text
 from lsq.ui.state import session
 from lsq.views import markup
@@ -10,13 +9,13 @@ from lsq.views.diagnostics import degree_chart
 state = session()
 controls.heading("Diagnose", state)
 problem, inference = state.problem, state.inference
+controls.missing_errors(state)
 with st.container():
-    text.callout("warning", whose_statistics(state.fit))
     for warning in problem.warnings:
         text.callout("warning", warning)
 
-st.html(markup.answer(inference) + markup.paragraph("Each ± is one standard error.", "caption"))
-st.html(markup.findings_list(inference, findings(problem)))
+st.html(markup.answer(inference))
+st.html(markup.findings_list(inference))
 excluding.charts(state)
 with st.container():
     excluding.what_changed(state)

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from lsq.solvers.descent import Descent
-from lsq.ui import controls, text
+from lsq.project.pages import Tab
+from lsq.ui import controls, text, widgets
 from lsq.ui.state import session
 from lsq.ui.steps.descent import descent_working
 from lsq.ui.steps.homework import check_my_numbers
@@ -10,16 +10,19 @@ from lsq.views.fitted import squares_chart
 
 state = session()
 controls.heading("Steps", state)
-names = ["OLS", "Gradient descent", "Check my numbers"]
-descending = isinstance(state.fit.solver, Descent)
-ols, descent, check = st.tabs(names, default=names[descending])
-with ols:
-    working, picture = st.columns([3, 2], gap="medium")
-    with working:
-        least_squares_working(state.problem)
-    with picture:
-        text.chart(squares_chart(state.problem))
-with descent:
-    descent_working(state)
-with check:
-    check_my_numbers(state)
+titles = {Tab.OLS: "OLS", Tab.DESCENT: "Gradient descent", Tab.CHECK: "Check my numbers"}
+tabs = {title: tab for tab, title in titles.items()}
+current = state.project.study.tab or (Tab.DESCENT if state.fit.plan else Tab.OLS)
+binding = widgets.binding("tab", titles[current], lambda title: state.change(tab=tabs[title]))
+places = dict(zip(titles, st.tabs(list(tabs), default=titles[current], **binding), strict=True))
+with places[current]:
+    if current is Tab.OLS:
+        working, picture = st.columns([3, 2], gap="medium")
+        with working:
+            least_squares_working(state.problem)
+        with picture:
+            text.chart(squares_chart(state.problem))
+    elif current is Tab.DESCENT:
+        descent_working(state)
+    else:
+        check_my_numbers(state)

@@ -28,14 +28,17 @@ _DEFAULTS = ReadOptions()
 
 def read_table(path: str | PathLike[str], **options: Any) -> Table:
     """Read a CSV, text file or workbook. The keywords are those of `ReadOptions`."""
+    return read_bytes(read_file(path), Path(path).name, ReadOptions(**options))
+
+
+def read_file(path: str | PathLike[str]) -> bytes:
     try:
         with Path(path).open("rb") as file:
             size = Path(path).stat().st_size
             _check_size(size)
-            data = file.read(size or MAX_FILE_BYTES + 1)  # a pipe reports no size
+            return file.read(size or MAX_FILE_BYTES + 1)  # a pipe reports no size
     except OSError as error:
         raise InputError(f"Cannot open {quoted(Path(path).name or str(path))}: {error.strerror}.") from None
-    return read_bytes(data, Path(path).name, ReadOptions(**options))
 
 
 def read_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Table:

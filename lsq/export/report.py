@@ -5,14 +5,11 @@ from html import escape
 
 from plotly.offline import get_plotlyjs
 
-from lsq.model.spec import Model, Weighting
-from lsq.solvers.descent import Descent
-from lsq.solvers.exact import Ols
-from lsq.solvers.recursive import Recursive
+from lsq.model.spec import Model
+from lsq.settings import Settings
 from lsq.solvers.result import Fit
 from lsq.stats.calibration import Calibration
-from lsq.stats.findings import findings
-from lsq.stats.inference import Inference, whose_statistics
+from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions
 from lsq.views import markup
 from lsq.views.diagnostics import residual_charts
@@ -31,27 +28,23 @@ section { display: grid; gap: 0.8rem; grid-template-columns: minmax(0, 1fr); }
 
 
 def report(
-    fit: Fit,
     inference: Inference,
     predictions: Predictions | None = None,
     calibration: tuple[Sequence[float], Calibration] | None = None,
 ) -> str:
-    problem, model = fit.problem, fit.problem.model
-    exact = Ols().solve(problem)
-    caveat = [markup.callout("warning", f"{whose_statistics(fit)} This run gave {fit.equation}.")] if fit.caveat else []
+    fit, problem, model = inference.fit, inference.problem, inference.problem.model
     sections = {
         "Result": [
-            *caveat,
-            markup.paragraph(exact.equation),
+            *(markup.callout("warning", note) for note in inference.notes),
+            markup.paragraph(fit.equation),
             markup.answer(inference),
-            markup.paragraph("Each ± is one standard error.", "caption"),
             _chart(bands_chart(inference, predictions)),
             markup.term_table(inference),
             markup.model_table(inference),
         ],
         "Findings": [
-            markup.findings_list(inference, findings(problem)),
-            f'<div class="charts">{"".join(map(_chart, residual_charts(problem).values()))}</div>',
+            markup.findings_list(inference),
+            f'<div class="charts">{"".join(map(_chart, residual_charts(fit).values()))}</div>',
         ],
         "Predictions": [
             markup.prediction_table(predictions, inference.level),
@@ -94,19 +87,22 @@ def _model(model: Model) -> str:
     if model.logged:
         parts.append(f"natural logarithm of {listing(map(quoted, model.logged), 500)}")
     if model.weights:
-        form = {Weighting.COLUMN: "{}", Weighting.INVERSE: "1/{}"}.get(model.weighting, "1/{}²")
+        form = {1: "{}", -1: "1/{}", -2: "1/{}²"}[model.weighting.power]
         parts.append(f"weights {form.format(quoted(model.weights))}")
     return "; ".join(parts) + "."
 
 
 def _method(fit: Fit) -> str:
-    solver = fit.solver
-    if isinstance(solver, Descent):
-        batches = f"batches of {solver.batch_size} (seed {solver.seed})" if solver.batch_size else "all rows each step"
-        return (
-            f"Method: gradient descent ({solver.optimizer}), {solver.loss.label} loss, cost {solver.cost}, "
-            f"rate {number(solver.rate)}, {batches}, {'scaled' if solver.scale else 'raw'} features."
-        )
-    if isinstance(solver, Recursive):
-        return f"Method: recursive least squares, forgetting factor {solver.forgetting:g}."
-    return "Method: " + ("least squares by QR." if isinstance(solver, Ols) else "scikit-learn's LinearRegression.")
+    """With every one of its settings, and for a descent the rate and the steps that it came to."""
+    chosen = fit.solver.values() if isinstance(fit.solver, Settings) else []
+    ran = {"rate": fit.rate, "steps": fit.descent[1].steps[-1], "decay": fit.plan.decay < 1} if fit.plan else {}
+    parts = [f"{own.label}: {_spelled(ran.get(own.name, value))}" for own, value in chosen]
+    return "; ".join([f"Method: {fit.solver.label}", *parts]) + "."
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(number, value))
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "default" if value is None else markup.cell(value, 9)

@@ -1,7 +1,6 @@
 """A short script, with the cleaned data beside it, that reproduces a fit without lsq."""
 
 import io
-import math
 import zipfile
 
 import numpy as np
@@ -9,12 +8,7 @@ import pandas as pd
 
 from lsq.export.tables import to_csv
 from lsq.model.problem import Problem
-from lsq.solvers.descent import Descent
-from lsq.solvers.losses import Absolute, Huber, Loss, Tukey
-from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
-from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Fit
-from lsq.solvers.scikit import Scikit
 
 
 def script_bundle(fit: Fit) -> bytes:
@@ -47,7 +41,7 @@ def _sources(problem: Problem) -> dict[tuple[int, int | None], str]:
 
 def script(fit: Fit) -> str:
     problem, solver = fit.problem, fit.solver
-    scaled = not isinstance(solver, Descent) or solver.scale
+    scaled = solver.standardises
     centred = scaled and problem.model.degree > 1
     lines = [
         '"""Reproduces a fit from data.csv, which holds only the rows that were used."""',
@@ -55,7 +49,6 @@ def script(fit: Fit) -> str:
         "from pathlib import Path",
         "",
         "import numpy as np",
-        *(["from sklearn.linear_model import LinearRegression"] if isinstance(solver, Scikit) else []),
         "",
         'data = np.loadtxt(Path(__file__).with_name("data.csv"), delimiter=",", skiprows=1, ndmin=2, encoding="utf-8")',
         f"terms = {problem.names!r}",
@@ -74,7 +67,7 @@ def script(fit: Fit) -> str:
             "X = (X - mean) / spread",
             "",
         ]
-    lines += _solve(fit)
+    lines += solver.script(fit)
     if scaled:
         lines += ["", "# Back to the file's units.", "theta = theta / spread"]
         lines += ["theta[0] -= theta @ mean"] if intercept else []
@@ -101,60 +94,3 @@ def _design(problem: Problem, centred: bool) -> list[str]:
             column += f" * ({shifted} / {feature.scale!r}) ** {term.power - 1}" if term.power > 1 else ""
         lines.append(f"    {column},")
     return [*lines, "])"]
-
-
-def _solve(fit: Fit) -> list[str]:
-    solver = fit.solver
-    if isinstance(solver, Descent):
-        return _descend(fit, solver)
-    if isinstance(solver, Scikit):
-        return [
-            "# A tiny tol keeps every column. Any intercept is already a column of X.",
-            "theta = LinearRegression(fit_intercept=False, tol=1e-15).fit(X, y, sample_weight=w).coef_",
-        ]
-    lines = ["theta = np.linalg.lstsq(X * np.sqrt(w)[:, None], y * np.sqrt(w), rcond=1e-15)[0]"]
-    if isinstance(solver, Recursive) and solver.forgetting < 1:
-        lines.insert(0, f"w = w * {solver.forgetting!r} ** np.arange(len(y))[::-1]  # older rows fade")
-    return lines
-
-
-def _slope(loss: Loss) -> str:
-    if isinstance(loss, Huber):
-        return f"2 * np.clip(r, -{loss.threshold!r}, {loss.threshold!r})"
-    if isinstance(loss, Tukey):
-        return f"2 * r * (1 - np.minimum((r / {loss.threshold!r}) ** 2, 1)) ** 2"
-    return "np.sign(r)" if isinstance(loss, Absolute) else "2 * r"
-
-
-def _descend(fit: Fit, descent: Descent) -> list[str]:
-    assert fit.trace is not None
-    plan = descent.plan(fit.problem)
-    setup = [f"rate, steps = {descent.rate!r}, {fit.trace.steps[-1]}", f"theta = np.array({plan.start.tolist()})"]
-    loop, rows = [], ""
-    if size := plan.batch_size:
-        setup += [
-            f"rng = np.random.default_rng({plan.seed})",
-            f"order = np.concatenate([rng.permutation(len(y)) for _ in range(steps * {size} // len(y) + 1)])",
-        ]
-        loop, rows = [f"rows = order[step * {size} : (step + 1) * {size}]"], "[rows]"
-    half = "" if plan.objective.multiplier == 1 else " / 2"
-    loop += [
-        f"r = X{rows} @ theta - y{rows}",
-        f"gradient = X{rows}.T @ (w{rows} * {_slope(plan.objective.loss)}) / len(r){half}",
-    ]
-    direction = "gradient"
-    if isinstance(plan.optimizer, Momentum):
-        setup.append("velocity = 0")
-        loop.append(f"velocity = {MOMENTUM} * velocity + gradient")
-        direction = "velocity"
-    elif isinstance(plan.optimizer, Adam):
-        setup.append("m = v = 0")
-        loop += [
-            f"m = {MOMENTUM} * m + (1 - {MOMENTUM}) * gradient",
-            f"v = {ADAM_MEMORY} * v + (1 - {ADAM_MEMORY}) * gradient**2",
-            f"size = np.sqrt(v / (1 - {ADAM_MEMORY} ** (step + 1))) + {plan.optimizer.epsilon!r}",
-        ]
-        direction = f"(m / (1 - {MOMENTUM} ** (step + 1)) / size)"
-    decay = f" * 0.5 ** (step / {plan.half_life!r})" if plan.half_life < math.inf else ""
-    loop.append(f"theta = theta - rate{decay} * {direction}")
-    return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop)]

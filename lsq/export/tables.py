@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from lsq.model.rows import Rows, used_columns
 from lsq.solvers.result import Fit
-from lsq.stats.inference import Inference, row_statistics
+from lsq.stats.influence import row_statistics
 from lsq.stats.prediction import Predictions
 
 
@@ -32,18 +32,10 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     return codecs.BOM_UTF8 + written.getvalue()
 
 
-def coefficient_table(fit: Fit, inference: Inference) -> pd.DataFrame:
-    table = inference.terms()
-    if fit.caveat:
-        table = table.rename(columns=lambda name: name if name == "term" else f"least_squares_{name}")
-        table.insert(1, "this_run_estimate", fit.coefficients)
-    return table
-
-
 def row_table(fit: Fit) -> pd.DataFrame:
     """Every row of the file: those left out say why."""
     problem = fit.problem
-    table, stats = problem.rows.table, row_statistics(problem)
+    table, stats = problem.rows.table, row_statistics(fit)
     results = {
         "fitted": problem.y - stats.residuals,
         "residual": stats.residuals,
@@ -51,11 +43,8 @@ def row_table(fit: Fit) -> pd.DataFrame:
         "leverage": stats.leverage,
         "cooks_distance": stats.cooks,
     }
-    prefix = ("least_squares_" if fit.caveat else "") + ("log_" if problem.basis.target.log else "")
+    prefix = "log_" if problem.basis.target.log else ""
     results = {prefix + name: values for name, values in results.items()}
-    if fit.caveat:
-        with np.errstate(over="ignore", invalid="ignore"):
-            results["this_run_fitted"] = problem.basis.target.decode(problem.y - problem.residuals(fit.solution))
     data = {column.name: column.shown(column.values) for column in used_columns(table, problem.model)}
     parts = [
         pd.DataFrame(data, index=table.lines),

@@ -113,6 +113,14 @@ class Basis:
                     out[:, j] = (x - (feature.centre if self.intercept else 0)) * t ** (term.power - 1)
         return out
 
+    def predict(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.design(inputs) @ solution + self.target.centre
+
+    def jacobian(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        """How the predictions change with the solution. For a linear model that is the design, at any solution."""
+        return self.design(inputs)
+
     @cached_property
     def exact_expansion(self) -> dict[tuple[int, int], Fraction]:
         """Entry (i, j): how much of the file's term i there is in column j of the design."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
 from lsq.data.numbers import likely_missing_code
-from lsq.data.table import Column, Kind, Table
+from lsq.data.table import Column, Kind, ReadOptions, Table
 from lsq.model.basis import INTERCEPT, Basis, Term, Variable, power_name
 from lsq.model.factor import drop_redundant, factorise
 from lsq.model.problem import Problem
@@ -50,7 +50,7 @@ def build_problem(table: Table, model: Model) -> Problem:
         y,
         weights,
         factor,
-        _warnings(basis, terms, (y, *inputs)),
+        _warnings(rows, basis, terms, (y, *inputs)),
         _notes(rows, basis, terms, inputs),
     )
 
@@ -67,10 +67,10 @@ def _check_columns(table: Table, model: Model) -> None:
         role = "the target" if column.name == model.target else needs_numbers.get(column.name)
         if role and column.kind is not Kind.NUMBER:
             held = f"text such as {quoted(column.levels[0])}" if column.levels else "dates"
-            raise InputError(
-                f"{quoted(column.name)} holds {held}, so it cannot be {role}. "
-                "If it should hold numbers, set its type on the Data page (--type COL=number)."
+            text = (
+                f"{quoted(column.name)} holds {held}, so it cannot be {role}. If it should hold numbers, set its type"
             )
+            raise InputError(ReadOptions.advice("types", text, "COL=number"))
 
 
 def _variable(column: Column, rows: Rows, degree: int) -> tuple[Variable, Array]:
@@ -149,7 +149,7 @@ def _features_with_gaps(terms: tuple[Term, ...], kept: list[int]) -> set[int | N
     return {terms[j].feature for j in kept if terms[j].power > 1 and j - 1 not in kept}
 
 
-def _warnings(basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
+def _warnings(rows: Rows, basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
     dropped: dict[str, list[str]] = {}
     for term in terms:
         if term.feature is not None and term not in basis.terms:
@@ -157,13 +157,13 @@ def _warnings(basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) ->
             why = "constant" if constant else "redundant: determined by the earlier terms, to within rounding"
             dropped.setdefault(why, []).append(quoted(term.name))
     warnings = [f"No coefficient for {listing(names, 20)} ({why})." for why, names in dropped.items()]
+    if rows.left_out_count - len(rows.model.excluded) > len(rows):
+        warnings.append(f"Most rows were left out, and only {len(rows):,} are used. {rows.main_reason()}")
     for variable, values in zip((basis.target, *basis.features), data, strict=True):
         is_plain = variable.column.kind is Kind.NUMBER and not variable.log
         if is_plain and (code := likely_missing_code(values, variable.low, variable.high)):
-            warnings.append(
-                f"In {quoted(variable.name)}, {code:g} lies far from the other values and may mean “missing”. "
-                f"If so, list it as a missing code on the Data page (--missing={code:g})."
-            )
+            text = f"In {quoted(variable.name)}, {code:g} lies far from the other values and may mean “missing”."
+            warnings.append(ReadOptions.advice("missing", f"{text} If so, list it as a missing code", f"{code:g}"))
     return tuple(warnings)
 
 

@@ -1,24 +1,21 @@
 """A Table and a Model, reduced to what the solvers need."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from lsq.base import Array, Indices
+from lsq.base import Array, Indices, Remembering
 from lsq.model.basis import Basis, Term
 from lsq.model.factor import EPSILON, factorise, row_blocks
 from lsq.model.rows import Rows
 from lsq.model.spec import Model
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Remembering):
     """A "solution" here is a vector over the basis's columns; `basis.coefficients` gives the file's units."""
 
     rows: Rows
@@ -30,14 +27,6 @@ class Problem:
     factor: Array
     warnings: tuple[str, ...]  # what the user may need to act on
     notes: tuple[str, ...]
-    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
-
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a result that took a pass over the rows. It is freed with the problem."""
-        if key not in self._derived:
-            self._derived[key] = compute()
-        result: T = self._derived[key]
-        return result
 
     @property
     def model(self) -> Model:
@@ -99,7 +88,8 @@ class Problem:
         """Observed minus fitted."""
         residuals = self.y - self.basis.target.centre
         for rows in row_blocks(len(self.y), self.size, "Computing residuals"):
-            residuals[rows] -= self.design(rows) @ solution
+            with np.errstate(over="ignore", invalid="ignore"):
+                residuals[rows] -= self.design(rows) @ solution
         return residuals
 
     def shares(self, rows: Indices | slice = slice(None)) -> Array:

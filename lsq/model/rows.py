@@ -1,5 +1,6 @@
 """Which rows a model can use, and why it leaves the others out."""
 
+import re
 from dataclasses import dataclass
 from itertools import islice
 
@@ -39,6 +40,14 @@ class Rows:
         first = [f"line {line} ({reason})" for line, reason in self.left_out(3)]
         more = [f"{self.left_out_count - 3:,} more"] if self.left_out_count > 3 else []
         return f"{count(self.left_out_count, 'row')} left out: {listing(first + more)}."
+
+    def main_reason(self) -> str:
+        """The commonest among the first thousand, with the cells' own text set aside."""
+        kinds: dict[str, list[tuple[int, str]]] = {}
+        for line, reason in self.left_out(1000):
+            kinds.setdefault(re.sub(r"(?<= )“.*”|[\d.]+", "", reason), []).append((line, reason))
+        line, reason = max(kinds.values(), key=len)[0]
+        return f"The usual reason is as on line {line}: {reason}."
 
     def _reason(self, row: int, columns: list[Column]) -> str:
         for column in columns:

@@ -1,19 +1,16 @@
 """What to fit, in the names of a table's columns."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, TypeVar
 
 import numpy as np
 
 from lsq.base import MAX_DEGREE, InputError
 from lsq.data.defaults import default_feature, default_target
 from lsq.data.table import Table
-from lsq.wording import listing, quoted
-
-Choice = TypeVar("Choice", bound=StrEnum)
-Key = str | int
+from lsq.settings import Settings, setting
+from lsq.wording import quoted
 
 
 class Weighting(StrEnum):
@@ -24,67 +21,73 @@ class Weighting(StrEnum):
 
     @property
     def power(self) -> int:
-        return {"column": 1, "1/x": -1}.get(self.value, -2)
+        return {"column": 1, "sd": -2, "1/x": -1, "1/x2": -2}[self.value]
+
+    @property
+    def by_feature(self) -> bool:
+        return self in (Weighting.INVERSE, Weighting.INVERSE_SQUARE)
 
 
 @dataclass(frozen=True)
-class Model:
-    target: str
-    features: tuple[str, ...]
-    intercept: bool = True
-    degree: int = 1
-    logged: tuple[str, ...] = ()
-    weights: str | None = None
-    weighting: Weighting = Weighting.COLUMN
-    excluded: frozenset[int] = frozenset()  # lines of the file
+class Model(Settings):
+    title = "model"
+    place = "in the sidebar"
+
+    target: str = setting("", "Target (y)", "the target", "COL", keyword="y")
+    features: tuple[str, ...] = setting((), "Features (x)", "a feature; repeat for several", "COL", keyword="x")
+    intercept: bool = setting(True, "Intercept")
+    degree: int = setting(1, "Polynomial degree", "powers of each numeric feature", "N")
+    logged: tuple[str, ...] = setting(
+        (), "Take the logarithm of", "use the natural logarithm of a feature or the target", "COL", keyword="log"
+    )
+    weights: str | None = setting(None, "From the column", "the column that the weights come from", "COL")
+    weighting: Weighting = setting(Weighting.COLUMN, "Weights", "how the weights follow from that column")
+    excluded: frozenset[int] = setting(
+        frozenset(), "Exclude by line number", "leave out a line of the file", "LINE", keyword="exclude"
+    )
+
+    def __post_init__(self) -> None:
+        if self.degree not in range(1, MAX_DEGREE + 1):
+            raise InputError(f"The degree must be a whole number from 1 to {MAX_DEGREE}.")
+
+    def in_names(self, name: Callable[[str], str]) -> "Model":
+        """With each column that it names put through `name`."""
+        return replace(
+            self,
+            target=self.target and name(self.target),
+            features=tuple(map(name, self.features)),
+            logged=tuple(map(name, self.logged)),
+            weights=self.weights and name(self.weights),
+        )
+
+    def tidied(self) -> "Model":
+        """Without the choices that belonged to a column which has left the model, or changed its role."""
+        features = tuple(name for name in self.features if name != self.target)
+        logged = tuple(name for name in self.logged if name in (self.target, *features))
+        model = replace(self, features=features, logged=logged)
+        if self.weights == self.target or (self.weighting.by_feature and self.weights not in features):
+            return replace(model, weights=None, weighting=Weighting.COLUMN)
+        return model
 
 
-def choice(kind: type[Choice], value: Any, what: str) -> Choice:
-    try:
-        return kind(value)
-    except ValueError:
-        raise InputError(f"There is no {what} {quoted(str(value))}. The choices are {listing(kind)}.") from None
+def choose_model(table: Table, asked: Model) -> Model:
+    """Resolve positions and loose spellings, and pick the columns that were not given."""
+    asked = asked.in_names(lambda key: table.column(key).name)
+    features, weights = asked.features, asked.weights
+    if weights is None and asked.weighting is Weighting.SD:
+        raise InputError(Model.advice("weights", "Name the column of standard deviations"))
 
-
-def choose_model(
-    table: Table,
-    y: Key | None = None,
-    x: Key | Sequence[Key] | None = None,
-    *,
-    intercept: bool = True,
-    degree: int = 1,
-    log: Key | Sequence[Key] = (),
-    weights: Key | None = None,
-    weighting: str = Weighting.COLUMN,
-    exclude: Iterable[int] = (),
-) -> Model:
-    """Resolve names and positions, and pick the columns that were not given."""
-    if degree not in range(1, MAX_DEGREE + 1):
-        raise InputError(f"The degree must be a whole number from 1 to {MAX_DEGREE}.")
-    how = choice(Weighting, weighting, "weighting")
-    by_feature = how in (Weighting.INVERSE, Weighting.INVERSE_SQUARE)
-    features = _names(table, () if x is None else x)
-    weight_name = None if weights is None else table.column(weights).name
-    if weight_name is None and how is Weighting.SD:
-        raise InputError("Name the column of standard deviations (--weights).")
-
-    taken = {*features, None if by_feature else weight_name}
-    target = default_target(table, taken) if y is None else table.column(y).name
+    taken = {*features, None if asked.weighting.by_feature else weights}
+    target = asked.target or default_target(table, taken)
     features = features or (default_feature(table, {*taken, target}),)
-    logged = _names(table, log)
-    if stray := set(logged) - {target, *features}:
+    if stray := set(asked.logged) - {target, *features}:
         raise InputError(f"{quoted(min(stray))} is not in the model, so its logarithm cannot be used.")
-    excluded = frozenset(exclude)
-    check_lines(table, excluded)
-    if by_feature and weight_name is None:
-        weight_name = features[0]
-    return Model(target, features, intercept, int(degree), logged, weight_name, how, excluded)
+    check_lines(table, asked.excluded)
+    if asked.weighting.by_feature and weights is None:
+        weights = features[0]
+    return replace(asked, target=target, features=features, degree=int(asked.degree), weights=weights)
 
 
 def check_lines(table: Table, lines: frozenset[int]) -> None:
     if lines and (unknown := lines - set(table.lines[np.isin(table.lines, list(lines))].tolist())):
         raise InputError(f"Line {min(unknown)} is not a row of the data.")
-
-
-def _names(table: Table, keys: Key | Sequence[Key]) -> tuple[str, ...]:
-    return tuple(table.column(key).name for key in ([keys] if isinstance(keys, str | int | np.integer) else keys))

@@ -8,7 +8,7 @@ import numpy as np
 
 from lsq.base import Array, Mask
 from lsq.solvers.coordinates import TOLERANCE
-from lsq.solvers.stepping import BLOW_UP, Plan, Run, kept_steps
+from lsq.solvers.plan import Plan, Run, kept_steps
 
 _FOREVER = 2.0**62
 
@@ -31,11 +31,12 @@ def steps_needed(plan: Plan, rates: Array) -> Array:
     objective = plan.objective
     shrinks = rates[:, None] * objective.curvatures
     errors = _opening_errors(plan)
+    destination = plan.start - errors @ objective.directions[2]
 
     def arrived(steps: Array) -> Mask:
         with np.errstate(all="ignore"):
             left = ((1 - _closed(shrinks, steps[:, None])) * errors) @ objective.directions[2]
-            return objective.space.distance(left, objective.optimum) <= TOLERANCE
+            return objective.space.distance(left, destination) <= TOLERANCE
 
     low, high = np.full(len(rates), -1.0), np.full(len(rates), _FOREVER)
     possible = (shrinks[:, 0] < 2) & arrived(high)
@@ -46,22 +47,23 @@ def steps_needed(plan: Plan, rates: Array) -> Array:
     return np.where(possible, high, np.inf)
 
 
-def leap(plan: Plan, rates: Array, arrivals: Array, whole: int) -> list[Run]:
-    """`arrivals` are the steps_needed at these rates."""
+def leap(plan: Plan, rates: Array, arrivals: Array, whole: int, also: int = 0) -> list[Run]:
+    """`arrivals` are the steps_needed at these rates. Step `also` is recorded besides the usual ones."""
     objective = plan.objective
     errors = _opening_errors(plan)
     opening = max(objective.directions[1][0] * abs(errors[0]), 1e-16 * objective.problem.magnitude) ** 2
-    ceiling = BLOW_UP * plan.opening_error if plan.until_converged else 1e300
+    ceiling = min(plan.error_ceiling, 1e300)
     runs = []
     for rate, needed in zip(rates.tolist(), arrivals.tolist(), strict=True):
         shrinks = rate * objective.curvatures
         total = min(plan.steps, needed) if plan.until_converged else plan.steps
         if shrinks[0] > 2:
             total = min(total, max((np.log(ceiling) - np.log(opening)) / (2 * np.log(shrinks[0] - 1)), 1))
-        steps = kept_steps(int(total), whole)
+        steps = np.union1d(kept_steps(int(total), whole), [min(also, int(total))])
         with np.errstate(over="ignore", invalid="ignore"):
             parameters = plan.start - (_closed(shrinks, steps[:, None] * 1.0) * errors) @ objective.directions[2]
         fits = np.isfinite(objective.space.mean_square(parameters))
         overflowed = not plan.until_converged and steps[fits][-1] < plan.steps
-        runs.append(Run(rate, steps[fits], parameters[fits], int(needed) if needed <= total else None, overflowed))
+        arrival = int(needed) if needed <= total else None
+        runs.append(Run(rate, steps[fits], parameters[fits], arrival, overflowed, needed))
     return runs

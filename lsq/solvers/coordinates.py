@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from lsq.base import Array, Indices
+from lsq.base import Array, Indices, Mask
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
 
@@ -111,3 +111,9 @@ class Coordinates:
     def distance(self, errors: Array, optimum: Array) -> Array:
         worst: Array = self.gaps(errors, optimum).max(axis=-1)
         return worst
+
+    def is_within(self, errors: Array, optimum: Array, tolerance: float) -> Mask:
+        """Allows for the rounding of both the errors and the optimum."""
+        allowed = 1.001 * tolerance * np.abs(self.coefficients(optimum)) + 2 * self.negligible
+        within: Mask = np.all(np.abs(self.coefficients(errors)) <= allowed, axis=-1)
+        return within

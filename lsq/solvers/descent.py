@@ -1,44 +1,60 @@
-"""Gradient descent: its settings, and from them a plan, a run and a Fit."""
+"""The settings of gradient descent, and from them a plan, a run and a Fit."""
 
-import math
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
-from lsq.base import MAX_STEPS, Array, InputError
+from lsq.base import MAX_STEPS, InputError
 from lsq.model.problem import Problem
+from lsq.settings import Settings, setting
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.losses import Absolute, Cost, Huber, LossName, Tukey
+from lsq.solvers.defaults import default_rate, default_start, default_steps
+from lsq.solvers.losses import LOSSES
 from lsq.solvers.objective import Objective
-from lsq.solvers.optimizers import Adam, Momentum, Optimizer, OptimizerName, Plain
-from lsq.solvers.rates import default_rate, default_steps, exact_rates, has_closed_form
-from lsq.solvers.result import Fit, Status, Trace, Verdict
-from lsq.solvers.reweighting import best_solution, make_loss
-from lsq.solvers.stepping import Plan, Run, kept_steps, walk
+from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.solvers.plan import Plan, Run, kept_steps
+from lsq.solvers.result import Fit, Outcome, Pace, Solver, Trace, Verdict
+from lsq.solvers.robust import tuned
+from lsq.solvers.stepping import walk
 from lsq.solvers.verdict import judge
-from lsq.wording import listing, number, quoted
+from lsq.wording import listing, quoted
 
 _WHOLE_STEPS = 1_000
 _LONGEST_WALK = 500  # beyond this a plain run is computed in closed form
 
 
+class Cost(StrEnum):
+    MSE = "mse"
+    HALF_MSE = "half-mse"
+
+    @property
+    def multiplier(self) -> float:
+        return 1.0 if self is Cost.MSE else 0.5
+
+
 @dataclass(frozen=True)
-class Descent:
+class Descent(Settings, Solver):
     """None leaves the rate, the number of steps or the start to be chosen from the data."""
 
-    rate: float | None = None
-    steps: int | None = None
-    start: tuple[float, ...] | None = None  # in the file's units
-    scale: bool = True
-    cost: Cost = Cost.MSE
-    optimizer: OptimizerName = OptimizerName.PLAIN
-    loss: LossName = LossName.SQUARED
-    batch_size: int | None = None
-    seed: int = 0
-    decay: bool = False
+    title = "gradient descent"
+    label = "Gradient descent"
+    pace = Pace.DESCENT
+
+    rate: float | None = setting(None, "Learning rate", "default: chosen from the data", "R")
+    steps: int | None = setting(None, "Steps", "default: until it converges", "N")
+    start: tuple[float, ...] | None = setting(None, "Start", "in the file's units, intercept first", "B0,B1")
+    scale: bool = setting(True, "Scale features", "descend on standardised features")
+    cost: Cost = setting(Cost.MSE, "Cost")
+    optimizer: str = setting("plain", "Optimizer", choices=OPTIMIZERS)
+    loss: str = setting("squared", "Loss", choices=LOSSES)
+    batch_size: int | None = setting(None, "Rows in each step", "default: all", "N")
+    seed: int = setting(0, "Shuffle seed", metavar="N")
+    decay: bool = setting(False, "Let the rate decay", "let the rate fall over the run")
 
     def __post_init__(self) -> None:
+        self.check_choices()
         if self.rate is not None and not 1e-300 <= self.rate <= 1e300:
             raise InputError("The learning rate must be a positive number.")
         if self.steps is not None and self.steps not in range(MAX_STEPS + 1):
@@ -50,82 +66,94 @@ class Descent:
         if not all(abs(value) < 1e100 for value in self.start or ()):
             raise InputError("The start must be ordinary numbers, below 1e100.")
 
+    @property
+    def standardises(self) -> bool:
+        return self.scale
+
+    def check_start(self, problem: Problem) -> None:
+        if self.start is not None and len(self.start) != problem.size:
+            raise InputError(f"The start needs one number each for {listing(map(quoted, problem.names))}.")
+
     def plan(self, problem: Problem) -> Plan:
-        objective = Objective(Coordinates(problem, self.scale), make_loss(problem, self.loss), self.cost.multiplier)
-        optimizers: dict[OptimizerName, Optimizer] = {
-            OptimizerName.PLAIN: Plain(),
-            OptimizerName.MOMENTUM: Momentum(),
-            OptimizerName.ADAM: Adam(1e-8 * min(problem.magnitude, 1.0)),
-        }
+        self.check_start(problem)
+        space, loss = Coordinates(problem, self.scale), tuned(LOSSES[self.loss], problem)
+        objective = Objective(space, loss, self.cost.multiplier)
+        optimizer = OPTIMIZERS[self.optimizer].suited_to(problem.magnitude)
+        start = default_start(objective) if self.start is None else space.from_coefficients(np.array(self.start, float))
         batch_size = int(self.batch_size) if self.batch_size and self.batch_size < len(problem.y) else None
-        open_ended = self.steps is None
-        plan = Plan(objective, optimizers[self.optimizer], self._start(objective), 0, open_ended, batch_size, self.seed)
+        plan = Plan(objective, optimizer, start, 0, self.steps is None, batch_size, self.seed)
 
         # At a steady rate these runs may never settle, so an open-ended one always decays.
-        corners = self.loss is LossName.ABSOLUTE
-        restless = self.optimizer is OptimizerName.ADAM and bool(batch_size or not objective.is_squared)
-        decays = self.decay or (open_ended and (corners or restless))
-        if self.steps is not None:
-            steps = int(self.steps)
-        elif batch_size or decays:
-            steps = default_steps(plan) * (3 if batch_size and self.decay else 1)
-        else:
-            steps = MAX_STEPS if has_closed_form(plan) else 50_000 if objective.is_squared else 10_000
-        halvings = 7 if batch_size else 27 if corners else 10
-        return replace(plan, steps=steps, half_life=max(steps, 1) / halvings if decays else math.inf)
-
-    def _start(self, objective: Objective) -> Array:
-        space, names = objective.space, objective.problem.names
-        if self.start is not None:
-            if len(self.start) != len(names):
-                raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
-            return space.from_coefficients(np.array(self.start, dtype=float))
-        if objective.is_squared:
-            return np.zeros(len(names))
-        # Far from the data, Huber's loss has a weak gradient and Tukey's has none.
-        robust = space.from_solution(best_solution(objective.problem, Absolute()))
-        pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
-        too_far = isinstance(objective.loss, Huber) and pulled > 5 * objective.loss.threshold
-        return robust if too_far or isinstance(objective.loss, Tukey) else space.least_squares
+        restless = not loss.smooth or (optimizer.fixed_stride and not plan.is_exact)
+        decays = self.decay or (plan.until_converged and restless)
+        steps = default_steps(plan, decays, self.decay) if self.steps is None else int(self.steps)
+        halvings = 7 if batch_size else 10 if loss.smooth else 27
+        return replace(plan, steps=steps, decay=0.5 ** (halvings / max(steps, 1)) if decays else 1.0)
 
     def solve(self, problem: Problem) -> Fit:
-        plan = self.plan(problem)
+        return self.follow(self.plan(problem))
+
+    def follow(self, plan: Plan) -> Fit:
         objective = plan.objective
-        rates = np.array([self.rate or default_rate(plan)])
-        needed = float(steps_needed(plan, rates)[0]) if has_closed_form(plan) else None
-        if needed is not None and min(plan.steps, needed if plan.until_converged else math.inf) > _LONGEST_WALK:
-            [run] = leap(plan, rates, np.array([needed]), _WHOLE_STEPS)
-        else:
-            # Each recorded loss costs a pass over the rows, unless the loss is squared.
-            whole = int(np.clip(5e7 // max(objective.rows_per_pass, 1), 20, _WHOLE_STEPS))
-            [run] = walk(plan, rates, kept_steps(plan.steps, whole))
-        losses = objective.cost(run.parameters)
+        run = _run(plan, self.rate or default_rate(plan))
+        trace = Trace(run.steps, run.parameters, objective.cost(run.parameters))
+        verdict = judge(plan, run, trace.losses)
         end = run.parameters[-1]
-        verdict = self._tailored(judge(plan, run, losses, needed, objective.nearest_optimum(end)), plan, run)
         return Fit(
-            problem,
-            replace(self, rate=run.rate),
+            objective.problem,
+            self,
             verdict,
             objective.space.solution(end),
             objective.space.coefficients(end),
-            Trace(run.steps, run.parameters, losses),
-            self._caveat(verdict),
+            trace,
+            plan,
+            run.rate,
+            _why_no_errors(plan, verdict),
         )
 
-    def _tailored(self, verdict: Verdict, plan: Plan, run: Run) -> Verdict:
-        """Add what only the settings tell: a rate that works, or that nothing is left to change."""
-        if verdict.status is Status.DIVERGED and not exact_rates(plan) and run.rate > default_rate(plan):
-            return replace(verdict, detail=f"{verdict.detail[:-1]} to about {number(default_rate(plan))}.")
-        if verdict.fix and replace(self, **verdict.fix.changes) == self:
-            curvatures = plan.objective.curvatures
-            why = " The terms are so nearly collinear that descent crawls along the valley; OLS has no such trouble."
-            return replace(verdict, detail=verdict.detail + why * bool(curvatures[0] > 100 * curvatures[-1]), fix=None)
-        return verdict
+    def script(self, fit: Fit) -> list[str]:
+        plan, trace = fit.descent
+        before, update = plan.optimizer.script()
+        setup = [f"rate, steps = {fit.rate!r}, {trace.steps[-1]}", f"theta = np.array({plan.start.tolist()})", *before]
+        loop, rows = [], ""
+        if size := plan.batch_size:
+            setup += [
+                f"rng = np.random.default_rng({plan.seed})",
+                f"order = np.concatenate([rng.permutation(len(y)) for _ in range(steps * {size} // len(y) + 1)])",
+            ]
+            loop, rows = [f"rows = order[step * {size} : (step + 1) * {size}]"], "[rows]"
+        half = "" if plan.objective.multiplier == 1 else " / 2"
+        loop += [
+            f"r = X{rows} @ theta - y{rows}",
+            f"slopes = {plan.objective.loss.script()}  # of the loss at each row",
+            f"gradient = X{rows}.T @ (w{rows} * slopes) / len(r){half}",
+            *update,
+            "theta = theta - rate * direction",
+        ]
+        if plan.decay < 1:
+            loop.append(f"rate = rate * {plan.decay!r}")
+        return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop)]
 
-    def _caveat(self, verdict: Verdict) -> str:
-        if self.loss is not LossName.SQUARED:
-            return f"this run minimises the {self.loss.label} loss"
-        return {Status.OK: "", Status.DIVERGED: "this run diverged"}.get(verdict.status, "this run has not converged")
+
+def _run(plan: Plan, rate: float) -> Run:
+    rates = np.array([rate])
+    # Each recorded loss costs a pass over the rows, unless the loss is squared.
+    whole = int(np.clip(5e7 // max(plan.objective.rows_per_pass, 1), 20, _WHOLE_STEPS))
+    if not plan.has_closed_form:
+        return walk(plan, rates, kept_steps(plan.steps, whole))[0]
+    needed = steps_needed(plan, rates)
+    if min(plan.steps, needed[0] if plan.until_converged else np.inf) > _LONGEST_WALK:
+        return leap(plan, rates, needed, whole)[0]
+    return replace(walk(plan, rates, kept_steps(plan.steps, whole))[0], forecast=float(needed[0]))
+
+
+def _why_no_errors(plan: Plan, verdict: Verdict) -> str:
+    if verdict.outcome is Outcome.DIVERGED:
+        return "it diverged"
+    if verdict.outcome not in (Outcome.MINIMUM, Outcome.LOCAL_MINIMUM):
+        return "it has not converged"
+    loss = plan.objective.loss
+    return "" if loss.smooth else f"the {loss.label} loss has no curvature to take them from"
 
 
 TEXTBOOK = Descent(rate=0.0001, steps=10, scale=False)

@@ -10,17 +10,23 @@ from lsq.base import Array
 from lsq.model.factor import EPSILON, row_blocks
 from lsq.model.problem import Problem
 from lsq.solvers import double_double as dd
-from lsq.solvers.result import Fit, Status, Verdict
+from lsq.solvers.result import Fit, Outcome, Pace, Solver, Verdict
 
 _ALWAYS_REFINED_CELLS = 100_000
 _MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Ols:
+class Ols(Solver):
+    label = "OLS"
+    pace = Pace.DIRECT
+
     def solve(self, problem: Problem) -> Fit:
-        verdict = Verdict(Status.OK, "Solved directly.", "OLS finds the lowest point by algebra, with no steps.")
+        verdict = Verdict(Outcome.MINIMUM, "Solved directly.", "OLS finds the lowest point by algebra, with no steps.")
         return Fit(problem, self, verdict, *least_squares(problem))
+
+    def script(self, fit: Fit) -> list[str]:
+        return ["theta = np.linalg.lstsq(X * np.sqrt(w)[:, None], y * np.sqrt(w), rcond=1e-15)[0]"]
 
 
 def least_squares(problem: Problem) -> tuple[Array, Array]:

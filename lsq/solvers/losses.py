@@ -1,54 +1,101 @@
-"""Each loss beside its derivative. Huber and Tukey are scaled to equal r² near zero."""
+"""Each loss beside its derivatives. To add one, write a class and list it in LOSSES.
 
+A smooth loss is scaled to equal r² near zero, so that the rates of squared loss suit it.
+"""
+
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import ClassVar
 
 import numpy as np
 
 from lsq.base import Array
-
-
-class LossName(StrEnum):
-    SQUARED = "squared"
-    ABSOLUTE = "absolute"
-    HUBER = "huber"
-    TUKEY = "tukey"
-
-    @property
-    def label(self) -> str:
-        return self.value.capitalize() if self in (LossName.HUBER, LossName.TUKEY) else self.value
-
-
-class Cost(StrEnum):
-    MSE = "mse"
-    HALF_MSE = "half-mse"
-
-    @property
-    def multiplier(self) -> float:
-        return 1.0 if self is Cost.MSE else 0.5
+from lsq.solvers.minima import least_absolute, reweighted
+from lsq.wording import tex
 
 
 @dataclass(frozen=True)
-class Squared:
+class Loss(ABC):
+    label: ClassVar[str]  # as it stands in a sentence
+    tuning: ClassVar[float] = math.inf  # the threshold, in units of the residuals' spread
+    quadratic: ClassVar[bool] = False  # whether the QR factor gives its cost without the rows
+    smooth: ClassVar[bool] = True  # at a corner the gradient never shrinks, and there are no standard errors
+    convex: ClassVar[bool] = True  # or it may have several minima
+
+    threshold: float = math.inf
+
+    @abstractmethod
+    def value(self, r: Array) -> Array: ...
+
+    @abstractmethod
+    def slope(self, r: Array) -> Array: ...
+
+    @abstractmethod
+    def curvature(self, r: Array) -> Array: ...
+
+    @abstractmethod
+    def latex(self) -> str:
+        """The definition of ρ(r)."""
+
+    @abstractmethod
+    def script(self) -> str:
+        """The slope at `r`, in Python."""
+
+    def minimise(self, columns: Array, y: Array, shares: Array, start: Array) -> Array:
+        """The minimum nearest `start`, found without descent. The columns are orthogonal."""
+        return reweighted(self.value, self.slope, columns, y, shares, start)
+
+
+@dataclass(frozen=True)
+class Squared(Loss):
+    label = "squared"
+    quadratic = True
+
     def value(self, r: Array) -> Array:
         return r * r
 
     def slope(self, r: Array) -> Array:
         return 2 * r
 
+    def curvature(self, r: Array) -> Array:
+        return np.full_like(r, 2)
+
+    def latex(self) -> str:
+        return r"\rho(r) = r^2"
+
+    def script(self) -> str:
+        return "2 * r"
+
 
 @dataclass(frozen=True)
-class Absolute:
+class Absolute(Loss):
+    label = "absolute"
+    smooth = False
+
     def value(self, r: Array) -> Array:
         return np.abs(r)
 
     def slope(self, r: Array) -> Array:
         return np.sign(r)
 
+    def curvature(self, r: Array) -> Array:
+        return np.zeros_like(r)
+
+    def latex(self) -> str:
+        return r"\rho(r) = |r|, \quad \rho'(r) = \operatorname{sign} r"
+
+    def script(self) -> str:
+        return "np.sign(r)"
+
+    def minimise(self, columns: Array, y: Array, shares: Array, start: Array) -> Array:
+        return least_absolute(columns, y, shares, start)
+
 
 @dataclass(frozen=True)
-class Huber:
-    threshold: float
+class Huber(Loss):
+    label = "Huber"
+    tuning = 1.345  # keeps 95% of the efficiency of OLS under normal errors
 
     def value(self, r: Array) -> Array:
         clipped = np.clip(r, -self.threshold, self.threshold)
@@ -57,23 +104,51 @@ class Huber:
     def slope(self, r: Array) -> Array:
         return 2 * np.clip(r, -self.threshold, self.threshold)
 
+    def curvature(self, r: Array) -> Array:
+        return np.where(np.abs(r) <= self.threshold, 2.0, 0.0)
+
+    def latex(self) -> str:
+        return rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {tex(self.threshold)}, \text{{ then }} 2c|r| - c^2"
+
+    def script(self) -> str:
+        return f"2 * np.clip(r, -{self.threshold!r}, {self.threshold!r})"
+
 
 @dataclass(frozen=True)
-class Tukey:
-    threshold: float
+class Tukey(Loss):
+    label = "Tukey"
+    tuning = 4.685  # likewise
+    convex = False
+
+    def _share(self, r: Array) -> Array:
+        share: Array = np.minimum((r / self.threshold) ** 2, 1)
+        return share
 
     def value(self, r: Array) -> Array:
         # c²/3 · (1 − (1 − u)³), multiplied out so that it does not cancel near zero
-        u: Array = np.minimum((r / self.threshold) ** 2, 1)
+        u = self._share(r)
         return self.threshold**2 * u * (1 - u * (1 - u / 3))
 
     def slope(self, r: Array) -> Array:
-        u: Array = np.minimum((r / self.threshold) ** 2, 1)
-        return 2 * r * (1 - u) ** 2
+        return 2 * r * (1 - self._share(r)) ** 2
+
+    def curvature(self, r: Array) -> Array:
+        u = self._share(r)
+        return 2 * (1 - u) * (1 - 5 * u)
+
+    def latex(self) -> str:
+        return (
+            r"\rho(r) = \tfrac{c^2}{3}\big(1 - (1 - r^2/c^2)^3\big) "
+            rf"\text{{ up to }} |r| = c = {tex(self.threshold)}, \text{{ then flat}}"
+        )
+
+    def script(self) -> str:
+        return f"2 * r * (1 - np.minimum((r / {self.threshold!r}) ** 2, 1)) ** 2"
 
 
-Loss = Squared | Absolute | Huber | Tukey
-
-# In units of the residuals' spread; each keeps 95% of the efficiency of OLS under normal errors.
-HUBER_THRESHOLD = 1.345
-TUKEY_THRESHOLD = 4.685
+LOSSES: dict[str, type[Loss]] = {
+    "squared": Squared,
+    "absolute": Absolute,
+    "huber": Huber,
+    "tukey": Tukey,
+}

@@ -1,7 +1,8 @@
 """The methods by name."""
 
-from enum import StrEnum
+from dataclasses import dataclass
 
+from lsq.settings import Settings, setting
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
 from lsq.solvers.recursive import Recursive
@@ -13,17 +14,25 @@ ONLY_SQUARED = (
     "Another loss has to be searched for, step by step, by gradient descent"
 )
 
+METHODS: dict[str, type[Solver]] = {
+    "ols": Ols,
+    "gd": Descent,
+    "sklearn": Scikit,
+    "rls": Recursive,
+}
 
-class Method(StrEnum):
-    OLS = "ols"
-    GD = "gd"
-    SKLEARN = "sklearn"
-    RLS = "rls"
 
-    @property
-    def label(self) -> str:
-        return {"ols": "OLS", "gd": "Gradient descent", "sklearn": "scikit-learn", "rls": "Recursive"}[self.value]
+@dataclass(frozen=True)
+class Solving(Settings):
+    title = "method"
 
-    def solver(self, descent: Descent, recursive: Recursive) -> Solver:
-        solvers: dict[str, Solver] = {"ols": Ols(), "gd": descent, "sklearn": Scikit(), "rls": recursive}
-        return solvers[self.value]
+    method: str = setting("ols", "Method", "default: ols", choices=METHODS)
+
+    def __post_init__(self) -> None:
+        self.check_choices()
+
+
+def solver_for(method: str, *configured: Solver) -> Solver:
+    """The one among `configured` that is this method's; a method without settings needs none."""
+    kind = METHODS[method]
+    return next((solver for solver in configured if isinstance(solver, kind)), None) or kind()

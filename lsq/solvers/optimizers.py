@@ -1,54 +1,176 @@
-"""Update rules. Each sees gradients, never data, and returns the direction that the rate multiplies."""
+"""Update rules. Each sees gradients, never data. To add one, write a class and list it in OPTIMIZERS."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import ClassVar, Self
 
 import numpy as np
 
 from lsq.base import Array
+from lsq.wording import tex
 
-State = tuple[Array, ...]
-MOMENTUM = 0.9
-ADAM_MEMORY = 0.999
-
-
-class OptimizerName(StrEnum):
-    PLAIN = "plain"
-    MOMENTUM = "momentum"
-    ADAM = "adam"
+Memory = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
-class Plain:
-    def init(self, parameters: Array) -> State:
+class Terrain:
+    """What is known of the cost before the first step."""
+
+    steepest: float  # curvature
+    flattest: float
+    plain_rate: float  # a safe rate for plain descent
+    stride: float  # every parameter can move this far without spoiling the fit
+    exact: bool  # whether the cost is a bowl of just these curvatures, seen without noise
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The rates at which a steady run in a bowl changes its behaviour."""
+
+    overshoot: float  # from here the path swings past the minimum
+    stable: float
+
+
+@dataclass(frozen=True)
+class Optimizer(ABC):
+    label: ClassVar[str]
+    symbol: ClassVar[str] = "d"  # for the direction, in `working`
+    closed_form: ClassVar[bool] = False  # whether contraction.py computes its steps
+    fixed_stride: ClassVar[bool] = False  # whether its steps keep their length as the gradient shrinks
+
+    @classmethod
+    def suited_to(cls, magnitude: float) -> Self:
+        """For a target of this typical size."""
+        return cls()
+
+    @abstractmethod
+    def init(self, parameters: Array) -> Memory: ...
+
+    @abstractmethod
+    def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
+        """The direction that the rate multiplies, and what to remember. Steps count from 1."""
+
+    @abstractmethod
+    def default_rate(self, terrain: Terrain) -> float: ...
+
+    @abstractmethod
+    def limits(self, steepest: float) -> Limits | None:
+        """None if theory gives none: the slider's zones are then those observed."""
+
+    @abstractmethod
+    def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
+        """LaTeX lines that lead from g_k to the direction, given parameter k's memory before and after."""
+
+    @abstractmethod
+    def script(self) -> tuple[list[str], list[str]]:
+        """Python for before the loop, and for turning `gradient` into `direction` at `step`, which counts from 0."""
+
+
+@dataclass(frozen=True)
+class Plain(Optimizer):
+    label = "Plain"
+    symbol = "g"
+    closed_form = True
+
+    def init(self, parameters: Array) -> Memory:
         return ()
 
-    def update(self, gradient: Array, state: State, step: int) -> tuple[Array, State]:
-        return gradient, state
+    def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
+        return gradient, memory
+
+    def default_rate(self, terrain: Terrain) -> float:
+        return terrain.plain_rate
+
+    def limits(self, steepest: float) -> Limits:
+        return Limits(1 / steepest, 2 / steepest)
+
+    def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
+        return []
+
+    def script(self) -> tuple[list[str], list[str]]:
+        return [], ["direction = gradient"]
 
 
 @dataclass(frozen=True)
-class Momentum:
-    def init(self, parameters: Array) -> State:
+class Momentum(Optimizer):
+    label = "Momentum"
+    symbol = "v"
+
+    beta: float = 0.9
+
+    def init(self, parameters: Array) -> Memory:
         return (np.zeros_like(parameters),)
 
-    def update(self, gradient: Array, state: State, step: int) -> tuple[Array, State]:
-        velocity = MOMENTUM * state[0] + gradient
+    def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
+        velocity = self.beta * memory[0] + gradient
         return velocity, (velocity,)
+
+    def default_rate(self, terrain: Terrain) -> float:
+        rate = terrain.plain_rate * (1 - self.beta)  # it multiplies a steady gradient by 1 / (1 - beta)
+        if not terrain.exact:
+            return rate
+        # Once even the flattest direction swings, a higher rate gains nothing.
+        return min(max(rate, 2 * self.limits(terrain.flattest).overshoot), 1.8 / terrain.steepest)
+
+    def limits(self, steepest: float) -> Limits:
+        return Limits((1 - self.beta**0.5) ** 2 / steepest, 2 * (1 + self.beta) / steepest)
+
+    def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
+        numbers = rf"{self.beta} \cdot {tex(before[0], True)} + {tex(gradient, True)}"
+        return [rf"v_{k} &\leftarrow {self.beta}\,v_{k} + g_{k} = {numbers} = {tex(direction)}"]
+
+    def script(self) -> tuple[list[str], list[str]]:
+        return ["direction = 0"], [f"direction = {self.beta} * direction + gradient"]
 
 
 @dataclass(frozen=True)
-class Adam:
-    epsilon: float = 1e-8
+class Adam(Optimizer):
+    label = "Adam"
+    fixed_stride = True
 
-    def init(self, parameters: Array) -> State:
+    epsilon: float = 1e-8
+    beta1: float = 0.9
+    beta2: float = 0.999
+
+    @classmethod
+    def suited_to(cls, magnitude: float) -> Self:
+        return cls(1e-8 * min(magnitude, 1.0))  # the usual 1e-8 would swamp the gradients of a tiny target
+
+    def init(self, parameters: Array) -> Memory:
         return np.zeros_like(parameters), np.zeros_like(parameters)
 
-    def update(self, gradient: Array, state: State, step: int) -> tuple[Array, State]:
-        mean = MOMENTUM * state[0] + (1 - MOMENTUM) * gradient
-        square = ADAM_MEMORY * state[1] + (1 - ADAM_MEMORY) * gradient**2
-        size = np.sqrt(square / (1 - ADAM_MEMORY**step)) + self.epsilon
-        return mean / (1 - MOMENTUM**step) / size, (mean, square)
+    def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
+        mean = self.beta1 * memory[0] + (1 - self.beta1) * gradient
+        square = self.beta2 * memory[1] + (1 - self.beta2) * gradient**2
+        size = np.sqrt(square / (1 - self.beta2**step)) + self.epsilon
+        return mean / (1 - self.beta1**step) / size, (mean, square)
+
+    def default_rate(self, terrain: Terrain) -> float:
+        return terrain.stride
+
+    def limits(self, steepest: float) -> None:
+        return None
+
+    def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
+        first, second = self.beta1, self.beta2
+        return [
+            rf"u_{k} &\leftarrow {first}\,u_{k} + {1 - first:g}\,g_{k} = {tex(after[0])}, \quad "
+            rf"v_{k} \leftarrow {second}\,v_{k} + {1 - second:g}\,g_{k}^2 = {tex(after[1])}",
+            rf"d_{k} &= \frac{{u_{k} / (1 - {first}^t)}}{{\sqrt{{v_{k} / (1 - {second}^t)}} + {tex(self.epsilon)}}} "
+            rf"= {tex(direction)} \quad \text{{at step }} t",
+        ]
+
+    def script(self) -> tuple[list[str], list[str]]:
+        return ["u = v = 0"], [
+            f"u = {self.beta1} * u + (1 - {self.beta1}) * gradient",
+            f"v = {self.beta2} * v + (1 - {self.beta2}) * gradient**2",
+            f"size = np.sqrt(v / (1 - {self.beta2} ** (step + 1))) + {self.epsilon!r}",
+            f"direction = u / (1 - {self.beta1} ** (step + 1)) / size",
+        ]
 
 
-Optimizer = Plain | Momentum | Adam
+OPTIMIZERS: dict[str, type[Optimizer]] = {
+    "plain": Plain,
+    "momentum": Momentum,
+    "adam": Adam,
+}

@@ -10,8 +10,10 @@ from lsq import progress
 from lsq.base import Array, InputError
 from lsq.model.factor import absorb, augmented
 from lsq.model.problem import Problem
+from lsq.settings import Settings, setting
 from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.result import Fit, Status, Trace, Verdict
+from lsq.solvers.exact import Ols
+from lsq.solvers.result import Fit, Outcome, Pace, Solver, Trace, Verdict
 from lsq.wording import count, number
 
 _RECORDED = 300
@@ -19,8 +21,12 @@ _LARGEST_BLOCK = 20_000
 
 
 @dataclass(frozen=True)
-class Recursive:
-    forgetting: float = 1.0
+class Recursive(Settings, Solver):
+    title = "recursive least squares"
+    label = "Recursive"
+    pace = Pace.RECURSIVE
+
+    forgetting: float = setting(1.0, "Forgetting", "for rls; below 1, older rows fade", "F")
 
     def __post_init__(self) -> None:
         if not 0 < self.forgetting <= 1:
@@ -54,10 +60,15 @@ class Recursive:
         if self.forgetting < 1:
             memory = number(1 / (1 - self.forgetting), 2)
             detail = f"Older rows fade, so the line follows about the last {memory} rows, not the OLS answer."
-            verdict, caveat = Verdict(Status.OK, headline, detail), "this run forgets older rows"
+            verdict, why = Verdict(Outcome.MINIMUM, headline, detail), "it forgets older rows"
         elif space.distance(path[-1] - space.least_squares, space.least_squares) > 1e-6:
             detail = "The terms are so nearly collinear that rounding keeps it from the OLS answer. Use OLS."
-            verdict, caveat = Verdict(Status.NOT_CONVERGED, headline, detail), "this run ended away from it"
+            verdict, why = Verdict(Outcome.SHORT, headline, detail), "it missed the least-squares answer"
         else:
-            verdict, caveat = Verdict(Status.OK, headline, "It ends on the OLS answer."), ""
-        return Fit(problem, self, verdict, solutions[rows], problem.basis.coefficients(solutions[rows]), trace, caveat)
+            verdict, why = Verdict(Outcome.MINIMUM, headline, "It ends on the OLS answer."), ""
+        solution = solutions[rows]
+        return Fit(problem, self, verdict, solution, problem.basis.coefficients(solution), trace, why_no_errors=why)
+
+    def script(self, fit: Fit) -> list[str]:
+        fading = f"w = w * {self.forgetting!r} ** np.arange(len(y))[::-1]  # older rows fade"
+        return [*([fading] if self.forgetting < 1 else []), *Ols().script(fit)]

@@ -1,14 +1,20 @@
 """What every solver returns."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from lsq.base import Array, Indices
+from lsq.base import Array, Indices, Remembering
 from lsq.model.problem import Problem
+from lsq.solvers.losses import Loss, Squared
 from lsq.wording import equation
+
+if TYPE_CHECKING:
+    from lsq.solvers.plan import Plan
 
 
 class Status(StrEnum):
@@ -17,18 +23,27 @@ class Status(StrEnum):
     DIVERGED = "diverged"
 
 
-@dataclass(frozen=True)
-class Fix:
-    label: str
-    changes: Mapping[str, Any] = field(default_factory=dict)  # to the descent's settings
+class Outcome(Enum):
+    MINIMUM = auto()
+    LOCAL_MINIMUM = auto()
+    NEAR = auto()  # as near as the noise of its batches allows
+    PLATEAU = auto()
+    SHORT = auto()
+    DIVERGED = auto()
+    PREVIEW = auto()  # not the whole run, so not judged
 
 
 @dataclass(frozen=True)
 class Verdict:
-    status: Status
+    outcome: Outcome
     headline: str
     detail: str = ""
-    fix: Fix | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.outcome in (Outcome.MINIMUM, Outcome.LOCAL_MINIMUM):
+            return Status.OK
+        return Status.DIVERGED if self.outcome is Outcome.DIVERGED else Status.NOT_CONVERGED
 
     def __str__(self) -> str:
         return f"{self.headline} {self.detail}".strip()
@@ -43,8 +58,30 @@ class Trace:
     losses: Array
 
 
-class Solver(Protocol):
+class Pace(StrEnum):
+    """What a solver's trace counts."""
+
+    DIRECT = "direct"  # it has none
+    DESCENT = "descent"  # steps
+    RECURSIVE = "recursive"  # rows
+
+
+class Solver(ABC):
+    """A frozen dataclass of the method's settings."""
+
+    label: ClassVar[str]
+    pace: ClassVar[Pace]
+
+    @property
+    def standardises(self) -> bool:
+        return True
+
+    @abstractmethod
     def solve(self, problem: Problem) -> "Fit": ...
+
+    @abstractmethod
+    def script(self, fit: "Fit") -> list[str]:
+        """Python that finds `theta` from the design `X`, the target `y` and the weights `w`."""
 
 
 def finite(value: Any) -> float | None:
@@ -52,14 +89,16 @@ def finite(value: Any) -> float | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Remembering):
     problem: Problem
-    solver: Solver
+    solver: Solver  # as it was asked for
     verdict: Verdict
     solution: Array  # over the basis's columns
     estimates: Array  # in the file's units, without the redundant terms
     trace: Trace | None = None
-    caveat: str = ""  # why this is not the least-squares solution, when it is not
+    plan: "Plan | None" = None
+    rate: float | None = None  # that a descent ran at
+    why_no_errors: str = ""  # if no standard error or interval is valid for this run
 
     def __repr__(self) -> str:
         return f"<Fit {self.status.value}: {self.equation}>"
@@ -67,6 +106,25 @@ class Fit:
     @property
     def status(self) -> Status:
         return self.verdict.status
+
+    @property
+    def descent(self) -> tuple["Plan", Trace]:
+        """For a fit that is known to be a descent."""
+        assert self.plan and self.trace
+        return self.plan, self.trace
+
+    @property
+    def loss(self) -> Loss:
+        return self.plan.objective.loss if self.plan else Squared()
+
+    def predict(self, inputs: Sequence[Array]) -> Array:
+        """At encoded features, on the scale that the model was fitted on."""
+        return self.problem.basis.predict(self.solution, inputs)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Observed minus fitted."""
+        return self.problem.residuals(self.solution)
 
     @property
     def rows_used(self) -> int:

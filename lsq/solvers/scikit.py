@@ -7,14 +7,17 @@ import numpy as np
 from lsq import progress
 from lsq.model.problem import Problem
 from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.result import Fit, Status, Verdict
+from lsq.solvers.result import Fit, Outcome, Pace, Solver, Verdict
 from lsq.wording import percent
 
 
 @dataclass(frozen=True)
-class Scikit:
+class Scikit(Solver):
+    label = "scikit-learn"
+    pace = Pace.DIRECT
+
     def solve(self, problem: Problem) -> Fit:
-        progress.report("Running scikit-learn…", 0)
+        progress.announce("Running scikit-learn")
         from sklearn.linear_model import LinearRegression  # over a second to import
 
         space = Coordinates(problem, scaled=True)
@@ -35,9 +38,17 @@ class Scikit:
         else:
             detail = ""
         verdict = (
-            Verdict(Status.NOT_CONVERGED, "scikit-learn does not agree with OLS.", detail)
+            Verdict(Outcome.SHORT, "scikit-learn does not agree with OLS.", detail)
             if detail
-            else Verdict(Status.OK, "Solved directly.", "LinearRegression takes no steps, and agrees with OLS.")
+            else Verdict(Outcome.MINIMUM, "Solved directly.", "LinearRegression takes no steps, and agrees with OLS.")
         )
-        caveat = "scikit-learn's answer differs from it" if detail else ""
-        return Fit(problem, self, verdict, space.to_basis @ centred, space.coefficients(parameters), caveat=caveat)
+        why = "it missed the least-squares answer" if detail else ""
+        return Fit(problem, self, verdict, space.to_basis @ centred, space.coefficients(parameters), why_no_errors=why)
+
+    def script(self, fit: Fit) -> list[str]:
+        return [
+            "from sklearn.linear_model import LinearRegression",
+            "",
+            "# A tiny tol keeps every column. Any intercept is already a column of X.",
+            "theta = LinearRegression(fit_intercept=False, tol=1e-15).fit(X, y, sample_weight=w).coef_",
+        ]

@@ -1,42 +1,65 @@
-"""How a descent ended, in plain words, with the change that would mend it."""
+"""How a descent ended, in plain words. The run is over before it is compared with the optimum."""
 
 import math
 
 import numpy as np
 
-from lsq.base import MAX_STEPS, Array
-from lsq.solvers.coordinates import TOLERANCE
-from lsq.solvers.losses import Tukey
-from lsq.solvers.rates import exact_rates
-from lsq.solvers.result import Fix, Status, Verdict
-from lsq.solvers.stepping import Plan, Run
+from lsq.base import Array
+from lsq.solvers.defaults import default_rate
+from lsq.solvers.plan import Plan, Run
+from lsq.solvers.result import Outcome, Verdict
 from lsq.wording import count, number, percent, quoted, rounded_down
 
-_SAFE_RATE = Fix("Use a safe rate", {"rate": None})
-_SCALE = Fix("Scale the features", {"scale": True, "rate": None, "steps": None})
-_GO_ON = Fix("Run until it converges", {"steps": None})
-_OWN_CHOICES = Fix("Choose rate and steps for me", {"rate": None, "steps": None, "decay": False})
 
-
-def judge(plan: Plan, run: Run, losses: Array, needed: float | None, optimum: Array) -> Verdict:
-    """`needed` is the number of steps to converge, where theory gives it."""
-    objective = plan.objective
-    end, taken = run.parameters[-1], int(run.steps[-1])
+def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
+    objective, end = plan.objective, run.parameters[-1]
+    if diverged := divergence(plan, run, losses):
+        return diverged
+    if not objective.loss.convex and objective.is_flat(end) and losses[-1] > objective.minimum:
+        detail = f"Every point is beyond the {objective.loss.label} loss's threshold here, so the surface is flat."
+        return Verdict(Outcome.PLATEAU, "Stuck on a plateau.", detail)
+    optimum = objective.nearest_optimum(end)
     with np.errstate(over="ignore", invalid="ignore"):
-        arrived = objective.arrived(end)
-    if arrived:
-        return _arrived(plan, run, float(losses[-1]))
+        arrived = objective.is_at(end, optimum)
+    return _arrived(plan, run, float(losses[-1])) if arrived else _short(plan, run, losses, optimum)
 
-    exact = exact_rates(plan)
-    if exact and run.rate > exact[1]:
-        overflow = f", and the numbers overflow after step {taken:,} (your own code would print “not a number”)"
+
+def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
+    if run.arrival == run.steps[-1]:
+        return None
+    if limits := plan.limits:
+        if run.rate <= limits.stable:
+            return None
+        overflow = f", and the numbers overflow after step {run.steps[-1]:,} (your own code would print “not a number”)"
         detail = f"Each step overshoots further than the last{overflow if run.overflowed else ''}."
-        advice = f"Keep the rate under {number(exact[1], 6)}."
-        return Verdict(Status.DIVERGED, "Diverged.", f"{detail} {advice}", _SAFE_RATE)
-    if not exact and (run.overflowed or _blew_up(plan, run, losses)):
-        detail = "The steps overshoot and the loss grows. This kind of run has no exact limit: lower the rate."
-        return Verdict(Status.DIVERGED, "Diverged.", detail, _SAFE_RATE)
+        return Verdict(Outcome.DIVERGED, "Diverged.", f"{detail} Keep the rate under {number(limits.stable, 6)}.")
+    if not (run.overflowed or _blew_up(plan, run, losses)):
+        return None
+    usual = default_rate(plan)
+    advice = f"lower the rate to about {number(usual)}" if run.rate > usual else "lower the rate"
+    detail = f"The steps overshoot and the loss grows. This kind of run has no exact limit: {advice}."
+    return Verdict(Outcome.DIVERGED, "Diverged.", detail)
 
+
+def _arrived(plan: Plan, run: Run, loss: float) -> Verdict:
+    objective, taken = plan.objective, int(run.steps[-1])
+    steps = taken if run.arrival is None else run.arrival
+    headline = f"Converged in {count(steps, 'step')}." if steps else "The start is already at the minimum."
+    ran_on = f" It ran on to step {taken:,}, as asked." if steps < taken else ""
+    if objective.loss.quadratic:
+        detail = "Every coefficient has reached the exact least-squares answer."
+    elif objective.loss.convex:
+        detail = f"This is the minimum of the {objective.loss.label} loss, not of the squares that OLS minimises."
+    elif loss > objective.minimum * (1 + 1e-6) + 1e-20 * objective.problem.magnitude**2:
+        detail = f"The loss is {number(loss, 4)} here, and {number(objective.minimum, 4)} at the star.{ran_on}"
+        return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum after {count(steps, 'step')}.", detail)
+    else:
+        detail = f"The {objective.loss.label} loss can have other minima, which another start may find."
+    return Verdict(Outcome.MINIMUM, headline, detail + ran_on)
+
+
+def _short(plan: Plan, run: Run, losses: Array, optimum: Array) -> Verdict:
+    objective, end, steps = plan.objective, run.parameters[-1], count(int(run.steps[-1]), "step")
     excess = losses[-1] / objective.minimum - 1 if objective.minimum > 1e-20 * losses[0] else math.inf
     gaps = objective.space.gaps(end - optimum, optimum)
     where = _worst_coefficient(plan, end, optimum, gaps)
@@ -45,44 +68,24 @@ def judge(plan: Plan, run: Run, losses: Array, needed: float | None, optimum: Ar
             f"The loss is within {_at_most(excess)} of its minimum; {where}. Each step sees only "
             f"{count(plan.batch_size, 'row')}, so noise keeps the path jittering around the optimum."
         )
-        calmer = Fix("Let the rate decay", {"decay": True}) if plan.half_life == np.inf else None
-        return Verdict(Status.NOT_CONVERGED, f"Near the optimum after {count(taken, 'step')}.", detail, calmer)
+        return Verdict(Outcome.NEAR, f"Near the optimum after {steps}.", detail)
 
     looks_done = excess < 0.1 and gaps.max() > 0.001
     flat = f", although the loss is within {_at_most(excess)} of its minimum" if looks_done else ""
-    if needed is None:
-        needed = _extrapolated_steps(plan, run, optimum)
-    outlook = ""
-    if math.isfinite(needed):
-        outlook = f" It would take about {_roughly(needed)} steps."
-    elif exact:
-        outlook = " At this rate it would never get there."
-    return Verdict(
-        Status.NOT_CONVERGED,
-        f"Not converged after {count(taken, 'step')}.",
-        f"{where[0].upper()}{where[1:]}{flat}.{outlook}",
-        _remedy(plan, needed),
-    )
+    detail = f"{where[0].upper()}{where[1:]}{flat}. {_outlook(plan, run)}"
+    return Verdict(Outcome.SHORT, f"Not converged after {steps}.", detail.strip())
 
 
-def _arrived(plan: Plan, run: Run, loss: float) -> Verdict:
-    objective = plan.objective
-    steps = int(run.steps[-1]) if run.arrival is None else run.arrival
-    headline = f"Converged in {count(steps, 'step')}." if steps else "The start is already at the minimum."
-    if isinstance(objective.loss, Tukey):
-        restart = Fix("Start from the robust fit", {"start": None})
-        if loss >= objective.multiplier * objective.loss.threshold**2 / 3 * (1 - 1e-9):
-            detail = "Every point is beyond Tukey's threshold here, so the surface is flat and no step is taken."
-            return Verdict(Status.NOT_CONVERGED, "Stuck on a plateau.", detail, restart)
-        if loss > objective.minimum * (1 + 1e-6) + 1e-20 * objective.problem.magnitude**2:
-            detail = (
-                f"This is a local minimum, with loss {number(loss, 4)}; another has {number(objective.minimum, 4)}."
-            )
-            return Verdict(Status.OK, headline, detail, restart)
-        return Verdict(Status.OK, headline, "Tukey's loss can have other minima: click the map to start elsewhere.")
-    if objective.is_squared:
-        return Verdict(Status.OK, headline, "Every coefficient has reached the exact least-squares answer.")
-    return Verdict(Status.OK, headline, "This is the minimum of the chosen loss, so it differs from OLS.")
+def _outlook(plan: Plan, run: Run) -> str:
+    """Only what theory guarantees: a short run's own pace says little about its later steps."""
+    sentences = []
+    if run.forecast == math.inf:
+        sentences.append("At this rate it would never get there.")
+    elif run.forecast is not None and run.forecast > run.steps[-1]:
+        sentences.append(f"It would take about {_roughly(run.forecast)} steps.")
+    if plan.until_converged and plan.objective.space.scaled and plan.objective.is_narrow:
+        sentences.append("The terms are nearly collinear, so descent crawls along a valley; OLS has no such trouble.")
+    return " ".join(sentences)
 
 
 def _blew_up(plan: Plan, run: Run, losses: Array) -> bool:
@@ -107,28 +110,6 @@ def _worst_coefficient(plan: Plan, end: Array, optimum: Array, gaps: Array) -> s
     actual, best = space.coefficients(np.array([end, optimum]))[:, worst]
     best = best if abs(best) > space.negligible[worst] else 0.0
     return f"{name} is {number(actual, 4)} where the optimum has {number(best, 4)}"
-
-
-def _extrapolated_steps(plan: Plan, run: Run, optimum: Array) -> float:
-    """From how fast the distance shrank over the second half of the run."""
-    if plan.batch_size or plan.half_life < np.inf or len(run.steps) < 5:
-        return math.inf
-    distances = plan.objective.space.distance(run.parameters - optimum, optimum)
-    later = np.maximum.accumulate(distances[::-1])[::-1]  # the envelope, since momentum swings
-    middle, recent = np.searchsorted(run.steps, [run.steps[-1] * 0.4, run.steps[-1] * 0.8])
-    if not later[middle] > later[recent] > 0:
-        return math.inf
-    per_step = math.log(later[middle] / later[recent]) / (run.steps[recent] - run.steps[middle])
-    return float(max(run.steps[recent] + math.log(later[recent] / TOLERANCE) / per_step, run.steps[-1] + 1))
-
-
-def _remedy(plan: Plan, needed: float) -> Fix:
-    curvatures = plan.objective.curvatures
-    if needed > 10_000 and not plan.objective.space.scaled and curvatures[0] > 100 * curvatures[-1]:
-        return _SCALE
-    if needed <= (MAX_STEPS if exact_rates(plan) else 10_000) and not plan.until_converged:
-        return _GO_ON
-    return _OWN_CHOICES
 
 
 def _at_most(fraction: float) -> str:

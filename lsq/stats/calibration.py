@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq.base import InputError
-from lsq.solvers.exact import least_squares
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import weights_at
 
@@ -29,12 +28,12 @@ def calibrate(inference: Inference, readings: Sequence[float]) -> Calibration:
         raise InputError("Calibration needs a straight line: one numeric feature, at degree 1.")
     if not len(readings) or (basis.target.log and min(readings) <= 0):
         raise InputError("Give one or more readings, above zero if the target is logged.")
-    solution = least_squares(problem)[0]
+    solution = inference.fit.solution
     slope, centre = solution[-1], feature.centre if basis.intercept else 0.0
     rise = basis.target.encode(np.array(readings, dtype=float)).mean() - basis.target.centre
     rise -= solution[0] if basis.intercept else 0
-    if not slope:
-        return Calibration(np.nan, np.nan, np.nan, "The line is flat, so a reading says nothing about x.")
+    if not 0 < abs(slope) < 1e150:
+        return Calibration(np.nan, np.nan, np.nan, "The line is flat or upright, so a reading says nothing about x.")
 
     estimate = centre + rise / slope
     weight = weights_at(problem, [np.array([estimate])])[0]
@@ -51,7 +50,9 @@ def calibrate(inference: Inference, readings: Sequence[float]) -> Calibration:
     root = np.sqrt(max(b * b - a * c, 0)) if np.isfinite(c) else np.nan
     values = feature.decode(estimate + np.array([0, -b - root, -b + root]) / (a if np.isfinite(a) else 1))
     note = ""
-    if np.isnan(root):
+    if inference.fit.why_no_errors:
+        note = f"This run gives no interval, because {inference.fit.why_no_errors}."
+    elif np.isnan(root):
         note = "The data gives no estimate of the scatter here, so there is no interval."
     elif not feature.low <= estimate <= feature.high:
         note = "This is an extrapolation: it lies outside the range of the data."

@@ -1,4 +1,4 @@
-"""Signs that a least-squares line should not be trusted, each with what to do about it."""
+"""Signs that a fit should not be trusted, each with what to do about it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -13,7 +13,9 @@ from lsq.data.table import Kind
 from lsq.model.build import build_problem
 from lsq.model.factor import absorb, row_blocks
 from lsq.model.problem import Problem
-from lsq.stats.inference import Inference, leave_one_out_error, row_statistics
+from lsq.solvers.exact import Ols
+from lsq.solvers.result import Fit
+from lsq.stats.influence import leave_one_out_error, row_statistics, scatter
 from lsq.wording import listing, number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test
@@ -29,30 +31,47 @@ class Finding:
     advice: str
 
 
-def findings(problem: Problem) -> list[Finding]:
-    def look() -> list[Finding]:
-        inference = Inference(problem)
-        found = [_collinearity(inference)]
-        if inference.variance > 0 and inference.degrees_of_freedom > 2:
+Look = Finding | bool  # of a check: what it found, or else whether it could look
+
+
+@dataclass(frozen=True)
+class Findings:
+    found: list[Finding]
+    cleared: list[str]  # what was looked for and not found
+
+
+def findings(fit: Fit) -> Findings:
+    def look() -> Findings:
+        outcomes = {"collinearity": _collinearity(fit.problem)}
+        if _has_residuals_to_test(fit):
+            outcomes["curvature"] = curvature = _curvature(fit)
             # A missed curve also looks like unequal spread; mend it first.
-            found += [_curvature(problem) or _unequal_spread(problem), _influence(inference), autocorrelation(problem)]
-        return [finding for finding in found if finding]
+            outcomes["unequal spread"] = not isinstance(curvature, Finding) and _unequal_spread(fit)
+            outcomes["influential rows"] = _influence(fit)
+            outcomes["autocorrelation"] = autocorrelation(fit)
+        found = [outcome for outcome in outcomes.values() if isinstance(outcome, Finding)]
+        return Findings(found, [name for name, outcome in outcomes.items() if outcome is True])
 
-    return problem.once("findings", look)
+    return fit.once("findings", look)
 
 
-def _fitted_scores(problem: Problem) -> Array:
-    fitted = problem.y - problem.basis.target.centre - row_statistics(problem).residuals
+def _has_residuals_to_test(fit: Fit) -> bool:
+    return scatter(fit) > 0 and fit.rows_used - fit.problem.size > 2 and bool(row_statistics(fit).pulls.any())
+
+
+def _fitted_scores(fit: Fit) -> Array:
+    fitted = fit.problem.y - fit.problem.basis.target.centre - fit.residuals
     scores: Array = (fitted - fitted.mean()) / (fitted.std() or 1)
     return scores
 
 
-def _curvature(problem: Problem) -> Finding | None:
+def _curvature(fit: Fit) -> Look:
     """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
+    problem = fit.problem
     numeric = [i for i, f in enumerate(problem.basis.features) if f.column.kind is not Kind.TEXT][:5]
     if not numeric:
-        return None
-    scores, residuals = _fitted_scores(problem), row_statistics(problem).residuals
+        return False
+    scores, residuals = _fitted_scores(fit), row_statistics(fit).pulls
     # With one feature its own powers serve, even where the fitted line is flat.
     powers = [problem.model.degree + k for k in ((1, 2) if len(problem.inputs) == 1 else (1,))]
     width = problem.size + len(numeric) * len(powers) + 2 * (len(problem.inputs) > 1) + 1
@@ -69,10 +88,12 @@ def _curvature(problem: Problem) -> Finding | None:
     extra = int(np.sum(sizes > 1e-8))
     gained = float(np.sum((factor[own, -1] @ directions[:, :extra]) ** 2))
     total, spare = float(np.sum(factor[problem.size :, -1] ** 2)), len(scores) - problem.size - extra
-    if not extra or spare < 1 or gained < 0.005 * total:
-        return None
+    if not extra or spare < 1:
+        return False
+    if gained < 0.005 * total:
+        return True
     if special.fdtrc(extra, spare, gained / extra / (max(total - gained, 1e-30 * total) / spare)) > _FALSE_ALARMS:
-        return None
+        return True
     return Finding(
         "curvature",
         "The residuals follow a curve, so the model misses the shape of the data.",
@@ -80,13 +101,15 @@ def _curvature(problem: Problem) -> Finding | None:
     )
 
 
-def _unequal_spread(problem: Problem) -> Finding | None:
+def _unequal_spread(fit: Fit) -> Look:
     """Koenker's form of the Breusch-Pagan test, against the fitted values."""
-    squares = row_statistics(problem).residuals ** 2 * problem.shares()
-    squares, scores = squares / squares.max(), _fitted_scores(problem)
+    squares = row_statistics(fit).pulls ** 2 * fit.problem.shares()
+    squares, scores = squares / squares.max(), _fitted_scores(fit)
+    if not scores.any():
+        return False
     correlation = float(np.mean(squares * scores) / (squares.std() or np.inf))
     if special.chdtrc(1, len(squares) * correlation**2) > _FALSE_ALARMS or abs(correlation) < 0.05:
-        return None
+        return True
     return Finding(
         "unequal spread",
         f"The scatter {'grows' if correlation > 0 else 'shrinks'} with the fitted value, so ordinary errors mislead.",
@@ -94,29 +117,33 @@ def _unequal_spread(problem: Problem) -> Finding | None:
     )
 
 
-def _influence(inference: Inference) -> Finding | None:
-    problem, spare = inference.problem, inference.degrees_of_freedom
-    rows = row_statistics(problem)
+def _influence(fit: Fit) -> Look:
+    problem, rows = fit.problem, row_statistics(fit)
+    spare = fit.rows_used - problem.size
     squares: Array = np.nan_to_num(rows.standardised**2)
 
     # Compare with Student's t for the residual that the row has when it is left out.
     def beyond(chance: float) -> Mask:
         t = float(special.stdtrit(spare - 1, chance / 2))
-        return squares > spare * t**2 / (spare - 1 + t**2)
+        # A robust spread already leaves an outlier out.
+        return squares > (spare * t**2 / (spare - 1 + t**2) if fit.loss.quadratic else t**2)
 
     cooks = np.nan_to_num(rows.cooks)
-    outlying = beyond(_FALSE_ALARMS / len(squares)) & (cooks > 4 / len(squares))
+    outlying = beyond(_FALSE_ALARMS / len(squares)) & ((cooks > 4 / len(squares)) | (not fit.loss.quadratic))
     pulling = (cooks > 1) & beyond(_FALSE_ALARMS)
     alone = rows.leverage > max(0.95, 3 * problem.size / len(squares))
     flagged = np.flatnonzero(outlying | pulling | alone)
     if not len(flagged):
-        return None
+        return True
     flagged = flagged[np.argsort(-np.where(alone, np.inf, cooks)[flagged])]
     lines = problem.rows.lines[flagged].tolist()
     subject = f"Line {lines[0]}" if len(lines) == 1 else f"Each of the lines {listing(lines)}"
     if alone[flagged[0]]:
         what = f"{subject} decides a coefficient almost alone, or lies far from the rest."
         return Finding("influential row", what, "Check it, and collect more rows near it: nothing else confirms it.")
+    if not fit.loss.quadratic:
+        what = f"{subject} lies far from the rest. The {fit.loss.label} loss limits its pull."
+        return Finding("outlying row", what, "Check it for a slip.")
     return Finding(
         "influential row",
         f"{subject} lies far from the rest and pulls the fit (Cook's distance {number(cooks[flagged[0]], 2)}).",
@@ -124,10 +151,9 @@ def _influence(inference: Inference) -> Finding | None:
     )
 
 
-def _collinearity(inference: Inference) -> Finding | None:
-    problem = inference.problem
+def _collinearity(problem: Problem) -> Look:
     if len(problem.basis.features) < 2:
-        return None
+        return False
     # Powers and levels of one feature always overlap, so compare only what the other features explain.
     columns = problem.factor[int(problem.basis.intercept) : -1, :-1]
     inflation = {}
@@ -139,7 +165,7 @@ def _collinearity(inference: Inference) -> Finding | None:
             inflation[feature.name] = float(together @ together / (alone @ alone))
     names = [name for name, value in inflation.items() if value > 10]
     if not names:
-        return None
+        return len(problem.basis.terms) == len(problem.all_terms)  # a redundant term has its own warning
     return Finding(
         "collinearity",
         f"{listing(map(quoted, names))} can be nearly predicted from the other features "
@@ -161,16 +187,17 @@ def _times(problem: Problem) -> Array | None:
     return None
 
 
-def autocorrelation(problem: Problem) -> Finding | None:
+def autocorrelation(fit: Fit) -> Look:
     """Lag-one correlation of the residuals, in time order, when the table has a time."""
+    problem = fit.problem
     times, size = _times(problem), len(problem.y)
-    if times is None or size < 8 or not Inference(problem).variance > 0:
-        return None
-    errors = (row_statistics(problem).residuals * np.sqrt(problem.shares()))[np.argsort(times, kind="stable")]
+    if times is None or size < 8 or not _has_residuals_to_test(fit):
+        return False
+    errors = (row_statistics(fit).pulls * np.sqrt(problem.shares()))[np.argsort(times, kind="stable")]
     correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
     # Fitting a trend biases the correlation down by about two rows' worth.
     if correlation < 0.1 or special.ndtr(-(correlation + 2 / size) * np.sqrt(size)) > _FALSE_ALARMS:
-        return None
+        return True
     return Finding(
         "autocorrelation",
         f"Residuals that are next to each other in time are alike (correlation {number(correlation, 2)}), "
@@ -180,7 +207,7 @@ def autocorrelation(problem: Problem) -> Finding | None:
 
 
 def errors_by_degree(problem: Problem) -> pd.DataFrame:
-    """Training and leave-one-out error, up to a few degrees past the chosen one."""
+    """Training and leave-one-out error of least squares, up to a few degrees past the chosen one."""
     highest = min(max(problem.model.degree + 3, 8 if len(problem.y) <= 100_000 else 0), MAX_DEGREE)
     rows = []
     for degree in range(1, highest + 1):
@@ -189,5 +216,5 @@ def errors_by_degree(problem: Problem) -> pd.DataFrame:
             other = build_problem(problem.rows.table, replace(problem.model, degree=degree))
         except InputError:
             break
-        rows.append((degree, other.least_error, leave_one_out_error(other)))
+        rows.append((degree, other.least_error, leave_one_out_error(Ols().solve(other))))
     return pd.DataFrame(rows, columns=["degree", "training", "leave_one_out"])

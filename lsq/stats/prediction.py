@@ -13,7 +13,6 @@ from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Tabl
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
-from lsq.solvers.exact import least_squares
 from lsq.stats.inference import Inference
 from lsq.wording import listing, quoted
 
@@ -35,14 +34,14 @@ def options_for_new_rows(problem: Problem) -> ReadOptions:
 def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
     """The RESULTS at these encoded inputs, on the scale that the model was fitted on."""
     problem = inference.problem
-    fit, variance = np.empty(len(weights)), np.empty(len(weights))
+    fit, error = np.empty(len(weights)), np.empty(len(weights))
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         for rows in row_blocks(len(weights), problem.size, "Predicting"):
-            design = problem.basis.design([x[rows] for x in inputs])
-            fit[rows] = design @ least_squares(problem)[0] + problem.basis.target.centre
-            variance[rows] = inference.variance_of(design)
-        of_mean = inference.t_quantile * np.sqrt(variance)
-        of_one = inference.t_quantile * np.sqrt(variance + inference.variance / weights)
+            block = [x[rows] for x in inputs]
+            fit[rows] = inference.fit.predict(block)
+            error[rows] = inference.error_of(problem.basis.jacobian(inference.fit.solution, block))
+        of_mean = inference.t_quantile * error
+        of_one = inference.t_quantile * np.hypot(error, np.sqrt(inference.variance / weights))
         return dict(zip(RESULTS, (fit, fit - of_mean, fit + of_mean, fit - of_one, fit + of_one), strict=True))
 
 
@@ -109,6 +108,8 @@ def predict(inference: Inference, new: Table) -> Predictions:
     results["note"] = remarks
     if problem.basis.target.log:
         notes.append("Predictions are converted back from the logarithm, so each is a median, not a mean.")
+    if inference.variance > 0 and not inference.fit.loss.quadratic:
+        notes.append("A prediction interval is for an ordinary measurement, not for one of the outliers.")
     if not inference.degrees_of_freedom:
         notes.append("There are as many coefficients as rows, so nothing is left to estimate an interval from.")
     shown = pd.DataFrame({column.name: column.shown(column.values) for column in columns})

@@ -6,7 +6,6 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.model.problem import Problem
-from lsq.solvers.losses import Tukey
 from lsq.solvers.objective import Objective
 
 _SIDE = 81
@@ -48,7 +47,7 @@ def landscape(objective: Objective, axes: tuple[int, int | None], frame: Array, 
     space, centre = objective.space, objective.optimum
     half = _half_widths(objective, frame, [axis for axis in axes if axis is not None])
     middle = centre
-    if isinstance(objective.loss, Tukey):
+    if not objective.loss.convex:
         # Its basins lie around the OLS answer, which is a compromise between them.
         middle, half = space.least_squares, 1.3 * half
     reach = np.abs(extra - middle).max(axis=0)
@@ -93,6 +92,6 @@ def _half_widths(objective: Objective, frame: Array, shown: list[int]) -> Array:
     alone = rise / np.linalg.norm(space.factor, axis=0)
     if space.scaled:
         half[:] = half[shown].max() or alone[0]  # equal, so that a round bowl looks round
-    least = (0.05 if objective.is_squared else 1.25) if space.scaled else 0.6
+    least = (0.05 if objective.loss.quadratic else 1.25) if space.scaled else 0.6
     widths: Array = np.maximum(half, least * alone)
     return widths

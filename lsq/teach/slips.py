@@ -8,7 +8,7 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, InputError
-from lsq.solvers.losses import Cost
+from lsq.solvers.descent import Cost
 from lsq.wording import quoted
 
 Line = tuple[float, float]  # slope, intercept

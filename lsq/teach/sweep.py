@@ -8,19 +8,19 @@ import numpy as np
 from lsq.base import Array
 from lsq.model.problem import Problem
 from lsq.solvers.contraction import leap, steps_needed
+from lsq.solvers.defaults import default_rate
 from lsq.solvers.descent import Descent
-from lsq.solvers.losses import Absolute
-from lsq.solvers.optimizers import Adam
-from lsq.solvers.rates import default_rate, exact_rates, has_closed_form
-from lsq.solvers.result import Fit, Status, Trace, Verdict
-from lsq.solvers.stepping import Plan, kept_steps, walk
-from lsq.solvers.verdict import judge
+from lsq.solvers.plan import Plan, Run, kept_steps
+from lsq.solvers.result import Outcome, Status, Trace, Verdict
+from lsq.solvers.stepping import walk
+from lsq.solvers.verdict import divergence, judge
 from lsq.wording import count
 
 _WHOLE_STEPS = 40
 _SAMPLE_ROWS = 600
 _WORK = 6e7  # residuals that a sweep may compute
-ZONES = ("slow", "good", "oscillating", "diverging")
+_MOST_STEPS = 10_000
+_SLOW = 4  # times the steps of the default rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,91 +28,121 @@ class Sweep:
     rates: Array
     traces: list[Trace]
     verdicts: list[Verdict]
-    borders: list[float]  # the three rates between the ZONES
-    fastest: float
+    horizon: int  # the step that a drag shows: at their ends, all the stable runs would give the same line
+    zones: tuple[str, ...]
+    borders: list[float]  # between the zones
+    best: float | None  # None if no rate gets anywhere
+    is_fastest: bool  # whether `best` is the fastest of all rates, not just of those tried
     limit: float | None  # None where the zones are observed, not exact
-
-
-def held_steady(descent: Descent, fit: Fit) -> Descent:
-    """The settings for a drag. The steps are fixed, or every stable rate would end on the same line."""
-    if descent.steps is not None:
-        return replace(descent, rate=None)
-    assert fit.trace is not None
-    plan, taken = descent.plan(fit.problem), int(fit.trace.steps[-1])
-    decays = plan.half_life < math.inf
-    if plan.batch_size or decays:
-        steps = plan.steps
-    elif fit.status is Status.OK:
-        unit = 10 ** max(len(str(taken)) - 2, 1)
-        steps = min(max(math.ceil(taken / unit) * unit, 20), plan.steps)
-    else:
-        steps = 100 if fit.status is Status.DIVERGED else 1000
-    return replace(descent, rate=None, steps=steps, decay=decays)
 
 
 def sweep(problem: Problem, descent: Descent) -> Sweep:
     plan = descent.plan(problem)
     rates = _slider_rates(plan)
-    needed: list[float | None] = [None] * len(rates)
-    shortcuts = []
-    if has_closed_form(plan):
-        forecast = steps_needed(plan, rates)
-        runs, needed = leap(plan, rates, forecast, _WHOLE_STEPS), forecast.tolist()
+    if plan.has_closed_form:
+        horizon = _horizon(plan, float(steps_needed(plan, np.array([default_rate(plan)]))[0]))
+        preview, runs = plan, leap(plan, rates, steps_needed(plan, rates), _WHOLE_STEPS, horizon)
     else:
-        objective = plan.objective.sampled(_SAMPLE_ROWS)
-        batch_size = plan.batch_size and min(plan.batch_size, _SAMPLE_ROWS)
-        rows = batch_size or objective.rows_per_pass or problem.size
-        steps = min(plan.steps, 10_000, int(_WORK / (len(rates) * rows * (1 + problem.size / 50))))
-        if objective is not plan.objective or batch_size != plan.batch_size:
-            shortcuts.append(f"on a sample of {_SAMPLE_ROWS} rows")
-        if steps < plan.steps:
-            shortcuts.append(f"of the first {count(steps, 'step')}")
-        plan = replace(plan, objective=objective, steps=steps, batch_size=batch_size)
-        runs = walk(plan, rates, kept_steps(steps, _WHOLE_STEPS))
+        preview, horizon = _affordable(plan, len(rates))
+        runs = walk(preview, rates, np.union1d(kept_steps(preview.steps, _WHOLE_STEPS), [horizon]))
+    traces = [Trace(run.steps, run.parameters, preview.objective.cost(run.parameters)) for run in runs]
+    verdicts = [_verdict(plan, preview, run, trace) for run, trace in zip(runs, traces, strict=True)]
 
-    traces = [Trace(run.steps, run.parameters, plan.objective.cost(run.parameters)) for run in runs]
-    verdicts = [
-        judge(plan, run, trace.losses, steps_to_go, plan.objective.optimum)
-        for run, trace, steps_to_go in zip(runs, traces, needed, strict=True)
-    ]
-    if exact := exact_rates(plan):
-        fastest, limit = exact
-        # Past half the limit, the steepest direction overshoots at every step.
-        borders = [default_rate(plan) / 4, limit / 2, limit]
+    steps = np.array([_steps_to_converge(run, verdict) for run, verdict in zip(runs, verdicts, strict=True)])
+    best: float | None = float(rates[steps.argmin()]) if np.isfinite(steps).any() else None
+    zones = ("slow", "good", "oscillating", "diverging")
+    if limits := plan.limits:
+        # The good zone holds only rates that were seen to converge, within the steps allowed.
+        good = rates[np.isfinite(steps) & (rates >= min(default_rate(plan), limits.overshoot) / _SLOW)]
+        borders = [float(min([*good * (1 - 1e-9), limits.overshoot])), limits.overshoot, limits.stable]
+        best = fastest_rate(plan) if plan.has_closed_form else best
     else:
-        arrivals = [run.arrival if v.status is Status.OK else None for run, v in zip(runs, verdicts, strict=True)]
-        (fastest, borders), limit = _observed(rates, traces, verdicts, arrivals), None
+        best, borders = _observed(rates, traces, verdicts, steps, horizon)
+        zones = zones if np.isfinite(steps).any() else ("slow", "closest", *zones[2:])
+    limit = limits.stable if limits else None
+    return Sweep(rates, traces, verdicts, horizon, zones, borders, best, plan.has_closed_form, limit)
+
+
+def fastest_rate(plan: Plan) -> float:
+    """For plain descent. Theory's 2 / (L + l) is fastest in the long run, but from one start another can beat it."""
+    steepest, flattest = plan.objective.curvatures[[0, -1]].tolist()
+    best = 2 / (steepest + flattest)
+    rates = np.array([best, 1 / steepest, *(2 / steepest * (1 - np.geomspace(0.5, 1e-12, 200)))])
+    for _ in range(4):
+        needed = steps_needed(plan, rates)
+        best = float(rates[needed.argmin()])
+        nearest = np.sort(np.abs(rates - best))[3]
+        rates = np.array([best, *np.linspace(best - nearest, best + nearest, 40)])
+    return best
+
+
+def _horizon(plan: Plan, usual_steps: float) -> int:
+    if not plan.until_converged or usual_steps >= plan.steps:
+        return plan.steps
+    unit = 10 ** max(len(str(int(usual_steps))) - 2, 1)
+    return min(max(math.ceil(usual_steps / unit) * unit, 20), plan.steps)
+
+
+def _affordable(plan: Plan, runs: int) -> tuple[Plan, int]:
+    """The plan on fewer rows and steps if need be, and the horizon."""
+    batch_size = plan.batch_size and min(plan.batch_size, _SAMPLE_ROWS)
+    preview = replace(plan, objective=plan.objective.sampled(_SAMPLE_ROWS), batch_size=batch_size)
+    preview = replace(preview, steps=min(preview.steps_within(_WORK, runs), _MOST_STEPS))
+    if not plan.until_converged or plan.batch_size:
+        return preview, preview.steps
+    [usual] = walk(preview, np.array([default_rate(plan)]), np.zeros(1, dtype=int))
+    horizon = _horizon(preview, usual.steps[-1])
+    return replace(preview, steps=min(preview.steps, max(_SLOW * horizon, 1000))), horizon
+
+
+def _verdict(plan: Plan, preview: Plan, run: Run, trace: Trace) -> Verdict:
+    """The verdict that letting go will give, or else none."""
+    if diverged := divergence(preview, run, trace.losses):
+        return diverged
+    shortcuts = []
+    if preview.objective is not plan.objective or preview.batch_size != plan.batch_size:
+        shortcuts.append(f"on a sample of {_SAMPLE_ROWS} rows")
+    if preview.steps < plan.steps and run.steps[-1] == preview.steps:
+        shortcuts.append(f"of the first {count(preview.steps, 'step')}")
     if shortcuts:
-        preview = Verdict(Status.NOT_CONVERGED, f"A preview {', '.join(shortcuts)}.", "Let go for the full run.")
-        verdicts = [v if v.status is Status.DIVERGED else preview for v in verdicts]
-    return Sweep(rates, traces, verdicts, borders, fastest, limit)
+        return Verdict(Outcome.PREVIEW, f"A preview {', '.join(shortcuts)}.", "Let go for the full run.")
+    return judge(plan, run, trace.losses)
+
+
+def _steps_to_converge(run: Run, verdict: Verdict) -> float:
+    if verdict.status is Status.OK:
+        return int(run.steps[-1]) if run.arrival is None else run.arrival
+    return run.arrival if verdict.outcome is Outcome.PREVIEW and run.arrival == run.steps[-1] else math.inf
 
 
 def _slider_rates(plan: Plan) -> Array:
     usual = default_rate(plan)
-    if exact := exact_rates(plan):
-        low, high = usual / 100, exact[1] * 2.5
-    elif isinstance(plan.optimizer, Adam) or isinstance(plan.objective.loss, Absolute):
+    if limits := plan.limits:
+        low, high = min(usual / 100, limits.overshoot / 10), limits.stable * 2.5
+    elif plan.optimizer.fixed_stride or not plan.objective.loss.smooth:
         low, high = usual / 300, usual * 1000
     else:
         low, high = usual / 100, 20 / float(plan.objective.curvatures[0])
-    return np.array([float(f"{rate:.3g}") for rate in np.geomspace(low, high, 101 if exact else 73)])
+    return np.array([float(f"{rate:.3g}") for rate in np.geomspace(low, high, 101 if limits else 73)])
 
 
 def _observed(
-    rates: Array, traces: list[Trace], verdicts: list[Verdict], arrivals: list[int | None]
+    rates: Array, traces: list[Trace], verdicts: list[Verdict], steps: Array, horizon: int
 ) -> tuple[float, list[float]]:
+    """The best rate, and the borders of the unbroken stretch of good ones around it."""
     diverged = np.array([verdict.status is Status.DIVERGED for verdict in verdicts])
-    endings = np.where(diverged, np.inf, [trace.losses[-4:].max() for trace in traces])
-    steps = np.array([np.inf if arrival is None else arrival for arrival in arrivals])
-    best = int(steps.argmin() if np.isfinite(steps).any() else endings.argmin())
-    with np.errstate(invalid="ignore"):
-        slack = min(0.02 * endings[best], 0.02 * abs(traces[0].losses[0] - endings[best]))
-        good = np.isfinite(steps) | (endings <= endings[best] + max(slack, 1e-9 * traces[0].losses[0]))
+    if np.isfinite(steps).any():
+        best, good = int(steps.argmin()), steps <= _SLOW * horizon
+    else:
+        endings = np.where(diverged, np.inf, [trace.losses[-4:].max() for trace in traces])
+        best, opening = int(endings.argmin()), traces[0].losses[0]
+        with np.errstate(invalid="ignore"):
+            slack = 0.02 * min(endings[best], abs(opening - endings[best]))
+            good = endings <= endings[best] + max(slack, 1e-9 * opening)
     cliff = best + int(np.append(diverged[best:], True).argmax())
     low = best - int(np.append(~good[:best][::-1], True).argmax())
     # Above the best rate, a run may still arrive, but only after climbing higher than it began.
     good &= (rates <= rates[best]) | np.array([trace.losses.max() <= 1.05 * trace.losses[0] for trace in traces])
     high = best + int(np.append(~good[best:cliff], True).argmax())
-    edges = np.concatenate([rates[:1], np.sqrt(rates[1:]) * np.sqrt(rates[:-1]), rates[-1:]])
+    edges = np.concatenate([rates[:1] * (1 - 1e-9), np.sqrt(rates[1:]) * np.sqrt(rates[:-1]), rates[-1:]])
     return float(rates[best]), edges[[low, high, cliff]].tolist()

@@ -10,9 +10,9 @@ from lsq.base import Array
 from lsq.data.layout import unique_names
 from lsq.model.problem import Problem
 from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.optimizers import Plain, State
-from lsq.solvers.result import Trace
-from lsq.solvers.stepping import Plan, batch_rows
+from lsq.solvers.optimizers import Memory
+from lsq.solvers.result import Fit, Trace
+from lsq.solvers.stepping import batch_rows
 
 SHOWN_ROWS = 100
 
@@ -65,8 +65,8 @@ class Step:
     row_count: int
     cost: float  # over those rows
     gradient: Array
-    state_before: State  # the optimizer's
-    state: State
+    memory_before: Memory  # the optimizer's
+    memory: Memory
     direction: Array
     rate: float
 
@@ -80,17 +80,19 @@ def last_whole_step(trace: Trace) -> int:
     return int(np.sum(trace.steps == np.arange(len(trace.steps)))) - 1
 
 
-def work_step(plan: Plan, rate: float, trace: Trace, number: int) -> Step:
+def work_step(fit: Fit, number: int) -> Step:
     """The update that leads to step `number`, counted from 1."""
-    objective, problem = plan.objective, plan.objective.problem
+    (plan, trace), problem = fit.descent, fit.problem
+    objective = plan.objective
+    assert fit.rate
     groups = batch_rows(len(problem.y), plan.batch_size, plan.seed, 1) if plan.batch_size else None
     batches = [group[0] for group in islice(groups, number)] if groups else None
-    state = plan.optimizer.init(plan.start)
-    for done in range(number - 1 if isinstance(plan.optimizer, Plain) else 0, number):
+    memory = plan.optimizer.init(plan.start)
+    for done in range(0 if memory else number - 1, number):
         batch = objective.batch(batches[done]) if batches else None
         gradient = objective.gradient(trace.parameters[done], batch)
-        earlier = state
-        direction, state = plan.optimizer.update(gradient, state, done + 1)
+        earlier = memory
+        direction, memory = plan.optimizer.update(gradient, memory, done + 1)
 
     before, cost = trace.parameters[number - 1], float(trace.losses[number - 1])
     if batch:
@@ -102,8 +104,8 @@ def work_step(plan: Plan, rate: float, trace: Trace, number: int) -> Step:
     columns |= {} if problem.weights is None else {"w": shares}
     columns |= {"y": y, "prediction ŷ": design @ before, "residual r = ŷ − y": design @ before - y}
     rows = pd.DataFrame(columns, index=pd.Index(problem.rows.lines[shown], name="line"))
-    now = float(plan.rate_at(rate, number - 1))
-    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, earlier, state, direction, now)
+    now = fit.rate * plan.decay ** (number - 1)
+    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, earlier, memory, direction, now)
 
 
 def iterations(space: Coordinates, trace: Trace) -> pd.DataFrame:

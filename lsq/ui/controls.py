@@ -1,181 +1,133 @@
 """The method and its settings."""
 
+import re
+
 import streamlit as st
 
-from lsq.base import MAX_STEPS
-from lsq.solvers.descent import TEXTBOOK
-from lsq.solvers.losses import Cost, LossName
-from lsq.solvers.methods import ONLY_SQUARED, Method
-from lsq.solvers.optimizers import OptimizerName
-from lsq.solvers.result import Status
+from lsq.base import InputError
+from lsq.settings import in_app
+from lsq.solvers.descent import TEXTBOOK, Cost
+from lsq.solvers.losses import LOSSES
+from lsq.solvers.methods import METHODS, ONLY_SQUARED
+from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.solvers.result import Outcome
 from lsq.teach.landscape import chosen_axes
-from lsq.ui import text
-from lsq.ui.links import LEVELS
+from lsq.ui import text, widgets
 from lsq.ui.state import Session
-from lsq.ui.widgets import bound, setting
-from lsq.wording import listing
+from lsq.wording import listing, quoted
 
 COSTS = {Cost.MSE: "1/m (mean squared error)", Cost.HALF_MSE: "1/2m (half of it)"}
+_LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
 def toolbar(state: Session) -> None:
-    method, descent = state.settings.view.method, state.settings.descent
-    methods = [choice for choice in Method if choice is not Method.RLS or choice is method]
+    method = state.project.solving.method
+    offered = {name: kind.label for name, kind in METHODS.items() if name != "rls" or name == method}
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
-        setting(
-            st.segmented_control,
-            "Method",
-            "view",
-            "method",
-            options=methods,
-            required=True,
-            format_func=lambda choice: choice.label,
-            label_visibility="collapsed",
-        )
-        if method is Method.GD:
-            why = "Descend on standardised features. The coefficients are still given in the file's units."
-            setting(st.toggle, "Scale features", "descent", "scale", help=why)
-            setting(
-                st.number_input,
-                "Steps",
-                "descent",
-                "steps",
-                min_value=0,
-                max_value=MAX_STEPS,
-                value=None,
-                placeholder="until converged",
-                width=185,
-            )
-            why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
-            st.button("Textbook", on_click=state.use, args=(TEXTBOOK,), help=why)
-        elif method is Method.RLS:
-            setting(
-                st.number_input,
-                "Forgetting",
-                "recursive",
-                "forgetting",
-                min_value=1e-9,
-                max_value=1.0,
-                step=0.01,
-                format="%g",
-                width=185,
-            )
+        widgets.segments("method", offered, label_visibility="collapsed")
+        # Always there, so that More keeps its place in the page, and stays open, when the method changes.
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            _main_settings(state, method)
         with st.popover("More", key="more"):
-            _more(state)
+            _more(state, method)
     with st.container():
-        if method is not Method.GD and descent.loss is not LossName.SQUARED:
+        if method != "gd" and not LOSSES[state.project.descent.loss].quadratic:
             text.callout("note", f"{ONLY_SQUARED}. This is the fit for squared loss.")
 
 
-def _more(state: Session) -> None:
-    method, descent = state.settings.view.method, state.settings.descent
+def _main_settings(state: Session, method: str) -> None:
+    if method == "gd":
+        widgets.toggle("scale", help="Descend on standardised features. The equation stays in the file's units.")
+        widgets.number("steps", placeholder="until converged", width=185)
+        why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
+        st.button("Textbook", on_click=lambda: state.change(**TEXTBOOK.keywords()), help=why)
+    elif method == "rls":
+        widgets.number("forgetting", width=185)
+
+
+def _more(state: Session, method: str) -> None:
     left, right = st.container(width=460).columns(2)
     with left:
-        setting(st.selectbox, "Loss", "descent", "loss", options=list(LossName), format_func=str.capitalize)
-    if method is Method.GD:
-        with left:
-            setting(
-                st.number_input,
-                "Rows in each step",
-                "descent",
-                "batch_size",
-                min_value=1,
-                value=None,
-                placeholder="all",
-                help="1 is stochastic descent; a few dozen is mini-batch.",
-            )
-            setting(st.selectbox, "Cost", "descent", "cost", options=list(Cost), format_func=COSTS.get)
-            setting(st.toggle, "Let the rate decay", "descent", "decay")
-        with right:
-            setting(
-                st.selectbox,
-                "Optimizer",
-                "descent",
-                "optimizer",
-                options=list(OptimizerName),
-                format_func=str.capitalize,
-            )
-            setting(
-                st.number_input,
-                "Shuffle seed",
-                "descent",
-                "seed",
-                min_value=0,
-                max_value=2**32 - 1,
-                disabled=descent.batch_size is None,
-            )
+        widgets.select("loss", {name: kind.label.capitalize() for name, kind in LOSSES.items()})
+    with right.container():
+        if method == "gd":
+            widgets.select("optimizer", {name: kind.label for name, kind in OPTIMIZERS.items()})
+            widgets.number("seed", disabled=state.project.descent.batch_size is None)
             _start(state)
-    with right:
-        bound(
-            st.toggle,
-            "Recursive least squares",
-            "recursive",
-            method is Method.RLS,
-            lambda on: state.change("view", method=Method.RLS if on else Method.GD),
-            help="Take in the rows one at a time, and optionally forget the older ones.",
-        )
+    with left.container():
+        if method == "gd":
+            widgets.number("batch_size", placeholder="all", help="1 is stochastic descent; a few dozen is mini-batch.")
+            widgets.select("cost", COSTS)
+            widgets.toggle("decay")
+    right.toggle(
+        "Recursive least squares",
+        method == "rls",
+        help="Take in the rows one at a time, and optionally forget the older ones.",
+        **widgets.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
+    )
     if state.problem.size > 2:
-        names = state.problem.names
-        axes = [names[axis or 0] for axis in chosen_axes(state.problem, state.settings.view.axes)]
         with left:
-            bound(
-                st.selectbox,
-                "Map: across",
-                "across",
-                axes[0],
-                lambda name: _use_axes(state, name, axes[1], axes),
-                options=names,
-            )
+            _axis(state, "Map: across", 0)
         with right:
-            bound(
-                st.selectbox,
-                "Map: up",
-                "up",
-                axes[1],
-                lambda name: _use_axes(state, axes[0], name, axes),
-                options=names,
-            )
+            _axis(state, "Map: up", 1)
 
 
-def _use_axes(state: Session, across: str, up: str, before: list[str]) -> None:
-    state.change("view", axes=(across, up) if across != up else tuple(reversed(before)))
+def _axis(state: Session, label: str, which: int) -> None:
+    def shown() -> list[str]:
+        return [state.problem.names[axis or 0] for axis in chosen_axes(state.problem, state.project.view.axes)]
+
+    def use(name: str) -> None:
+        axes = shown()
+        if name == axes[1 - which]:
+            axes.reverse()
+        axes[which] = name
+        state.change(axes=axes)
+
+    widgets.select_box(label, f"axis-{which}", shown()[which], use, widgets.as_is(state.problem.names))
 
 
 def _start(state: Session) -> None:
-    names = state.problem.names
+    decimal_commas = state.table.reading.decimal == ","
 
     def use(typed: str) -> None:
-        try:
-            start = tuple(float(part) for part in typed.strip("() ").replace("−", "-").replace(",", " ").split())
-        except ValueError:
-            start = None
-        if start is None or len(start) not in (0, len(names)):
-            state.complaint = f"The start needs one number each for {listing(names)}, separated by commas."
-        else:
-            state.change("descent", start=start or None)
+        names, inner = state.problem.names, typed.strip("()[] ")
+        parts = [part for part in re.split(r";|,?\s+", inner) if part]
+        if len(parts) != len(names):
+            parts = [part for part in re.split(r"[;,\s]", inner) if part]
+        if len(parts) not in (0, len(names)):
+            raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
+        state.change(start=[widgets.read_number(part) for part in parts] or None)
 
-    shown = ", ".join(f"{value:.6g}" for value in state.settings.descent.start or ())
-    why = "The coefficients to start from, in the file's units, intercept first. Or click the contour map."
-    bound(st.text_input, "Start", "start", shown, use, placeholder="automatic", help=why)
+    shown = [widgets.spell_number(value, 6) for value in state.project.descent.start or ()]
+    why = "The coefficients to start from, in the file's units, intercept first. Or click the map."
+    widgets.text_box(
+        "Start", "start", ("; " if decimal_commas else ", ").join(shown), use, placeholder="automatic", help=why
+    )
 
 
 def heading(title: str, state: Session) -> None:
     """With the fit that the page is about, and the rows that it left out."""
     st.header(title, anchor=False)
     fit, rows = state.fit, state.problem.rows
+    method = fit.solver.label if fit.loss.quadratic else f"{fit.solver.label}, {fit.loss.label} loss"
+    trouble = "" if fit.verdict.outcome is Outcome.MINIMUM else f" {fit.verdict.headline}"
     left_out = f" {rows.summary()}" if rows.left_out_count else ""
-    trouble = "" if fit.status is Status.OK else f" {fit.verdict.headline}"
-    text.caption(
-        f"{state.settings.view.method.label}: {fit.equation}.{trouble} Rows used: {fit.rows_used:,}.{left_out}"
-    )
+    text.caption(f"{method}: {fit.equation}.{trouble} Rows used: {fit.rows_used:,}.{left_out}")
+
+
+def missing_errors(state: Session) -> None:
+    """Why there are no errors or intervals, and the way to those of least squares."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if why := state.fit.why_no_errors:
+            text.callout("warning", f"This run has no standard errors or intervals, because {why}.")
+            st.button("Use least squares, with its intervals", on_click=lambda: state.change(method="ols"))
+        else:
+            text.callout("note", " ".join(map(in_app, state.inference.notes)))
 
 
 def uncertainty(state: Session) -> None:
+    levels = sorted({*_LEVELS, state.project.uncertainty.level})
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        setting(
-            st.segmented_control, "Level", "view", "level", options=LEVELS, format_func="{:.0%}".format, required=True
-        )
+        widgets.segments("level", {level: f"{100 * level:g}%" for level in levels})
         why = "Errors that stay right when the scatter is larger for some rows than for others."
-        setting(st.toggle, "Robust errors (HC3)", "view", "robust", help=why)
-    if state.settings.view.robust and not state.inference.std_errors[0] >= 0:
-        text.callout("note", "Robust errors are undefined here, because one row alone determines a coefficient.")
+        widgets.toggle("robust_errors", help=why)

@@ -1,6 +1,8 @@
 """The residual charts, where points can be picked and excluded, and what that changed."""
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -8,8 +10,10 @@ import streamlit as st
 from lsq.base import InputError
 from lsq.model.build import build_problem
 from lsq.model.spec import check_lines
+from lsq.settings import in_app
+from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
-from lsq.ui import text
+from lsq.ui import text, widgets
 from lsq.ui.state import Session
 from lsq.views import markup
 from lsq.views.diagnostics import residual_charts
@@ -19,53 +23,62 @@ from lsq.wording import listing, plus_minus, quoted
 _TOOLS = {"modeBarButtons": [["pan2d", "select2d", "zoom2d", "resetScale2d"]]}
 
 
+def _lines(lines: Collection[int]) -> str:
+    return f"{'line' if len(lines) == 1 else 'lines'} {listing(sorted(lines))}"
+
+
 def _exclude(state: Session, lines: set[int]) -> None:
-    model = state.settings.model
+    model = state.project.model
     try:
         check_lines(state.table, frozenset(lines))
         build_problem(state.table, replace(model, excluded=model.excluded | lines))
     except InputError as error:
-        state.complaint = f"Nothing was excluded. {error}"
+        state.notify(f"Nothing was excluded. {in_app(error)}")
     else:
-        state.change("model", excluded=model.excluded | lines)
+        state.change(excluded=model.excluded | lines)
+
+
+def _restore(state: Session, line: int) -> None:
+    state.change(excluded=state.project.model.excluded - {line})
 
 
 def charts(state: Session) -> None:
     picked: set[int] = set()
-    figures = residual_charts(state.problem)
+    figures = residual_charts(state.fit)
     for place, (name, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
         event = place.plotly_chart(
             figure,
-            key=f"{name}-{state.loads}-{hash(state.settings.model)}",
+            key=f"{name}-{state.id}-{hash((state.table, state.project.model, state.project.solver))}",
             on_select="rerun",
             config=CONFIG | _TOOLS,
             alt=figure.layout.title.text,
         )
         picked |= {int(figure.data[0].customdata[point["point_index"]]) for point in event.selection.points}
 
-    def exclude_typed() -> None:
-        typed, st.session_state["lines"] = st.session_state["lines"], ""
+    def exclude_typed(typed: str) -> None:
         if not re.search(r"[^\d\s,;]|\d{10}", typed):
             _exclude(state, set(map(int, re.findall(r"\d+", typed))))
         else:
-            state.complaint = f"{quoted(typed)} is not a list of line numbers."
+            state.notify(f"{quoted(typed)} is not a list of line numbers.")
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = (
-            f"Exclude line{'s' * (len(picked) > 1)} {listing(sorted(picked))}"
-            if picked
-            else "Click a point to exclude it (Shift for more)"
-        )
+        label = f"Exclude {_lines(picked)}" if picked else "Click a point to exclude it (Shift for more)"
         st.button(label, on_click=_exclude, args=(state, picked), disabled=not picked, type="primary")
-        st.text_input("Or exclude by line number", key="lines", on_change=exclude_typed, placeholder="7, 12", width=220)
+        widgets.text_box("Or exclude by line number", "lines", "", exclude_typed, placeholder="7, 12", width=220)
 
 
 def what_changed(state: Session) -> None:
-    model = state.settings.model
+    model = state.project.model
     if not model.excluded:
         return
-    everything = state.table, replace(model, excluded=frozenset())
-    whole = state.derive("all rows", everything, lambda: build_problem(*everything))
+    table, solver, everything = state.table, state.project.solver, replace(model, excluded=frozenset())
+
+    def with_every_row() -> Fit | None:
+        with suppress(InputError):  # an excluded row may be one that no fit can take
+            return solver.solve(build_problem(table, everything))
+        return None
+
+    whole = state.derive("all rows", (table, everything, solver), with_every_row)
 
     def summary(inference: Inference) -> dict[tuple[bool, str], object]:
         terms, overall = inference.terms(), inference.model()
@@ -73,19 +86,14 @@ def what_changed(state: Session) -> None:
         label = markup.r_squared_label(model.intercept)
         return {**estimates, (False, label): overall["r_squared"], (False, "residual SD"): overall["residual_sd"]}
 
-    before, after = summary(replace(state.inference, problem=whole)), summary(state.inference)
+    before, after = summary(replace(state.inference, fit=whole)) if whole else {}, summary(state.inference)
     header = [
         "what changed",
         "with every row",
-        f"without line{'s' * (len(model.excluded) > 1)} {listing(sorted(model.excluded))}",
+        f"without {_lines(model.excluded)}",
     ]
-    st.html(markup.table(header, [(key[1], value, after.get(key)) for key, value in before.items()]), width=640)
+    st.html(markup.table(header, [(key[1], before.get(key), after.get(key)) for key in before | after]), width=640)
     with st.container(horizontal=True):
         for line in sorted(model.excluded)[:8]:
-            st.button(
-                f"Restore line {line}",
-                on_click=state.change,
-                args=("model",),
-                kwargs={"excluded": model.excluded - {line}},
-            )
+            st.button(f"Restore line {line}", on_click=_restore, args=(state, line))
     text.caption("Exclusions apply on every page and in every export.")

@@ -1,7 +1,7 @@
 """What surrounds every page: styles, progress, errors and the link in the address bar."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,8 +9,8 @@ import streamlit as st
 
 from lsq import progress
 from lsq.base import InputError
-from lsq.ui import text
-from lsq.ui.state import session
+from lsq.ui import downloads, text
+from lsq.ui.state import Session
 from lsq.views import markup
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
@@ -18,31 +18,45 @@ _QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15
 
 
 @contextmanager
-def page_frame() -> Iterator[None]:
+def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
+    """Yields what to call once the data is loaded, before the page itself."""
     st.html(f"<style>{_STYLE}</style>")
     bar = st.container(key="progress").empty()
-    state = session()
-    with st.container(key="notices"):
-        for notice in filter(None, [*state.link_notes, state.complaint]):
-            text.callout("warning", notice)
-    state.complaint = ""
+    notices = st.container(key="notices")
+    if page != state.page:
+        state.page = page
+        state.clear_seen_notices()
     due = time.monotonic() + _QUIET_SECONDS
 
-    def show_progress(task: str, fraction: float) -> None:
+    def show_progress(task: str, fraction: float | None) -> None:
         # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
         nonlocal due
-        if time.monotonic() > due or task.endswith("…"):
-            bar.progress(fraction, task)
+        if time.monotonic() > due or fraction is None:
+            bar.progress(fraction or 0.0, task)
             due = time.monotonic() + _UPDATE_SECONDS
 
+    def begin() -> None:
+        with notices:
+            for notice in state.notices:
+                text.callout("warning", notice)
+        if (link := state.link()) != st.query_params.to_dict():
+            st.query_params.from_dict(link)
+
     with progress.listening(show_progress):
-        try:
-            yield
-        except InputError as error:
-            text.callout("error", str(error))
+        with _showing_errors():
+            yield begin
+        with notices, _showing_errors():
+            downloads.deliver()
     bar.empty()
-    if (link := state.link()) != st.query_params.to_dict():
-        st.query_params.from_dict(link)
+    state.notices_seen = True
+
+
+@contextmanager
+def _showing_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        text.callout("error", error)
 
 
 def show_failure(_: Exception) -> bool:

@@ -1,59 +1,46 @@
 """The live views. Python computes every path; the browser only picks one and draws it."""
 
-from typing import Any
+from dataclasses import replace
 
-import streamlit as st
-
+from lsq.base import InputError
 from lsq.solvers.descent import Descent
-from lsq.teach.sweep import held_steady, sweep
-from lsq.ui.server import ASSETS, LIVE
+from lsq.teach.fixes import offer_fix
+from lsq.teach.sweep import sweep
+from lsq.ui import widgets
+from lsq.ui.components import Message, mount
 from lsq.ui.state import Session
 from lsq.views.scene import Scene
 
-_KEY = "live"
-_DESCENT_FIELDS = {"rate", "steps", "decay", "scale", "start"}
-_HTML = (LIVE / "live.html").read_text(encoding="utf-8")
-_CSS = (LIVE / "live.css").read_text(encoding="utf-8")
-_LOADER = f"""
-export default function (component) {{
-  const loaded = import(location.origin + "{ASSETS}/live/index.js");
-  loaded.then((live) => live.render(component));
-  return () => loaded.then((live) => live.remove(component.parentElement));
-}}
-"""
+_CHANGEABLE = {*Descent.declared(), "log_loss"}
 
 
 def show(state: Session) -> None:
-    fit, settings = state.fit, state.settings
-    scene = Scene.of(fit, settings.descent, settings.view.axes)
+    project, fit = state.project, state.fit
+    descent, model = project.descent, project.model
+    scene = Scene.of(fit, descent.scale, project.view.axes)
+    fix = slider = None
+    if fit.plan:
+        at_any_rate = replace(descent, rate=None)
+        swept = state.derive("sweep", (fit.problem, at_any_rate), lambda: sweep(fit.problem, at_any_rate))
+        slider = state.derive("slider", (swept, scene.land.axes), lambda: scene.slider(swept))
+        fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
     data = {
         # Zoom is kept for as long as this stays the same.
-        "subject": str(hash((state.table, settings.model.target, settings.model.features, settings.model.logged))),
-        "logLoss": settings.view.log_loss,
-        "answered": state.typed.get("answered", 0),
+        "subject": str(hash((state.work, model.target, model.features, model.logged))),
+        "logLoss": project.view.log_loss,
+        "decimal": state.table.reading.decimal,
         "backdrop": scene.backdrop(),
-        "run": scene.run(),
-        "slider": None,
+        "run": scene.run(fix),
+        "slider": slider,
     }
-    if isinstance(fit.solver, Descent):
-        steady = held_steady(settings.descent, fit)
-        swept = state.derive("sweep", (fit.problem, steady), lambda: sweep(fit.problem, steady))
-        data["slider"] = state.derive("slider", (swept, scene.land.axes), lambda: scene.slider(swept, steady))
-
-    def changed() -> None:
-        if event := st.session_state[_KEY].get("event"):
-            _apply(state, scene, event)
-
-    component = st.components.v2.component("lsq_live", html=_HTML, css=_CSS, js=_LOADER, isolate_styles=False)
-    component(key=_KEY, data=data, on_event_change=changed)
+    mount("live", state, data, lambda message: _hear(state, message))
 
 
-def _apply(state: Session, scene: Scene, event: dict[str, Any]) -> None:
-    state.typed["answered"] = event["serial"]
-    changes = {field: value for field, value in event.items() if field in _DESCENT_FIELDS}
-    if "click" in event:
-        changes["start"] = scene.start_at(*event["click"])
-    if changes:
-        state.change("descent", **changes)
-    if "logLoss" in event:
-        state.change("view", log_loss=bool(event["logLoss"]))
+def _hear(state: Session, message: Message) -> None:
+    changes = {name: value for name, value in message.items() if name in _CHANGEABLE}
+    if (typed := message.get("typedRate")) is not None:
+        try:
+            changes |= {"rate": widgets.read_number(typed) if typed else None, "typed_rate": bool(typed)}
+        except InputError as error:
+            state.notify(error)
+    state.change(**changes)

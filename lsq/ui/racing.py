@@ -1,17 +1,15 @@
 """The Compare page's race."""
 
-from dataclasses import replace
+from dataclasses import asdict, fields
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from lsq.solvers.descent import Descent
-from lsq.solvers.optimizers import OptimizerName
-from lsq.teach.comparison import MOST_RACE_STEPS, MOST_RUNNERS, Lineup, line_up, race
-from lsq.ui import text
-from lsq.ui.links import MOST_PASSES
+from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.teach.race import MOST_PASSES, MOST_RACE_STEPS, MOST_RUNNERS, Entrant, Lineup, Runner, race
+from lsq.ui import grid, text, widgets
 from lsq.ui.state import Session
-from lsq.ui.widgets import setting
 from lsq.views import markup
 from lsq.views.race import race_losses, race_map
 
@@ -20,89 +18,65 @@ _LINEUPS = {
     Lineup.SCALING: "Raw or scaled",
     Lineup.BATCHES: "Batch sizes",
     Lineup.OPTIMIZERS: "Optimizers",
+    Lineup.OWN: "Your runs",
 }
 
 
 def show(state: Session) -> None:
+    problem, descent, chosen = state.problem, state.project.descent, state.project.race
+    has_own = chosen.runs or chosen.lineup is Lineup.OWN
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        setting(
-            st.segmented_control,
-            "Line-up",
-            "view",
-            "lineup",
-            options=list(Lineup),
-            format_func=_LINEUPS.get,
-            required=True,
-        )
-        setting(
-            st.number_input,
-            "Passes through the data",
-            "view",
-            "passes",
-            min_value=1,
-            max_value=MOST_PASSES,
-            step=10,
-            width=180,
-        )
-    problem, view = state.problem, state.settings.view
-    charts = st.container()
-    runs = _edited(state, line_up(problem, state.settings.descent, view.lineup))
-    if not runs:
-        return
-    runners = state.derive(
-        "race", (problem, tuple(runs.items()), view.passes), lambda: race(problem, runs, view.passes)
-    )
-    maps = sorted({run.scale for run in runs.values()})
-    with charts:
-        *places, beside = st.columns(len(maps) + 1)
-        for place, scaled in zip(places, maps, strict=True):
-            with place:
-                text.chart(race_map(problem, runners, scaled, view.axes))
-        with beside:
-            text.chart(race_losses(problem, runners, view.passes))
-        rows = [
-            (r.name, r.fit.solver.rate, r.fit.mse, str(r.fit.verdict))
-            for r in runners
-            if isinstance(r.fit.solver, Descent)
-        ]
-        st.html(markup.table(["run", "rate", "MSE", "how it ended"], rows, numeric=False))
-        cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
-        text.caption("The race is on squared loss." + f" A run stops after {MOST_RACE_STEPS:,} steps." * cut)
-
-
-def _edited(state: Session, runs: dict[str, Descent]) -> dict[str, Descent]:
-    """The line-up as the user has changed it. Edits are kept until the line-up itself changes."""
-    slot = f"runs-{hash(tuple(runs.items()))}"
-    key = f"{slot}-{state.loads}"
-    if key not in st.session_state:
-        state.typed["race opened"] = state.typed.get(slot, runs)
-    frame = pd.DataFrame(
-        [
-            (name, run.rate, run.optimizer.value, run.batch_size, run.scale)
-            for name, run in state.typed["race opened"].items()
-        ],
-        columns=["name", "rate", "optimizer", "batch", "scaled"],
-    ).astype({"rate": float, "batch": "Int64", "scaled": bool})
-    base, columns = next(iter(runs.values())), st.column_config
-    config = {
-        "rate": columns.NumberColumn("rate (empty: automatic)", min_value=1e-300, format="%.4g"),
-        "optimizer": columns.SelectboxColumn(
-            options=[name.value for name in OptimizerName], default="plain", required=True
-        ),
-        "batch": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
-        "scaled": columns.CheckboxColumn(default=base.scale),
-    }
+        widgets.segments("lineup", {key: label for key, label in _LINEUPS.items() if has_own or key is not Lineup.OWN})
+        widgets.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
+    entrants = chosen.entrants(problem, descent)
+    results = st.container()
     with st.expander(f"Change the runs (up to {MOST_RUNNERS})"):
-        frame = st.data_editor(
-            frame, key=key, num_rows="dynamic", column_config=config, hide_index=True, placeholder="", alt="The runs"
+        _editor(state, entrants)
+    with results:
+        if not entrants:
+            text.callout("note", "There are no runs. Add one under “Change the runs”, or pick a line-up above.")
+            return
+        given = problem, descent, entrants, chosen.passes
+        _results(state, state.derive("race", given, lambda: race(*given)))
+
+
+def _results(state: Session, runners: list[Runner]) -> None:
+    maps = sorted({runner.settings.scale for runner in runners})
+    *places, beside = st.columns(len(maps) + 1)
+    for place, scaled in zip(places, maps, strict=True):
+        with place:
+            text.chart(race_map(state.problem, runners, scaled, state.project.view.axes))
+    with beside:
+        text.chart(race_losses(state.problem, runners, state.project.race.passes))
+    rows = [(runner.name, runner.fit.rate, runner.fit.mse, str(runner.fit.verdict)) for runner in runners]
+    st.html(markup.table(["run", "rate", "MSE", "how it ended"], rows, numeric=False))
+    is_cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
+    text.caption("The race is on squared loss." + (f" A run stops after {MOST_RACE_STEPS:,} steps." if is_cut else ""))
+
+
+def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
+    def frame() -> pd.DataFrame:
+        rows = [asdict(entrant) | {"rate": widgets.spell_number(entrant.rate)} for entrant in entrants]
+        names = [field.name for field in fields(Entrant)]
+        return pd.DataFrame(rows, columns=names).astype(
+            {"name": "str", "rate": "str", "batch_size": "Int64", "scale": bool}
         )
-        if len(frame) > MOST_RUNNERS:
-            text.callout("note", f"Only the first {MOST_RUNNERS} runs race.")
-    edited: dict[str, Descent] = {}
-    for place, row in enumerate(frame[:MOST_RUNNERS].astype(object).where(frame.notna(), None).to_numpy(), 1):
-        name, rate, optimizer, batch, scaled = row
-        edited[name if name and name not in edited else f"run {place}"] = replace(
-            base, rate=rate, optimizer=OptimizerName(optimizer or "plain"), batch_size=batch, scale=bool(scaled)
-        )
-    state.typed[slot] = edited
-    return edited
+
+    def entrant(row: dict[str, Any]) -> Entrant:
+        rate = widgets.read_number(row["rate"]) if row["rate"] else None
+        batch_size = None if row["batch_size"] is None else int(row["batch_size"])
+        return Entrant(row["name"] or "", rate, row["optimizer"] or "plain", batch_size, bool(row["scale"]))
+
+    def store(rows: grid.Rows) -> tuple[Entrant, ...]:
+        runs = tuple(map(entrant, rows.values()))
+        state.change(runs=runs, lineup=Lineup.OWN)
+        return runs
+
+    columns = st.column_config
+    config = {
+        "rate": columns.TextColumn("rate (empty: automatic)", alignment="right"),
+        "optimizer": columns.SelectboxColumn(options=list(OPTIMIZERS), default="plain", required=True),
+        "batch_size": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
+        "scale": columns.CheckboxColumn("scaled", default=state.project.descent.scale),
+    }
+    grid.show("runs", entrants, frame, store, height=35 * (MOST_RUNNERS + 2) + 3, column_config=config, alt="The runs")

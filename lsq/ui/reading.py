@@ -1,175 +1,130 @@
-"""The Data page's parts: overrides of how the file was read, and the table itself."""
+"""How a file was read, and the controls that change it."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from lsq.base import InputError
-from lsq.data.delimited import ENCODINGS, SEPARATORS
-from lsq.data.reader import from_frame
-from lsq.data.table import Kind, Table
+from lsq.data.delimited import SEPARATORS
+from lsq.data.encoding import ENCODINGS, encoding_previews
+from lsq.data.reader import raw_lines
+from lsq.data.table import Kind, ReadOptions
 from lsq.data.workbook import is_workbook, sheet_names
-from lsq.ui import text
+from lsq.project.record import Project
+from lsq.ui import text, widgets
 from lsq.ui.state import Session
-from lsq.ui.widgets import bound, remembered
+from lsq.views import markup
+from lsq.wording import quoted
 
-_EDITABLE_CELLS = 5_000
-_PREVIEW_CELLS = 20_000
 _AUTOMATIC = "automatic"
+_WIDTH = 170
 
 
-def overrides(state: Session) -> None:
-    """They apply to a file that was refused, if there is one, since they may be what it needs."""
-    source = state.refused or state.source
-    if source is None:
+def refused(state: Session) -> None:
+    """A file that was not loaded has controls of its own, since they may be what it needs."""
+    project = state.refusal.project if state.refusal else None
+    if not (project and project.source.data):
         return
-    options = source.options
+    data, work = project.source.data, state.work if project.source == state.project.source else ""
+    with st.expander("The file that was not loaded", expanded=True):
+        text.callout("warning", f"These controls try {quoted(project.source.name)} again, read in another way.")
+        sheets = state.derive("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
+        _Controls("refused", lambda: project, lambda changed: state.load(changed, work)).layout(sheets, ())
+        lines = state.derive("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
+        st.html(markup.file_lines(lines))
 
-    def reread(**changes: Any) -> None:
-        state.waiting = replace(source, options=replace(options, **changes))
 
-    def select(label: str, field: str, choices: Mapping[str, str]) -> None:
-        current = next((name for name, value in choices.items() if value == getattr(options, field)), _AUTOMATIC)
-        bound(
-            st.selectbox,
-            label,
-            field,
-            current,
-            lambda name: reread(**{field: choices.get(name)}),
-            options=[_AUTOMATIC, *choices],
-            width=170,
-        )
+def loaded(state: Session) -> None:
+    project, table = state.project, state.unedited
+    if project.source.example:
+        return
 
-    in_doubt = any(column.doubt for column in state.table.columns)
-    with st.expander(
-        "Change how the file is read", expanded=bool(state.refused or in_doubt or options != type(options)())
-    ):
-        text.callout("error", state.refusal)
-        text.caption("A change here reads the file again, without any edits made below.")
-        with st.container(horizontal=True):
-            if is_workbook(source.data):
-                select("Sheet", "sheet", {f"{i}. {name}": name for i, name in enumerate(sheet_names(source.data), 1)})
-            else:
-                select(
-                    "Encoding",
-                    "encoding",
-                    {name: name for name in (*ENCODINGS, "cp1250", "cp1251", "shift_jis", "euc_kr")},
-                )
-                select("Separator", "separator", SEPARATORS)
-            bound(
-                st.number_input,
-                "Header line (0 for none)",
-                "header",
-                options.header,
-                lambda line: reread(header=line, types={}),
-                min_value=0,
-                value=None,
-                placeholder=_AUTOMATIC,
-                width=170,
-            )
-            select("Decimal mark", "decimal", {"point: 1,234.5": ".", "comma: 1.234,5": ","})
-            select("Date order", "date_order", {"day first": "dmy", "month first": "mdy"})
+    def latest() -> Project:
+        """Two quick changes must both count."""
+        is_rereading = state.loading and state.loading.work == state.work
+        return state.loading.project if state.loading and is_rereading else state.project
+
+    controls = _Controls("loaded", latest, lambda changed: state.load(changed, state.work))
+    lines, choices = st.columns([2, 3], gap="medium")
+    with lines:
+        st.html(markup.file_lines(table.excerpt))
+    with choices:
+        controls.layout(list(table.reading.sheets), table.reading.hidden_sheets)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            bound(
-                st.text_input,
-                "Missing codes",
-                "missing",
-                " ".join(options.missing),
-                lambda codes: reread(missing=tuple(codes.replace(", ", " ").replace(";", " ").split())),
-                placeholder="-999 -200",
-                width=170,
-            )
-            if source is state.source or (state.source and source.data is state.source.data):
-                names = state.table.names
-                name = remembered(st.selectbox, "Read the column", "retyped", names[0], options=names, width=170)
-                bound(
-                    st.selectbox,
-                    "as",
-                    "type",
-                    state.table.column(name).kind.value,
-                    lambda kind: reread(types={**options.types, name: kind}),
-                    options=[kind.value for kind in Kind],
-                    width=170,
-                )
-            bound(st.toggle, "Keep totals rows", "totals", options.keep_totals, lambda keep: reread(keep_totals=keep))
+            _one_column(state, controls)
 
 
-def preview(state: Session) -> None:
-    table = state.table
-    key = f"editor-{state.loads}"
-    small = len(table) * len(table.columns) <= _EDITABLE_CELLS and not any(c.doubt for c in table.columns)
-    if not small and key not in st.session_state:
-        rows = min(max(_PREVIEW_CELLS // len(table.columns), 20), 1000, len(table))
-        frame = table.head(rows)
-        for column in table.columns:
-            if column.doubt:
-                frame[column.name] = "not settled"
-        text.caption(f"The first {rows:,} of {len(table):,} rows. Fits use them all.")
-        st.dataframe(frame, height=480, placeholder="", alt="The table", column_config=_in_full(table))
-        return
+def _one_column(state: Session, controls: "_Controls") -> None:
+    table = state.unedited
+    position = min(state.scratch.get("column", 0), len(table.columns) - 1)
+    column = table.columns[position]
 
-    # The editor reports changes against the table that it opened with.
-    if key not in st.session_state:
-        state.typed["opened"] = table
-    opened: Table = state.typed["opened"]
-    frame = opened.frame
+    def choose(position: int) -> None:
+        state.scratch["column"] = position
 
-    def edited() -> None:
-        try:
-            state.edit(_with_edits(opened, st.session_state[key]))
-        except InputError as error:
-            state.complaint = str(error)
+    def retype(kind: str) -> None:
+        controls.reread(types={**controls.project().reading.types, column.name: kind})
 
-    text.caption("Double-click a cell to change it, or add rows at the bottom. Your file is not touched.")
-    frame.insert(0, " line", opened.lines)
-    st.data_editor(
-        frame.reset_index(drop=True),
-        key=key,
-        on_change=edited,
-        num_rows="dynamic",
-        disabled=[" line"],
-        hide_index=True,
-        height=min(480, 33 * len(table) + 70),
-        placeholder="",
-        alt="The table",
-        column_config=_in_full(table),
-    )
+    def rename(name: str) -> None:
+        controls.load(controls.project().renamed(column.name, " ".join(name.split()), table.names))
+
+    widgets.select_box("The column", "column", position, choose, dict(enumerate(table.names)), width=_WIDTH)
+    widgets.select_box(_label("types"), "type", column.kind.value, retype, widgets.as_is(list(Kind)), width=_WIDTH)
+    widgets.text_box(_label("rename"), "rename", column.name, rename, width=_WIDTH)
 
 
-def _in_full(table: Table) -> dict[str, Any]:
-    """By default a cell shows four decimals, and 1e-12 would look like zero."""
-    return {
-        c.name: st.column_config.NumberColumn(format="%.15g")
-        for c in table.columns
-        if c.kind is Kind.NUMBER and not c.doubt
-    }
+def _label(name: str) -> str:
+    return ReadOptions.declared()[name].label
 
 
-def _with_edits(table: Table, edits: Mapping[str, Any]) -> Table:
-    rows = table.frame.to_dict("records")
-    for position, cells in edits["edited_rows"].items():
-        rows[int(position)] |= cells
-    last = max([int(table.lines[-1]), *table.skipped])
-    lines = np.append(table.lines, last + 1 + np.arange(len(edits["added_rows"])))
-    frame = pd.DataFrame([*rows, *edits["added_rows"]], columns=table.names).drop(edits["deleted_rows"])
-    for column in table.columns:
-        cells = frame[column.name]
-        if column.kind is Kind.DATE:
-            frame[column.name] = pd.to_datetime(cells, format="ISO8601")
-        else:
-            frame[column.name] = cells.astype(float if column.kind is Kind.NUMBER else "category")
-    fresh = from_frame(frame, lines=lines[frame.index])
-    columns = tuple(
-        replace(old, values=new.values, levels=new.levels, unread={})
-        for old, new in zip(table.columns, fresh.columns, strict=True)
-    )
-    return replace(
-        table,
-        name=f"{table.name} (edited)".replace(" (edited) (edited)", " (edited)"),
-        columns=columns,
-        lines=fresh.lines,
-    )
+class _Controls:
+    def __init__(self, prefix: str, project: Callable[[], Project], load: Callable[[Project], None]) -> None:
+        self.prefix, self.project, self.load = prefix, project, load
+
+    def reread(self, **changes: Any) -> None:
+        self.load(self.project().reread(**changes))
+
+    def layout(self, sheets: list[str], hidden: tuple[str, ...]) -> None:
+        data = self.project().source.data or b""
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            for name in ("header", "first_row", "last_row"):
+                self._line(name)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if is_workbook(data):
+                self._select("sheet", {name: f"{name} (hidden)" if name in hidden else name for name in sheets})
+            else:
+                previews = encoding_previews(data)
+                named = {key: f"{title}: {previews[key]}" for key, title in ENCODINGS.items()}
+                self._select("encoding", named, width=2 * _WIDTH + 15)
+                self._select("separator", {mark: name for name, mark in SEPARATORS.items()})
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            self._select("decimal", {".": "point: 1,234.5", ",": "comma: 1.234,5"})
+            self._select("date_order", {"dmy": "day first", "mdy": "month first"})
+            self._missing()
+            keeps = self.project().reading.keep_totals
+            binding = widgets.binding(f"{self.prefix}-totals", keeps, lambda keep: self.reread(keep_totals=keep))
+            st.toggle(_label("keep_totals"), keeps, **binding)
+
+    def _select(self, name: str, choices: Mapping[str, str], width: int = _WIDTH) -> None:
+        current = getattr(self.project().reading, name)
+        # A value from the command or a project file may be on no menu.
+        shown = {None: _AUTOMATIC, **choices} | ({} if current is None or current in choices else {current: current})
+        key = f"{self.prefix}-{name}"
+        widgets.select_box(_label(name), key, current, lambda value: self.reread(**{name: value}), shown, width=width)
+
+    def _line(self, name: str) -> None:
+        def use(typed: str) -> None:
+            self.reread(**{name: widgets.read_whole(typed) if typed.strip() else None})
+
+        current = widgets.spell_number(getattr(self.project().reading, name))
+        hint = f"{_AUTOMATIC}; 0 for none" if name == "header" else _AUTOMATIC
+        widgets.text_box(_label(name), f"{self.prefix}-{name}", current, use, placeholder=hint, width=_WIDTH)
+
+    def _missing(self) -> None:
+        def use(codes: str) -> None:
+            self.reread(missing=tuple(codes.replace(", ", " ").replace(";", " ").split()))
+
+        current = " ".join(self.project().reading.missing)
+        widgets.text_box(
+            _label("missing"), f"{self.prefix}-missing", current, use, placeholder="-999 -200", width=_WIDTH
+        )

@@ -1,4 +1,4 @@
-"""What the server does besides running pages: it serves the live views' files, and frees memory."""
+"""What the server does besides running pages: it serves our JavaScript, and frees memory."""
 
 import asyncio
 import ctypes
@@ -22,8 +22,12 @@ from lsq.ui.state import SESSION_KEY
 
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
-LIVE = Path(__file__).parents[1] / "views" / "live"
-_SOURCES = b"".join(path.read_bytes() for path in sorted(LIVE.glob("*.js")))
+COMPONENTS = {
+    "live": Path(__file__).parents[1] / "views" / "live",
+    "keeper": Path(__file__).with_name("keeper"),
+    "shell": Path(__file__).with_name("shell"),
+}
+_SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
 ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES + plotly.__version__.encode()).hexdigest()[:12]}"
 _SWEEP_SECONDS = 5
@@ -33,7 +37,7 @@ _M_MMAP_THRESHOLD = -3
 def routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
     return [
-        Mount(f"{ASSETS}/live", StaticFiles(directory=LIVE)),
+        *(Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()),
         Mount(f"{ASSETS}/plotly", StaticFiles(directory=Path(plotly.__file__).with_name("package_data"))),
     ]
 

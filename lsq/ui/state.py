@@ -1,24 +1,28 @@
-"""One visitor's data and choices. Nothing here is shared between visitors."""
+"""One visitor's project, and what is derived from it. Nothing here is shared between visitors."""
 
 import gc
+import secrets
 from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from lsq.base import InputError
-from lsq.data.examples import EXAMPLES, OPENING
-from lsq.data.reader import read_bytes
-from lsq.data.table import ReadOptions, Table
+from lsq.data.edits import with_edits
+from lsq.data.table import Table
+from lsq.launcher import file_to_open
 from lsq.model.build import build_problem
 from lsq.model.problem import Problem
-from lsq.model.spec import choose_model
-from lsq.solvers.descent import Descent
-from lsq.solvers.methods import Method
-from lsq.solvers.result import Fit
+from lsq.project.links import Link, from_link, is_link, to_link
+from lsq.project.opening import Opened, open_project, project_from
+from lsq.project.record import Project
+from lsq.settings import in_app
+from lsq.solvers.result import Fit, Solver
 from lsq.stats.inference import Inference
-from lsq.ui.links import Settings, View, from_parameters, to_parameters
+from lsq.ui.job import Job
 from lsq.wording import quoted
 
 T = TypeVar("T")
@@ -27,110 +31,144 @@ _LARGE = 5_000_000  # cells
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
-    name: str
-    data: bytes
-    options: ReadOptions = ReadOptions()
+class Loading:
+    project: Project
+    work: str
+    job: Job[Opened]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    message: str
+    project: Project | None = None  # if another way of reading it may yet work
 
 
 class Session:
-    table: Table
-    settings: Settings
+    """Only the actions here change the project, and only callbacks call them."""
 
     def __init__(self, parameters: Mapping[str, str]) -> None:
-        self.example: str | None = None
-        self.source: Source | None = None  # what the table was read from
-        self.waiting: Source | None = None  # to be read in this run, where progress can be shown
-        self.refused: Source | None = None  # kept, since an override on the Data page may yet read it
-        self.refusal = ""
-        self.complaint = ""  # about the last change of a setting
-        self.loads = 0  # widget keys carry it, so that no widget outlives its table
-        self.uploader = 0
-        self.typed: dict[str, Any] = {}  # what was entered on the pages, for this table
+        self.id = secrets.token_hex(4)
+        self.arrived_by = dict(parameters) if is_link(parameters) else {}
+        self.loading: Loading | None = None
+        self.refusal: Refusal | None = None
+        self.awaited: tuple[Project, str] | None = None  # work that came back without its file
+        self.notices: list[str] = []
+        self.notices_seen = False
+        self.page = ""
+        self.uploads = 0  # in the uploader's key, so that it forgets a file that is no longer on screen
+        self.scratch: dict[str, Any] = {}  # the widgets' and components' own bookkeeping
         self._derived: dict[str, tuple[object, Any]] = {}
 
-        given = dict(parameters)
-        example = given.pop("example", OPENING)
-        self.load_example(example if example in EXAMPLES else OPENING, given)
-        if example not in EXAMPLES:
-            self.link_notes.insert(0, f"The link's example {quoted(example)} does not exist, so this is the first.")
+        project, notes = from_link(parameters)
+        self._adopt(replace(open_project(project), notes=notes), _new_work())
+        if not self.arrived_by and (file := file_to_open(parameters)):
+            self.load_file(*file)
 
-    def load_example(self, key: str, parameters: Mapping[str, str] | None = None) -> None:
-        table = EXAMPLES[key].table()
-        settings, notes = from_parameters(table, EXAMPLES[key].settings, parameters or {})
-        self._adopt(table, settings, None)
-        self.example, self.link_notes = key, notes
-        self.uploader += 1
-        plain = to_parameters(Settings(choose_model(table)))
-        self._unspoken = plain.items() & to_parameters(from_parameters(table, EXAMPLES[key].settings, {})[0]).items()
+    def notify(self, message: str | Exception) -> None:
+        self.clear_seen_notices()
+        self.notices.append(in_app(message))
 
-    def read_waiting(self) -> None:
-        """A file that cannot be read leaves the loaded data as it is."""
-        if (source := self.waiting) is None:
-            return
+    def clear_seen_notices(self) -> None:
+        if self.notices_seen:
+            self.notices, self.notices_seen = [], False
+
+    def act(self, action: Callable[[Project], Project]) -> bool:
+        """An action that is refused changes nothing, and leaves a notice."""
+        self.clear_seen_notices()
+        before = self.project
         try:
-            table = read_bytes(source.data, source.name, source.options)
-            if self.source and self.source.data is source.data and table.reading.sheet == self.table.reading.sheet:
-                settings = self._carried_over(table)
-            else:
-                settings = self._safe_defaults(table)
+            after = action(before)
+            table = self._table_of(after)
         except InputError as error:
-            if self.waiting is source:
-                self.waiting, self.refused = None, source
-                self.refusal = f"{quoted(source.name)} was not loaded. {error}"
+            self.notify(error)
+            return False
+        if before.model.weights and not after.model.weights and after.model.features != before.model.features:
+            self.notify(f"The weights went with {quoted(before.model.weights)}, so there are none now.")
+        self.project = self._with_fitting_start(after, table)
+        return True
+
+    def change(self, **changes: Any) -> bool:
+        return self.act(lambda project: project.change(**changes))
+
+    def _with_fitting_start(self, project: Project, table: Table) -> Project:
+        """An edit or an exclusion can change the terms."""
+        start = project.descent.start
+        with suppress(InputError):
+            if start is not None and len(start) != self._problem_of(project, table).size:
+                return project.set({"start": None})
+        return project
+
+    def load_example(self, key: str) -> None:
+        self._stop_loading()
+        self._adopt(open_project(from_link({"example": key})[0]), _new_work())
+        self.uploads += 1
+
+    def load_file(self, name: str, data: bytes) -> None:
+        try:
+            project = project_from(name, data)
+        except InputError as error:
+            self._refuse(name, error, None)
+            return
+        if self.awaited and self.awaited[0].source.digest == project.source.digest and not project.model.target:
+            self.load(replace(self.awaited[0], source=project.source), self.awaited[1])
         else:
-            if self.waiting is source:  # or something newer arrived during the reading
-                self._adopt(table, settings, source)
+            self.load_new(project)
 
-    def edit(self, table: Table) -> None:
-        self.table, self.settings, self.example = table, self._carried_over(table), None
+    def load_new(self, project: Project) -> None:
+        """A plain data file keeps only the method from before."""
+        self.load(project if project.model.target else replace(project, solving=self.project.solving))
 
-    def _carried_over(self, table: Table) -> Settings:
-        model = self.settings.model
-        if {model.target, *model.features, model.weights} <= {*table.names, None}:
-            return self.settings
-        return self._safe_defaults(table)
+    def load(self, project: Project, work: str = "") -> None:
+        """`work` names earlier work that this continues. The page then waits for it, where progress can be shown."""
+        self._stop_loading()
+        work = work or _new_work()
+        if project.source.digest and project.source.data is None:
+            self.awaited, self.refusal = (project, work), None
+        else:
+            self.loading = Loading(project, work, Job(lambda: open_project(project)))
 
-    def _safe_defaults(self, table: Table) -> Settings:
-        """Only the method is kept from before."""
-        return Settings(choose_model(table), view=View(self.settings.view.method))
+    def _stop_loading(self) -> None:
+        if self.loading:
+            self.loading.job.cancel()
+        self.loading = None
 
-    def _adopt(self, table: Table, settings: Settings, source: Source | None) -> None:
-        self.table, self.settings, self.source = table, settings, source
-        self.example, self.refused, self.refusal, self.link_notes = None, None, "", []
-        self.typed, self._derived, self.waiting = {}, {}, None
-        self.loads += 1
+    def finish_loading(self) -> None:
+        """A file that cannot be read leaves the loaded work as it is."""
+        while loading := self.loading:
+            try:
+                opened = loading.job.result()
+            except CancelledError:
+                continue  # something newer has taken its place
+            except InputError as error:
+                if self.loading is loading:
+                    self._refuse(loading.project.source.name, error, loading.project)
+            except Exception:
+                self.loading = None  # or every later run would meet the same fault
+                raise
+            else:
+                if self.loading is loading:
+                    self._adopt(opened, loading.work)
 
-    def change(self, part: str, **changes: Any) -> None:
-        """Change fields of one part of the settings; a bad value changes nothing and leaves a complaint."""
-        try:
-            changed = replace(getattr(self.settings, part), **changes)
-        except InputError as error:
-            self.complaint = str(error)
-            return
-        self.settings = replace(self.settings, **{part: changed})
-        self.link_notes = []
-        # A rate or a start means nothing on a different surface.
-        if part == "model" and changes.keys() != {"excluded"}:
-            self.change("descent", rate=None, steps=None, start=None)
-        elif changes.keys() & {"scale", "optimizer", "loss", "batch_size"} and "rate" not in changes:
-            self.change("descent", rate=None, **({"steps": None} if changes.keys() & {"loss", "batch_size"} else {}))
+    def _refuse(self, name: str, error: InputError, project: Project | None) -> None:
+        self._stop_loading()
+        self.refusal = Refusal(f"{quoted(name)} was not loaded. {in_app(error)}", project)
 
-    def use(self, descent: Descent) -> None:
-        self.settings = replace(self.settings, descent=descent)
+    def dismiss_refusal(self) -> None:
+        self.refusal = None
+        self.uploads += 1
 
-    def link(self) -> dict[str, str]:
-        """Empty for the user's own data, so that not even a column's name reaches a URL."""
-        if self.example is None:
-            return {}
-        spoken = (item for item in to_parameters(self.settings).items() if item not in self._unspoken)
-        return {"example": self.example, **dict(spoken)}
+    def _adopt(self, opened: Opened, work: str) -> None:
+        self._derived = {}
+        self.project, self.unedited, self.work = opened.project, opened.table, work
+        self.loading = self.refusal = self.awaited = None
+        self.notices, self.notices_seen = opened.notes, False
+        self.project = self._with_fitting_start(self.project, self.table)
 
     def derive(self, slot: str, key: object, compute: Callable[[], T]) -> T:
         """The latest result for each slot.
 
         The key must hold all that `compute` reads: an interrupted run can still finish its work after
-        the settings have changed.
+        the project has changed.
         """
         entry = self._derived.get(slot)
         if entry is None or entry[0] != key:
@@ -138,34 +176,51 @@ class Session:
         result: T = entry[1]
         return result
 
-    @property
-    def problem(self) -> Problem:
-        table, model = self.table, self.settings.model
+    def _table_of(self, project: Project) -> Table:
+        read = self.unedited
+        return self.derive("table", (read, project.edits), lambda: with_edits(read, project.edits))
 
+    def _problem_of(self, project: Project, table: Table) -> Problem:
         def build() -> Problem:
-            self._derived.clear()  # all of it came from the last problem
+            self._derived = {slot: entry for slot, entry in self._derived.items() if slot == "table"}
             if len(table) * len(table.columns) > _LARGE:
                 gc.collect()  # finished pages hold the last problem's arrays in cycles
-            return build_problem(table, model)
+            return build_problem(table, project.model)
 
-        problem = self.derive("problem", (table, model), build)
-        start = self.settings.descent.start
-        if start is not None and len(start) != problem.size:
-            self.change("descent", start=None)  # an edit or an exclusion has changed the terms
-        return problem
+        return self.derive("problem", (table, project.model), build)
+
+    @property
+    def table(self) -> Table:
+        return self._table_of(self.project)
+
+    @property
+    def problem(self) -> Problem:
+        return self._problem_of(self.project, self.table)
 
     @property
     def fit(self) -> Fit:
-        return self.solved(self.settings.view.method)
+        return self.solved(self.project.solver)
 
-    def solved(self, method: Method) -> Fit:
+    def solved(self, solver: Solver) -> Fit:
         problem = self.problem
-        solver = method.solver(self.settings.descent, self.settings.recursive)
-        return self.derive(method, (problem, solver), lambda: solver.solve(problem))
+        return self.derive(solver.label, (problem, solver), lambda: solver.solve(problem))
 
     @property
     def inference(self) -> Inference:
-        return Inference(self.problem, self.settings.view.robust, self.settings.view.level)
+        return Inference(self.fit, self.project.uncertainty)
+
+    def link(self) -> Link:
+        if self.awaited or not (link := to_link(self.project)):
+            return {}
+        try:
+            _ = self.problem
+        except InputError:
+            return to_link(self.project, can_be_fitted=False)
+        return link
+
+
+def _new_work() -> str:
+    return secrets.token_hex(8)
 
 
 def session() -> Session:

@@ -17,7 +17,7 @@ def caption(text: str) -> None:
     st.html(markup.paragraph(text, "caption"))
 
 
-def callout(tone: str, text: str, title: str = "") -> None:
+def callout(tone: str, text: str | Exception, title: str = "") -> None:
     if text or title:
         st.html(markup.callout(tone, text, title))
 

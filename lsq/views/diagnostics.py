@@ -5,16 +5,17 @@ import pandas as pd
 from scipy import special
 
 from lsq.base import Array, Indices
-from lsq.model.problem import Problem
-from lsq.stats.inference import row_statistics
+from lsq.solvers.result import Fit
+from lsq.stats.influence import row_statistics
 from lsq.views.sampling import MOST_POINTS, sample_note, with_extremes
 from lsq.views.style import BLUE, GREY, ORANGE, Figure, figure
 
 _GUIDE = {"color": GREY, "dash": "dot", "width": 1.5}
 
 
-def residual_charts(problem: Problem) -> dict[str, Figure]:
-    stats = row_statistics(problem)
+def residual_charts(fit: Fit) -> dict[str, Figure]:
+    """A run without a valid scatter has nothing to standardise by, so it gets only the first."""
+    problem, stats = fit.problem, row_statistics(fit)
     fitted = problem.y - stats.residuals
     residuals = stats.residuals * np.sqrt(problem.shares())
 
@@ -27,7 +28,7 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
         ranks = np.searchsorted(ordered, own) + ties
         return rows, special.ndtri((ranks + 0.5) / max(len(ordered), 1))
 
-    rows, quantiles = problem.once("diagnostic points", choose)
+    rows, quantiles = fit.once("diagnostic points", choose)
     note = sample_note(len(rows), len(fitted))
 
     def scatter(title: str, labels: tuple[str, str], x: Array, y: Array) -> Figure:
@@ -43,20 +44,23 @@ def residual_charts(problem: Problem) -> dict[str, Figure]:
 
     name = "residual" if problem.weights is None else "weighted residual"
     against_fit = scatter("Residuals against fitted", ("fitted value", name), fitted[rows], residuals[rows])
+    against_fit.add_hline(0, line=_GUIDE)
+    if fit.why_no_errors:
+        return {"residuals": against_fit}
     normal = scatter("Q-Q plot", ("normal quantile", "standardised residual"), quantiles, stats.standardised[rows])
     reach = float(special.ndtri(1 - 0.5 / len(fitted)))
     normal.add_shape(type="line", x0=-reach, y0=-reach, x1=reach, y1=reach, line=_GUIDE)
     leverage, cooks = stats.leverage[rows], stats.cooks[rows]
-    alone = np.isnan(stats.left_out_errors[rows])
+    alone = np.isnan(stats.freedom[rows])
     top = 1.2 * max(float(np.nan_to_num(cooks).max()), 1e-12)
     influence = scatter("Influence", ("leverage", "Cook's distance"), leverage, np.where(alone, top, cooks))
     if alone.any():
         influence.add_annotation(x=1, y=top, text="unbounded", xanchor="right", showarrow=False, xshift=-8)
-    return {"residuals": against_fit.add_hline(0, line=_GUIDE), "normal": normal, "influence": influence}
+    return {"residuals": against_fit, "normal": normal, "influence": influence}
 
 
 def degree_chart(errors: pd.DataFrame, chosen: int) -> Figure:
-    chart = figure("Error against the degree", "degree", "mean squared error")
+    chart = figure("Error of least squares against the degree", "degree", "mean squared error")
     for key, name, colour, dash in (
         ("training", "training", BLUE, "solid"),
         ("leave_one_out", "leave-one-out", ORANGE, "dash"),

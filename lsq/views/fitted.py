@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lsq.base import Array
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
+from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, bands, weights_at
 from lsq.views.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
@@ -30,15 +30,15 @@ def _points(problem: Problem, title: str) -> Figure:
     return chart.update_layout(showlegend=True)
 
 
-def lines_chart(problem: Problem, solutions: dict[str, Array], title: str) -> Figure:
+def lines_chart(fits: list[Fit], title: str) -> Figure:
+    problem = fits[0].problem
     chart = _points(problem, title)
     rows, feature, target = shown_rows(problem), curve_feature(problem), problem.basis.target
     y = target.decode(problem.y[rows])
     inputs = [x[rows] for x in problem.inputs] if feature is None else [curve_inputs(feature)]
-    for i, (name, solution) in enumerate(solutions.items()):
-        with np.errstate(over="ignore", invalid="ignore"):
-            fitted = target.decode(problem.basis.design(inputs) @ solution + target.centre)
-        colour = (GREY, ORANGE, GREEN)[i] if len(solutions) > 1 else ORANGE
+    for i, fit in enumerate(fits):
+        name, fitted = fit.solver.label, target.decode(fit.predict(inputs))
+        colour = (GREY, ORANGE, GREEN)[i] if len(fits) > 1 else ORANGE
         if feature is None:
             marker = {"color": colour, "symbol": ("circle-open", "x-thin-open", "cross-thin-open")[i], "size": 8}
             lines = problem.rows.lines[rows].tolist()
@@ -46,7 +46,7 @@ def lines_chart(problem: Problem, solutions: dict[str, Array], title: str) -> Fi
                 x=y, y=fitted, mode="markers", marker=marker, name=name, customdata=lines, hovertemplate=_HOVER
             )
         else:
-            line = {"color": colour, "dash": DASHES[i], "width": 5 if i == 0 and len(solutions) > 1 else 2.5}
+            line = {"color": colour, "dash": DASHES[i], "width": 5 if i == 0 and len(fits) > 1 else 2.5}
             chart.add_scatter(
                 x=feature.column.shown(feature.decode(inputs[0])), y=fitted, mode="lines", line=line, name=name
             )
@@ -58,8 +58,9 @@ def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
     problem = inference.problem
     feature, target = curve_feature(problem), problem.basis.target
     if feature is None:
-        return lines_chart(problem, {"least squares": least_squares(problem)[0]}, "Predicted against actual")
-    chart = _points(problem, f"The fit and its {inference.level * 100:g}% bands")
+        return lines_chart([inference.fit], "Predicted against actual")
+    has_bands = np.isfinite(inference.white_covariance).all()
+    chart = _points(problem, f"The fit and its {inference.level * 100:g}% bands" if has_bands else "The fit")
     inputs = [curve_inputs(feature, new.encoded[0] if new else None)]
     x = feature.column.shown(feature.decode(inputs[0]))
     found = {key: target.decode(y) for key, y in bands(inference, inputs, weights_at(problem, inputs)).items()}
@@ -70,7 +71,7 @@ def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
             chart.add_scatter(
                 y=found[f"{prefix}upper"], fill="tonexty", fillcolor=tinted(ORANGE, opacity), name=name, **edge
             )
-    chart.add_scatter(x=x, y=found["fit"], mode="lines", line={"color": ORANGE}, name="least squares")
+    chart.add_scatter(x=x, y=found["fit"], mode="lines", line={"color": ORANGE}, name=inference.fit.solver.label)
     if new:
         marker = {"color": GREEN, "symbol": "diamond", "size": 11}
         x, y = new.inputs.iloc[:MOST_POINTS, 0], new.results["fit"][:MOST_POINTS]
@@ -83,7 +84,7 @@ def squares_chart(problem: Problem) -> Figure:
     height, top, bottom = 400, 60, 50
     rows, feature, target = shown_rows(problem, 60), curve_feature(problem), problem.basis.target
     solution, y = least_squares(problem)[0], problem.y[rows]
-    fitted = problem.design(rows) @ solution + target.centre
+    fitted = problem.basis.predict(solution, [x[rows] for x in problem.inputs])
     x = fitted if feature is None else problem.inputs[0][rows]
     note = sample_note(len(rows), len(problem.y))
     x_title = f"fitted {target.label}" if feature is None else feature.label
@@ -102,7 +103,7 @@ def squares_chart(problem: Problem) -> Figure:
         for at, actual, on_line in zip(x.tolist(), y.tolist(), fitted.tolist(), strict=True)
     ]
     along = np.sort(x) if feature is None else curve_inputs(feature)
-    line = along if feature is None else problem.basis.design([along]) @ solution + target.centre
+    line = along if feature is None else problem.basis.predict(solution, [along])
     chart.add_scatter(x=along, y=line, mode="lines", line={"color": ORANGE}, hoverinfo="skip")
     lines = problem.rows.lines[rows].tolist()
     chart.add_scatter(

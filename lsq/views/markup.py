@@ -1,16 +1,19 @@
-"""Pieces of HTML that the pages and the report share. Every text is escaped here."""
+"""Pieces of HTML that the pages and the report share. Every text is escaped here, and names no flag."""
 
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from lsq.data.delimited import SEPARATORS
 from lsq.data.table import Kind, Table
+from lsq.data.table import Kind as Line  # TMP
+from lsq.settings import in_app
 from lsq.stats.calibration import Calibration
-from lsq.stats.findings import Finding
+from lsq.stats.findings import findings
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions
 from lsq.wording import count, listing, number, plus_minus, quoted, to_place
@@ -20,14 +23,14 @@ STYLE = Path(__file__).with_name("markup.css").read_text(encoding="utf-8")
 
 
 def paragraph(text: str, kind: str = "text") -> str:
-    return f'<p class="lsq-{kind}">{escape(text)}</p>'
+    return f'<p class="lsq-{kind}">{escape(in_app(text))}</p>'
 
 
-def callout(tone: str, text: str, title: str = "") -> str:
+def callout(tone: str, text: str | Exception, title: str = "") -> str:
     """`tone` is good, note, warning or error."""
     role = "alert" if tone == "error" else "status"
     lead = f"<strong>{escape(title)}</strong> " if title else ""
-    return f'<div class="lsq-callout lsq-{tone}" role="{role}">{lead}{escape(text)}</div>'
+    return f'<div class="lsq-callout lsq-{tone}" role="{role}">{lead}{escape(in_app(text))}</div>'
 
 
 def cell(value: object, digits: int = 5) -> str:
@@ -41,6 +44,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int =
     body = "".join(f"<tr>{''.join(f'<td>{escape(cell(v, digits))}</td>' for v in row)}</tr>" for row in rows)
     kind = "lsq-table lsq-numeric" if numeric else "lsq-table"
     return f'<div class="{kind}" tabindex="0"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def file_lines(lines: Sequence[Line]) -> str:
+    """The file's own lines, each marked with what it was taken for."""
+    rows = []
+    for before, line in zip((None, *lines), lines, strict=False):
+        if before and line.number > before.number + 1:
+            rows.append("<tr><td>⋮</td><td></td><td></td></tr>")
+        role, text = line.role or "", escape(line.text.replace("\t", " ⇥ "))
+        rows.append(f'<tr class="lsq-{role}"><td>{line.number}</td><td>{role}</td><td>{text}</td></tr>')
+    return f'<div class="lsq-table lsq-lines" tabindex="0" data-testid="lsq-lines"><table>{"".join(rows)}</table></div>'
 
 
 def reading_summary(data: Table) -> str:
@@ -74,11 +88,12 @@ def answer(inference: Inference) -> str:
     for term, (_, row) in zip(basis.terms[:6], terms.iterrows(), strict=False):
         name = "slope" if is_line and term.power else term.name
         tiles.append(f"<div><span>{escape(name)}</span><b>{plus_minus(row['estimate'], row['std_error'])}</b></div>")
-    return f'<div class="lsq-answer">{"".join(reversed(tiles) if is_line else tiles)}</div>'
+    legend = paragraph("Each ± is one standard error.", "caption") if np.any(inference.std_errors > 0) else ""
+    return f'<div class="lsq-answer">{"".join(reversed(tiles) if is_line else tiles)}</div>{legend}'
 
 
 def term_table(inference: Inference) -> str:
-    error = "robust error (HC3)" if inference.robust else "standard error"
+    error = "robust error (HC3)" if inference.is_sandwich else "standard error"
     header = ["term", "estimate", error, "t", "p", f"{inference.level * 100:g}% interval", "VIF"]
     rows = [
         [term, cell(value, 7), cell(spread, 4), cell(t, 4), _chance(p), interval(low, high), cell(vif, 3)]
@@ -114,15 +129,16 @@ def model_table(inference: Inference) -> str:
     return table(list(values), [list(values.values())])
 
 
-def findings_list(inference: Inference, found: list[Finding]) -> str:
-    shown = "".join(callout("warning", f"{f.what} {f.advice}", f"{f.kind.capitalize()}.") for f in found)
+def findings_list(inference: Inference) -> str:
+    looked = findings(inference.fit)
+    shown = "".join(callout("warning", f"{f.what} {f.advice}", f"{f.kind.capitalize()}.") for f in looked.found)
+    if inference.fit.why_no_errors:
+        return shown + callout("note", "The residuals were not tested: the tests need a run that has standard errors.")
     if inference.degrees_of_freedom < 3:
         return shown + callout("note", "There are too few rows beyond the coefficients to check the fit against.")
     if not inference.variance:
         return shown + callout("note", "The fit is exact, so there are no residuals to check.")
-    return shown or callout(
-        "good", "No sign of curvature, unequal spread, influential rows, collinearity or autocorrelation."
-    )
+    return shown or callout("good", f"No sign of {listing(looked.cleared, conjunction='or')}.")
 
 
 def only_the_first(total: int) -> str:

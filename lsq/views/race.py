@@ -4,15 +4,15 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.model.problem import Problem
-from lsq.teach.comparison import Runner
 from lsq.teach.landscape import chosen_axes, landscape
+from lsq.teach.race import Runner
 from lsq.views.style import BLUE, DASHES, GREEN, GREY, ORANGE, SERIES, Figure, figure, literal, tinted
 from lsq.wording import number
 
 
 def race_map(problem: Problem, runners: list[Runner], scaled: bool, axes: tuple[str, ...]) -> Figure:
     own = [(i, runner) for i, runner in enumerate(runners) if runner.settings.scale == scaled]
-    plan = own[0][1].settings.plan(problem)
+    plan = own[0][1].fit.descent[0]
     land = landscape(plan.objective, chosen_axes(problem, axes), plan.start[None], plan.start[None])
     chart = figure("Scaled features" if scaled else "Raw features", *land.titles, land.note, 420)
     shades = [[0, tinted(BLUE, 0.4)], [1, tinted(BLUE, 0.02)]]
@@ -29,8 +29,7 @@ def race_map(problem: Problem, runners: list[Runner], scaled: bool, axes: tuple[
     )
     # The busiest paths go underneath.
     for i, runner in reversed(own):
-        assert runner.fit.trace is not None
-        x, y = land.project(runner.fit.trace.parameters)
+        x, y = land.project(runner.fit.descent[1].parameters)
         near = (np.abs(x - land.x.mean()) < 50 * np.ptp(land.x)) & (np.abs(y - land.y.mean()) < 50 * np.ptp(land.y))
         sizes = [4 if len(x) < 200 else 0] * (int(near.sum()) - 1) + [11]
         chart.add_scatter(
@@ -59,8 +58,7 @@ def race_losses(problem: Problem, runners: list[Runner], passes: int) -> Figure:
     chart = figure("Loss on all the data", "passes through the data", "loss (log scale)", height=420)
     opening = 0.0
     for i, runner in enumerate(runners):
-        assert runner.fit.trace is not None
-        losses = runner.fit.trace.losses
+        losses = runner.fit.descent[1].losses
         opening = max(opening, float(losses[0]))
         line = {"color": SERIES[i], "dash": DASHES[i], "width": 2.5}
         chart.add_scatter(x=runner.passes, y=losses, mode="lines", name=literal(runner.name), line=line)

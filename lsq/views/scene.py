@@ -11,12 +11,13 @@ import numpy as np
 from lsq.base import Array
 from lsq.data.table import Kind
 from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.descent import Descent
+from lsq.solvers.defaults import default_start
 from lsq.solvers.objective import Objective
-from lsq.solvers.result import Fit, Trace, Verdict
-from lsq.solvers.stepping import kept_steps
+from lsq.solvers.plan import kept_steps
+from lsq.solvers.result import Fit, Outcome, Pace, Trace, Verdict
+from lsq.teach.fixes import Fix
 from lsq.teach.landscape import Landscape, chosen_axes, landscape
-from lsq.teach.sweep import ZONES, Sweep
+from lsq.teach.sweep import Sweep
 from lsq.views.markup import r_squared_label
 from lsq.views.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
 from lsq.views.style import literal
@@ -24,6 +25,15 @@ from lsq.views.style import literal
 _EQUATION_TERMS = 6
 _MOST_CELLS = 40_000  # in any one matrix that is sent
 Json = dict[str, Any]
+_TONES = {
+    Outcome.MINIMUM: "good",
+    Outcome.LOCAL_MINIMUM: "warning",
+    Outcome.NEAR: "note",
+    Outcome.PLATEAU: "warning",
+    Outcome.SHORT: "warning",
+    Outcome.DIVERGED: "error",
+    Outcome.PREVIEW: "note",
+}
 
 
 def pack(values: Any) -> Json:
@@ -33,7 +43,7 @@ def pack(values: Any) -> Json:
 
 
 def _with_digest(part: Json) -> Json:
-    """The browser redraws a Plotly chart only when its digest changes."""
+    """The browser redraws a Plotly chart, or rewinds the player, only when a digest changes."""
     return part | {"digest": hashlib.sha256(json.dumps(part).encode()).hexdigest()}
 
 
@@ -45,40 +55,37 @@ class Scene:
     trace: Trace  # a direct method's is its answer alone
 
     @classmethod
-    def of(cls, fit: Fit, descent: Descent, axes: tuple[str, ...]) -> "Scene":
+    def of(cls, fit: Fit, scaled: bool, axes: tuple[str, ...]) -> "Scene":
+        """`scaled` is for the map of a direct method, which runs in no coordinates of its own."""
         problem = fit.problem
-        if isinstance(fit.solver, Descent):
-            assert fit.trace is not None
-            objective, trace = descent.plan(problem).objective, fit.trace
+        if fit.plan:
+            objective, trace = fit.plan.objective, fit.descent[1]
             # The window comes from the default start, so that it holds still when the user clicks another.
-            frame = Descent(scale=descent.scale, loss=descent.loss).plan(problem).start[None]
-            frame = frame if objective.is_squared else np.vstack([frame, objective.space.least_squares])
+            frame = default_start(objective)[None]
+            frame = frame if objective.loss.quadratic else np.vstack([frame, objective.space.least_squares])
             extra = trace.parameters[:1]
         else:
-            objective = Objective(Coordinates(problem, scaled=fit.trace is not None or descent.scale))
+            objective = Objective(Coordinates(problem, scaled=fit.trace is not None or scaled))
             answer = objective.space.from_solution(fit.solution[None])
             trace = fit.trace or Trace(np.zeros(1, dtype=int), answer, objective.cost(answer))
             frame = trace.parameters[len(trace.steps) // 20 :] if fit.trace else answer * 0
             extra = answer
         return cls(fit, objective, landscape(objective, chosen_axes(problem, axes), frame, extra), trace)
 
-    def start_at(self, x: float, y: float) -> tuple[float, ...]:
-        """The start moved to a point on the map, in the file's units."""
-        start = self.trace.parameters[0].copy()
-        for axis, value in zip(self.land.axes, (x, y), strict=True):
+    def _starts(self) -> Array:
+        """The start in the file's units if it moves to the map's origin, and its change along each axis."""
+        origin, moves = self.trace.parameters[0].copy(), np.zeros((2, self.fit.problem.size))
+        for move, axis in zip(moves, self.land.axes, strict=True):
             if axis is not None:
-                start[axis] = value
-        return tuple(self.objective.space.coefficients(start).tolist())
+                origin[axis], move[axis] = 0, 1
+        return self.objective.space.coefficients(np.vstack([origin, moves]))
 
     def backdrop(self) -> Json:
         """The parts that no change of rate moves."""
         problem, land, objective = self.fit.problem, self.land, self.objective
-        basis, solver = problem.basis, self.fit.solver
-        loss = "mean squared error"
-        if isinstance(solver, Descent):
-            loss = ("half the " if objective.multiplier < 1 else "") + (
-                loss if objective.is_squared else f"mean {solver.loss.label} loss"
-            )
+        basis = problem.basis
+        loss = "mean squared error" if objective.loss.quadratic else f"mean {objective.loss.label} loss"
+        loss = f"half the {loss}" if objective.multiplier < 1 else loss
         return {
             "target": basis.target.name,
             "terms": [term.name if term.power else "" for term in basis.terms[:_EQUATION_TERMS]],
@@ -86,7 +93,8 @@ class Scene:
             "rSquaredLabel": r_squared_label(basis.intercept),
             "rows": len(problem.y),
             "leftOut": problem.rows.left_out_count,
-            "kind": "descent" if isinstance(solver, Descent) else "recursive" if self.fit.trace else "direct",
+            "kind": self.fit.solver.pace,
+            "starts": pack(self._starts()),
             "lossName": loss if problem.weights is None else f"{loss}, weighted",
             "minimum": objective.minimum,
             "data": _with_digest(self._data_view()),
@@ -117,7 +125,7 @@ class Scene:
             "note": sample_note(len(rows), len(problem.y)),
             "design": pack(problem.design(rows)) if feature is None or len(rows) <= 60 else None,
             "ols": None
-            if self.objective.is_squared
+            if self.objective.loss.quadratic
             else pack(self.objective.space.solution(self.objective.space.least_squares)),
         }
         if feature is None:
@@ -132,35 +140,36 @@ class Scene:
             "titles": [literal(feature.column.label), literal(target.column.label)],
         }
 
-    def run(self) -> Json:
+    def run(self, fix: Fix | None) -> Json:
         """The current run, with every frame that playback shows."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(_MOST_CELLS // (2 * self.fit.problem.size), 20, 250))
         kept = (
             kept_steps(last, whole)
-            if isinstance(self.fit.solver, Descent)
+            if self.fit.solver.pace is Pace.DESCENT
             else np.unique(np.linspace(0, last, 2 * whole).astype(int))
         )
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
-        rate = self.fit.solver.rate if isinstance(self.fit.solver, Descent) else None
-        return self._run(trace, trace.parameters, self.fit.verdict, rate)
+        run = _with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
+        return run | {"fix": fix and {"label": fix.label, "changes": fix.changes}}
 
-    def slider(self, swept: Sweep, steady: Descent) -> Json:
-        runs = [
-            self._run(trace, trace.parameters[-1:], verdict, rate)
-            for rate, trace, verdict in zip(swept.rates.tolist(), swept.traces, swept.verdicts, strict=True)
-        ]
+    def slider(self, swept: Sweep) -> Json:
+        runs = []
+        for rate, trace, verdict in zip(swept.rates.tolist(), swept.traces, swept.verdicts, strict=True):
+            shown = int(np.searchsorted(trace.steps, swept.horizon, side="right")) - 1
+            runs.append(self._run(trace, trace.parameters[shown, None], verdict, rate) | {"cursor": shown})
         return {
             "runs": runs,
-            "zones": ZONES,
+            "horizon": swept.horizon,
+            "zones": swept.zones,
             "borders": swept.borders,
-            "fastest": swept.fastest,
+            "best": swept.best,
+            "isFastest": swept.is_fastest,
             "limit": swept.limit,
-            "steady": {"steps": steady.steps, "decay": steady.decay},
         }
 
     def _run(self, trace: Trace, frames: Array, verdict: Verdict, rate: float | None) -> Json:
-        """`frames` are the last of the trace's parameters: those that the line and the equation can show."""
+        """`frames` are those of the trace's parameters that the line and the equation can show."""
         space, problem = self.objective.space, self.fit.problem
         solutions, coefficients = space.solution(frames), space.coefficients(frames)
         coefficients = np.where(np.abs(coefficients) < space.negligible, 0, coefficients)
@@ -175,5 +184,5 @@ class Scene:
             "status": verdict.status,
             "headline": verdict.headline,
             "detail": verdict.detail,
-            "fix": verdict.fix and {"label": verdict.fix.label, "changes": dict(verdict.fix.changes)},
+            "tone": _TONES[verdict.outcome],
         }

@@ -10,7 +10,7 @@ import pytest
 import lsq
 from lsq.export.report import report
 from lsq.export.script import script_bundle
-from lsq.export.tables import coefficient_table, row_table, to_csv
+from lsq.export.tables import row_table, to_csv
 from tests.helpers import fit_text, noisy_frame
 
 AWKWARD = ["=1+1 \"a\", 'b'", "面积 \\ {x}", "</script><img src=x>"]
@@ -56,7 +56,7 @@ def cells(frame):
 
 def test_text_is_never_a_formula_and_negative_numbers_stay_numbers():
     result = lsq.fit(awkward_frame(), AWKWARD[2], [*AWKWARD[:2], "group"])
-    terms = cells(coefficient_table(result, result.inference))
+    terms = cells(result.inference.terms())
     assert [row[0] for row in terms[2:4]] == ["'" + AWKWARD[0], AWKWARD[1]]
     assert terms[3][1] == result.coefficients[2] < 0
     texts = [cell for row in cells(row_table(result)) for cell in row if isinstance(cell, str)]
@@ -70,9 +70,18 @@ def test_every_row_of_the_file_is_accounted_for():
     assert table.left_out.dropna().to_dict() == {3: "“y” is empty", 5: "excluded by you", 7: "a totals row"}
 
 
-def test_an_unconverged_run_does_not_own_the_statistics():
-    result = lsq.fit(awkward_frame(), AWKWARD[2], AWKWARD[0], method="gd", steps=2)
-    assert list(coefficient_table(result, result.inference))[1:3] == ["this_run_estimate", "least_squares_estimate"]
-    html = report(result, result.inference)
-    assert "not to this run" in html
+def test_an_unconverged_run_exports_its_own_numbers_and_no_errors():
+    frame = awkward_frame().dropna()
+    x, y = frame[AWKWARD[0]], frame[AWKWARD[2]]
+    result = lsq.fit(
+        frame, AWKWARD[2], AWKWARD[0], method="gd", scale=False, rate=1e-4, steps=1, decay=True, start=[0, 0]
+    )
+    intercept, slope = 2e-4 * y.mean(), 2e-4 * (x * y).mean()
+    terms, rows = result.inference.terms(), row_table(result)
+    assert terms.estimate.tolist() == pytest.approx([intercept, slope])
+    assert rows.residual.tolist() == pytest.approx(list(y - intercept - slope * x))
+    assert terms.std_error.isna().all() and rows.cooks_distance.isna().all()
+    html = report(result.inference)
+    for text in ("because it has not converged", f"{slope:.5g} · ", "Let the rate decay: on", "Start: 0, 0"):
+        assert text in html
     assert "<img src=x>" not in html

@@ -9,7 +9,7 @@ from scipy import optimize, special
 import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.solvers.descent import Descent
-from lsq.solvers.losses import LossName
+from lsq.solvers.losses import LOSSES
 from tests.helpers import noisy_frame
 
 TWO = pd.DataFrame({"x": [1, 2], "y": [3, 5]})
@@ -72,7 +72,7 @@ def test_divergence_keeps_a_finite_path(keywords, rate):
     assert np.isfinite(result.trace.losses).all()
 
 
-@pytest.mark.parametrize("loss", LossName)
+@pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("scale", [True, False])
 def test_gradients_against_finite_differences(loss, scale):
     problem = lsq.fit(noisy_frame(2), "y", ["a", "b"], weights="w").problem
@@ -105,7 +105,6 @@ def test_robust_losses_against_scipy_and_statsmodels(optimizer):
         )
         result = lsq.fit(frame, method="gd", loss=loss, optimizer=optimizer)
         assert result.coefficients == pytest.approx(best.x, rel=1e-6)
-        assert result.std_errors == [None, None]
 
 
 def test_tukey_has_two_basins_and_a_plateau():

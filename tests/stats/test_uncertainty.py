@@ -10,7 +10,7 @@ import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.stats.calibration import calibrate
 from lsq.stats.findings import errors_by_degree, findings
-from lsq.stats.inference import row_statistics
+from lsq.stats.influence import row_statistics
 from lsq.stats.prediction import dates_ahead
 from tests.helpers import fit_json, fit_text, noisy_frame
 
@@ -41,7 +41,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         predict=new,
         level=0.9,
     )
-    terms, model, rows = result.inference.terms(), result.inference.model(), row_statistics(result.problem)
+    terms, model, rows = result.inference.terms(), result.inference.model(), row_statistics(result)
     expected = np.c_[oracle.params, oracle.bse, oracle.tvalues, oracle.pvalues, oracle.conf_int(0.1)]
     assert terms[["estimate", "std_error", "t", "p", "lower", "upper"]].to_numpy() == close(expected)
     others = (sm.WLS(x[:, j], np.delete(x, j, 1), w).fit() for j in range(intercept, x.shape[1]))
@@ -115,7 +115,7 @@ def test_forecasts_follow_the_calendar():
 
 
 def kinds(data, *args, **keywords):
-    return [finding.kind for finding in findings(lsq.fit(data, *args, **keywords).problem)]
+    return [finding.kind for finding in findings(lsq.fit(data, *args, **keywords)).found]
 
 
 def test_anscombes_quartet():

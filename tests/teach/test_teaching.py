@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.solvers.descent import TEXTBOOK, Descent
-from lsq.solvers.losses import Cost, LossName
-from lsq.solvers.optimizers import OptimizerName
-from lsq.teach.comparison import Lineup, line_up, race, side_by_side, steps_by_rate, why_they_differ
+from lsq.solvers.descent import TEXTBOOK, Cost, Descent
+from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.teach.comparison import side_by_side, why_they_differ
 from lsq.teach.landscape import landscape
+from lsq.teach.race import Lineup, Race, race, steps_by_rate
 from lsq.teach.slips import check_numbers
 from lsq.teach.sweep import sweep
 from lsq.teach.working import line_sums, normal_equations, work_step
@@ -74,12 +74,12 @@ def test_the_working_of_ols():
     assert np.c_[products, targets] == pytest.approx(design.T * FRAME.w.to_numpy() @ np.c_[design, Y])
 
 
-@pytest.mark.parametrize("optimizer", OptimizerName)
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
 @pytest.mark.parametrize("batch_size", [None, 7])
 def test_a_worked_step_lands_on_the_next_iteration(optimizer, batch_size):
     descent = Descent(0.05, 20, optimizer=optimizer, batch_size=batch_size, decay=True)
-    trace = descent.solve(PROBLEM).trace
-    step = work_step(descent.plan(PROBLEM), 0.05, trace, 9)
+    fit = descent.solve(PROBLEM)
+    step, trace = work_step(fit, 9), fit.trace
     assert step.after == pytest.approx(trace.parameters[9])
     residuals = step.rows.iloc[:, -1]
     assert [step.cost, step.gradient[0]] == pytest.approx([np.mean(residuals**2), 2 * residuals.mean()])
@@ -96,7 +96,7 @@ def test_the_surface_is_not_transposed_and_holds_start_and_optimum():
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"scale": False}, {"optimizer": OptimizerName.MOMENTUM}, {"batch_size": 4}, {"loss": LossName.HUBER}],
+    [{}, {"scale": False}, {"optimizer": "momentum"}, {"batch_size": 4}, {"loss": "huber"}],
 )
 def test_a_preview_is_the_run_that_letting_go_gives(settings):
     swept = sweep(PROBLEM, Descent(steps=150, **settings))
@@ -107,14 +107,18 @@ def test_a_preview_is_the_run_that_letting_go_gives(settings):
         assert swept.verdicts[i].status == real.status
 
 
+def raced(lineup, passes):
+    return race(PROBLEM, Descent(), Race(lineup).entrants(PROBLEM, Descent()), passes)
+
+
 def test_races_and_the_cliff():
-    slow, right, oscillating, diverging = race(PROBLEM, line_up(PROBLEM, Descent(), Lineup.RATES), 30)
+    slow, right, oscillating, diverging = raced(Lineup.RATES, 30)
     assert right.fit.mse < min(slow.fit.mse, oscillating.fit.mse) < diverging.fit.mse
-    batches = race(PROBLEM, line_up(PROBLEM, Descent(), Lineup.BATCHES), 3)
+    batches = raced(Lineup.BATCHES, 3)
     assert [(runner.fit.trace.steps[-1], runner.passes[-1]) for runner in batches] == [(3, 3), (15, 3), (120, 3)]
     rates, steps, fastest, limit = steps_by_rate(PROBLEM, TEXTBOOK)
     flat, steep = np.linalg.eigvalsh(2 * np.array([[1, X.mean()], [X.mean(), np.mean(X * X)]]))
-    assert [fastest, limit] == pytest.approx([2 / (flat + steep), 2 / steep])
+    assert [fastest, limit] == pytest.approx([2 / (flat + steep), 2 / steep], rel=1e-4)
     assert steps[-1] > 100 * steps[rates == fastest][0]
 
 

@@ -3,40 +3,25 @@
 import streamlit as st
 
 from lsq.export.tables import to_csv
-from lsq.solvers.descent import Descent
-from lsq.solvers.losses import Absolute, Huber, Tukey
-from lsq.solvers.methods import Method
-from lsq.solvers.optimizers import ADAM_MEMORY, MOMENTUM, Adam, Momentum
-from lsq.solvers.stepping import Plan
+from lsq.solvers.plan import Plan
 from lsq.teach.working import Step, iterations, last_whole_step, work_step
-from lsq.ui import text
+from lsq.ui import downloads, text, widgets
 from lsq.ui.state import Session
-from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows, tex
-from lsq.ui.widgets import bound
-from lsq.wording import number, quoted
+from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows
+from lsq.wording import number, quoted, tex
 
 
 def descent_working(state: Session) -> None:
-    descent, problem = state.settings.descent, state.problem
-    fit = state.solved(Method.GD)
-    assert fit.trace is not None and isinstance(fit.solver, Descent) and fit.solver.rate
-    plan, trace, last = descent.plan(problem), fit.trace, last_whole_step(fit.trace)
+    fit = state.solved(state.project.descent)
+    plan, trace = fit.descent
+    last = last_whole_step(trace)
     text.caption(f"With the settings of the Fit page. {fit.verdict}")
     working, record = st.columns([3, 2], gap="medium")
     with working:
         if last:
-            chosen = bound(
-                st.number_input,
-                f"Step (1 to {last:,})",
-                "step",
-                min(state.typed.get("step", 1), last),
-                lambda step: state.typed.update(step=step),
-                min_value=1,
-                max_value=last,
-                width=180,
-            )
+            chosen = widgets.whole_number("step", 1, last, f"Step (1 to {last:,})", width=180)
             _symbols(plan)
-            _working(plan, work_step(plan, fit.solver.rate, trace, chosen))
+            _working(plan, work_step(fit, chosen))
     with record:
         table = iterations(plan.objective.space, trace)
         st.subheader("The iterations", anchor=False)
@@ -44,13 +29,7 @@ def descent_working(state: Session) -> None:
         st.dataframe(table.iloc[:, :50], height=420, column_config=columns, alt="The iterations")
         if last < trace.steps[-1]:
             text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
-        st.download_button(
-            "Download at full precision",
-            lambda: to_csv(table.reset_index()),
-            "iterations.csv",
-            "text/csv",
-            on_click="ignore",
-        )
+        downloads.button("Download at full precision", "iterations.csv", lambda: to_csv(table.reset_index()))
 
 
 def _symbols(plan: Plan) -> None:
@@ -88,8 +67,9 @@ def _working(plan: Plan, step: Step) -> None:
 
     st.markdown("**2. The cost**" + (" of this step's batch" if plan.batch_size else ""))
     m, half, w = step.row_count, objective.multiplier < 1, "" if problem.weights is None else "w_i "
-    loss, slope = ("r_i^2", "r_i") if objective.is_squared else (r"\rho(r_i)", r"\rho'(r_i)")
-    _loss_definition(plan)
+    loss, slope = ("r_i^2", "r_i") if objective.loss.quadratic else (r"\rho(r_i)", r"\rho'(r_i)")
+    if not objective.loss.quadratic:
+        st.latex(objective.loss.latex())
     total = step.cost * m / objective.multiplier
     st.latex(
         rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{tex(total)}}}{{{m * (1 + half)}}} "
@@ -97,7 +77,7 @@ def _working(plan: Plan, step: Step) -> None:
     )
 
     st.markdown("**3. The gradient**")
-    top, bottom = (2 - half, 1) if objective.is_squared else (1, 1 + half)
+    top, bottom = (2 - half, 1) if objective.loss.quadratic else (1, 1 + half)
     aligned(
         *(
             rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} "
@@ -109,49 +89,15 @@ def _working(plan: Plan, step: Step) -> None:
     )
 
     st.markdown("**4. The update**, of every parameter at once")
-    moves = _direction(plan, step, shown)
+    for j, k in shown:
+        before, after = ([float(part[j]) for part in memory] for memory in (step.memory_before, step.memory))
+        if lines := plan.optimizer.working(k, float(step.gradient[j]), before, after, float(step.direction[j])):
+            aligned(*lines)
     aligned(
         *(
-            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{moves}_{k} "
+            rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{plan.optimizer.symbol}_{k} "
             rf"= {tex(step.before[j])} - {tex(step.rate, True)} "
             rf"\cdot {tex(step.direction[j], True)} = {tex(step.after[j])}"
             for j, k in shown
         )
     )
-
-
-def _loss_definition(plan: Plan) -> None:
-    loss = plan.objective.loss
-    if isinstance(loss, Absolute):
-        st.latex(r"\rho(r) = |r|, \quad \rho'(r) = \operatorname{sign} r")
-    elif isinstance(loss, Huber):
-        st.latex(rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {tex(loss.threshold)}, \text{{ then }} 2c|r| - c^2")
-    elif isinstance(loss, Tukey):
-        st.latex(
-            rf"\rho(r) = \tfrac{{c^2}}{{3}}\big(1 - (1 - r^2/c^2)^3\big) \text{{ up to }} |r| = c "
-            rf"= {tex(loss.threshold)}, \text{{ then flat}}"
-        )
-
-
-def _direction(plan: Plan, step: Step, shown: list[tuple[int, int]]) -> str:
-    """Show the optimizer's own sums, and return the symbol for what the rate multiplies."""
-    if isinstance(plan.optimizer, Momentum):
-        aligned(
-            *(
-                rf"v_{k} &\leftarrow {MOMENTUM}\,v_{k} + g_{k} = {MOMENTUM} "
-                rf"\cdot {tex(step.state_before[0][j], True)} + "
-                rf"{tex(step.gradient[j], True)} = {tex(step.direction[j])}"
-                for j, k in shown
-            )
-        )
-        return "v"
-    if isinstance(plan.optimizer, Adam):
-        for j, k in shown:
-            aligned(
-                rf"u_{k} &\leftarrow {MOMENTUM}\,u_{k} + {1 - MOMENTUM:g}\,g_{k} = {tex(step.state[0][j])}, \quad "
-                rf"v_{k} \leftarrow {ADAM_MEMORY}\,v_{k} + {1 - ADAM_MEMORY:g}\,g_{k}^2 = {tex(step.state[1][j])}",
-                rf"d_{k} &= \frac{{u_{k} / (1 - {MOMENTUM}^t)}}{{\sqrt{{v_{k} / (1 - {ADAM_MEMORY}^t)}} + "
-                rf"{tex(plan.optimizer.epsilon)}}} = {tex(step.direction[j])} \quad \text{{at step }} t",
-            )
-        return "d"
-    return "g"

@@ -3,40 +3,38 @@
 import streamlit as st
 
 from lsq.base import MAX_STEPS, InputError
-from lsq.solvers.losses import Cost
 from lsq.teach.slips import check_numbers, read_claim
-from lsq.ui import text
+from lsq.ui import text, widgets
 from lsq.ui.controls import COSTS
 from lsq.ui.state import Session
-from lsq.ui.widgets import remembered
 from lsq.wording import count, number
 
 
 def check_my_numbers(state: Session) -> None:
-    problem, descent = state.problem, state.settings.descent
+    problem, descent = state.problem, state.project.descent
     if not (problem.basis.line_feature and problem.basis.intercept and problem.weights is None):
         text.callout(
             "note", "This checks a straight line: choose one numeric feature, with an intercept and no weights."
         )
         return
     text.say("Type what your own batch gradient descent printed for this data. If it is wrong, we look for the slip.")
+    study = state.project.study
+    slope, intercept, steps, cost = study.my_slope, study.my_intercept, study.my_steps, study.my_cost or descent.cost
+    rate = study.my_rate or f"{descent.rate or 0.0001:g}"
     with st.container(horizontal=True):
-        slope = remembered(st.text_input, "Your slope", "my-slope", "", width=170)
-        intercept = remembered(st.text_input, "Your intercept", "my-intercept", "", width=170)
-        rate = remembered(st.text_input, "Your rate", "my-rate", f"{descent.rate or 0.0001:g}", width=130)
-        steps = remembered(st.number_input, "Your steps", "my-steps", 1, min_value=1, max_value=MAX_STEPS, width=140)
+        widgets.text("my_slope", width=170)
+        widgets.text("my_intercept", width=170)
+        widgets.text_box("Your rate", "my_rate", rate, lambda typed: state.change(my_rate=typed), width=130)
+        widgets.whole_number("my_steps", 1, MAX_STEPS, width=140)
     with st.container(horizontal=True):
-        cost = remembered(
-            st.selectbox, "Your cost", "my-cost", descent.cost, options=list(Cost), format_func=COSTS.get, width=250
-        )
-        first_slope = remembered(st.number_input, "Starting slope", "my-start-slope", 0.0, format="%g", width=170)
-        first_intercept = remembered(
-            st.number_input, "Starting intercept", "my-start-intercept", 0.0, format="%g", width=170
-        )
+        widgets.select_box("Your cost", "my_cost", cost, lambda own: state.change(my_cost=own), COSTS, width=250)
+        widgets.text("my_first_slope", width=170)
+        widgets.text("my_first_intercept", width=170)
     if not (slope and intercept):
         return
     try:
-        given = ((slope, intercept), float(read_claim(rate)), steps, cost, (first_slope, first_intercept))
+        start = widgets.read_number(study.my_first_slope or "0"), widgets.read_number(study.my_first_intercept or "0")
+        given = ((slope, intercept), float(read_claim(rate)), steps, cost, start)
         check = state.derive("check", (problem, given), lambda: check_numbers(problem.inputs[0], problem.y, *given))
     except InputError as error:
         text.callout("error", str(error))

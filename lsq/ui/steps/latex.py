@@ -1,6 +1,5 @@
 """Numbers in formulas."""
 
-import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -9,17 +8,9 @@ import streamlit as st
 from lsq.teach.working import SHOWN_ROWS
 from lsq.ui import text
 from lsq.views import markup
-from lsq.wording import number
+from lsq.wording import tex
 
 MOST_SYMBOLS = 8
-
-
-def tex(value: float, bracket: bool = False) -> str:
-    shown = number(float(value), 8)
-    if shown[-1].isalpha():
-        return rf"\text{{{shown}}}"
-    shown = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", shown)
-    return f"({shown})" if bracket and (value < 0 or "times" in shown) else shown
 
 
 def matrix(rows: Iterable[Iterable[float]]) -> str:

@@ -6,9 +6,9 @@ from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
 from lsq.teach.working import line_sums, normal_equations
 from lsq.ui import text
-from lsq.ui.steps.latex import aligned, matrix, show_rows, tex
+from lsq.ui.steps.latex import aligned, matrix, show_rows
 from lsq.views import markup
-from lsq.wording import quoted
+from lsq.wording import quoted, tex
 
 
 def least_squares_working(problem: Problem) -> None:

@@ -72,7 +72,7 @@ export function dataChart({ data: view, kind }, theme) {
 }
 
 /** The loss axis follows the start, not the run, so a diverging curve leaves through the top. */
-export function lossRanges({ kind, minimum, map }, run, logarithmic) {
+export function lossRanges({ kind, minimum, map }, run, lastStep, logarithmic) {
   const losses = run.path.map((point) => point[2]);
   const opening = kind === "recursive" ? Math.max(...losses.slice(losses.length / 20)) : losses[0];
   const top = Math.max(opening, kind === "direct" ? 2 * minimum : 1.02 * minimum) || map.cost[0][0] || 1;
@@ -81,7 +81,7 @@ export function lossRanges({ kind, minimum, map }, run, logarithmic) {
   const y = logarithmic
     ? [Math.log10(Math.max(minimum, 1e-15 * top) / 1.6), Math.log10(3 * top)]
     : [floor, top + 0.2 * (top - Math.max(floor, 0))];
-  return { x: [0, Math.max(run.steps.at(-1), 1) * 1.03], y };
+  return { x: [0, Math.max(lastStep, 1) * 1.03], y };
 }
 
 export function lossChart({ kind }, ranges, logarithmic, theme) {

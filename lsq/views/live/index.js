@@ -17,9 +17,9 @@ const Plotly = await new Promise((resolve, reject) => {
   document.head.append(script);
 });
 
-const PATIENCE_MS = 5000; // for the answer to a request, in case it was lost
+const DOUBLE_CLICK_MS = 400;
 
-/** Undoes payload.py's `pack`, wherever it was used. */
+/** Undoes scene.py's `pack`, wherever it was used. */
 function unpack(value) {
   if (value === null || typeof value !== "object") return value;
   if (Array.isArray(value)) return value.map(unpack);
@@ -33,9 +33,10 @@ function unpack(value) {
     : floats;
 }
 
-class Live {
-  constructor(root) {
-    Object.assign(this, { root, asked: 0 });
+export default class Live {
+  /** `send(changes)` reports what the user has done. */
+  constructor(root, send) {
+    Object.assign(this, { root, send });
     const find = (selector) => root.querySelector(selector);
     const redraw = () => this.requestDraw();
     const panel = (name, onMoved = redraw) => new Panel(find(`[data-testid=lsq-${name}]`), Plotly, onMoved);
@@ -50,22 +51,17 @@ class Live {
     this.slider = new RateSlider(
       find(".lsq-rate"),
       (run) => this.showRun(run),
-      (changes) => this.send(changes),
+      send,
     );
     this.verdict = find(".lsq-verdict");
     this.verdict.querySelector("button").onclick = () => this.send(this.run.fix.changes);
     this.logBox = find("[data-testid=lsq-loss] input");
-    this.logBox.onchange = () => this.send({ logLoss: this.logBox.checked });
+    this.logBox.onchange = () => this.send({ log_loss: this.logBox.checked });
     this.panels.contour.plot.addEventListener("pointerdown", (event) => this.awaitClick(event), true);
     this.resizing = new ResizeObserver(() => {
       root.classList.toggle("lsq-stacked", getComputedStyle(find(".lsq-views")).order === "1");
     });
     this.resizing.observe(root);
-  }
-
-  send(changes) {
-    this.asked = Date.now();
-    this.setTriggerValue("event", { ...changes, serial: this.asked });
   }
 
   /** Plotly covers the page while a button is down, so the release is caught on the window. */
@@ -76,21 +72,33 @@ class Live {
       const pixel = [up.clientX - corner.left, up.clientY - corner.top];
       const frame = flatFrame(plot);
       const still = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 4;
-      if (still && isInside(pixel, frame.low, frame.high)) this.send({ click: frame.toData(pixel) });
+      if (still && isInside(pixel, frame.low, frame.high)) this.clicked(frame.toData(pixel));
     };
     if (ready && down.button === 0 && this.backdrop.kind === "descent")
       window.addEventListener("pointerup", released, { once: true });
   }
 
-  update({ data, setTriggerValue }) {
-    this.setTriggerValue = setTriggerValue;
-    // An answer to an earlier request must not snatch the views from a newer drag.
-    const outdated =
-      data.answered < this.asked && Date.now() < this.asked + PATIENCE_MS && data.subject === this.subject;
-    if (this.run && (outdated || this.slider.busy)) return;
-    const { backdrop, run, slider, subject, logLoss } = unpack(data);
-    Object.assign(this, { backdrop, subject });
-    const theme = backdrops.readTheme(this.root);
+  /** On a zoomed map, a click may turn out to be half of the double-click that unzooms it. */
+  clicked([x, y]) {
+    const { contour } = this.panels;
+    const [origin, across, up] = this.backdrop.starts;
+    const start = Array.from(origin, (value, j) => value + x * across[j] + y * up[j]);
+    if (this.click) {
+      clearTimeout(this.click);
+      this.click = null;
+      contour.resetZoom();
+    } else if (contour.isZoomed) {
+      this.click = setTimeout(() => {
+        this.click = null;
+        this.send({ start });
+      }, DOUBLE_CLICK_MS);
+    } else this.send({ start });
+  }
+
+  update(data) {
+    const { backdrop, run, slider, subject, logLoss, decimal } = unpack(data);
+    Object.assign(this, { backdrop, subject, logLoss });
+    const theme = (this.theme = backdrops.readTheme(this.root));
     this.root.classList.toggle("lsq-dark", theme.dark);
     this.root.classList.remove("lsq-loading");
     // Warnings above take room from the views, so that these still fit the window.
@@ -109,28 +117,34 @@ class Live {
     contour.caption(backdrop.kind === "descent" ? "click to set the start" : "");
     surface.caption(`${map.note}; drag to turn`);
 
-    const ranges = backdrops.lossRanges(backdrop, run, logLoss);
     this.box = backdrops.surfaceBox(backdrop, run);
     const version = (...parts) => JSON.stringify([theme.text, ...parts]);
     line.show(subject, version(view.digest, backdrop.kind === "recursive"), () => backdrops.dataChart(backdrop, theme));
-    loss.show(`${subject} ${logLoss} ${backdrop.lossName}`, version(ranges, backdrop.kind), () =>
-      backdrops.lossChart(backdrop, ranges, logLoss, theme),
-    );
     contour.show(`${subject} ${map.coordinates}`, version(map.digest), () => backdrops.contourChart(backdrop, theme));
     surface.show(subject, version(map.digest, this.box), (width, height) =>
       backdrops.surfaceChart(backdrop, this.box, theme, width, height),
     );
-    this.slider.update(slider, run.rate);
-    this.showRun(run);
+    // During a drag, the thumb decides which run is shown, on whatever surface has just arrived.
+    this.showRun(this.slider.update(slider, run.rate, decimal) ?? run);
   }
 
   showRun(run) {
+    const { backdrop, logLoss, theme } = this;
+    const isSame = run === this.run || (run.digest && run.digest === this.run?.digest);
     this.run = run;
-    this.verdict.dataset.status = run.status;
+    const lastStep = "cursor" in run ? this.slider.data.horizon : run.steps.at(-1);
+    const ranges = backdrops.lossRanges(backdrop, run, lastStep, logLoss);
+    this.panels.loss.show(
+      `${this.subject} ${logLoss} ${backdrop.lossName}`,
+      JSON.stringify([theme.text, ranges, backdrop.kind]),
+      () => backdrops.lossChart(backdrop, ranges, logLoss, theme),
+    );
+    Object.assign(this.verdict.dataset, { status: run.status, tone: run.tone });
     this.verdict.querySelector("strong").textContent = run.headline;
     this.verdict.querySelector("span").textContent = run.detail;
     Object.assign(this.verdict.querySelector("button"), { hidden: !run.fix, textContent: run.fix?.label ?? "" });
-    this.player.load(run.steps, this.backdrop.kind);
+    if (isSame) this.requestDraw();
+    else this.player.load(run.steps, backdrop.kind, run.cursor);
   }
 
   requestDraw() {
@@ -152,25 +166,9 @@ class Live {
 
   remove() {
     this.player.pause();
+    clearTimeout(this.click);
     cancelAnimationFrame(this.request);
     this.resizing.disconnect();
     Object.values(this.panels).forEach((panel) => panel.remove());
   }
-}
-
-const mounted = new WeakMap();
-
-export function render(component) {
-  const { parentElement } = component;
-  const root = parentElement.querySelector(".lsq-live");
-  if (mounted.get(parentElement)?.root !== root) {
-    remove(parentElement);
-    if (root) mounted.set(parentElement, new Live(root));
-  }
-  mounted.get(parentElement)?.update(component);
-}
-
-export function remove(parentElement) {
-  mounted.get(parentElement)?.remove();
-  mounted.delete(parentElement);
 }

@@ -9,7 +9,7 @@ function at(rows, cursor) {
   return cursor > i ? mix(rows[i], rows[i + 1], cursor - i) : rows[i];
 }
 
-/** A preview carries only its last frame. */
+/** A preview carries only the frame at its cursor. */
 export const frameAt = (run, cursor) => Math.max(cursor - (run.path.length - run.solutions.length), 0);
 
 function route(points, cursor, { low, high }, toPixels, diverged) {
@@ -79,18 +79,16 @@ export function drawLoss(panel, backdrop, run, cursor) {
   const frame = flatFrame(panel.plot);
   const { low, high } = frame;
   const points = run.path.map((point, i) => frame.toPixels([run.steps[i], point[2]]));
-  const level = Math.min(frame.toPixels([0, backdrop.minimum])[1], high[1]);
-  const floor =
-    level < low[1]
-      ? ""
-      : polyline([
-          [low[0], level],
-          [high[0], level],
-        ]);
+  const level = frame.toPixels([0, backdrop.minimum])[1];
+  const isInView = level >= low[1] && level <= high[1];
+  const floor = isInView ? polyline([low, high].map(([x]) => [x, level])) : "";
   const shapes =
     backdrop.kind === "direct" ? { path: floor } : route(points, cursor, frame, same, run.status === "diverged");
-  const label = [`minimum ${formatNumber(backdrop.minimum, 4)}`, high[0] - 12, level - 9, "end"];
-  panel.draw({ ...shapes, guide: floor, dots: points.length > 25 ? "" : shapes.dots }, floor ? [label] : []);
+  const name = `minimum ${formatNumber(backdrop.minimum, 4)}`;
+  const label = isInView
+    ? [name, high[0] - 12, level - 9, "end"]
+    : [`${name} is ${level < low[1] ? "above" : "below"} this view`, high[0] - 12, low[1] + 14, "end"];
+  panel.draw({ ...shapes, guide: floor, dots: points.length > 25 ? "" : shapes.dots }, [label]);
 }
 
 export function drawData(panel, { data: view, kind }, run, cursor) {

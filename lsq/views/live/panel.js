@@ -57,7 +57,7 @@ export class Panel {
     const { data, layout } = this.build(width, height);
     for (const [axis, range] of Object.entries(this.zoom)) layout[axis].range = [...range];
     if (layout.scene) layout.scene.camera = cameraOf(this.plot) ?? layout.scene.camera;
-    this.unzoom.hidden = !Object.keys(this.zoom).length;
+    this.unzoom.hidden = !this.isZoomed;
     await this.Plotly.react(this.plot, data, { ...layout, width, height }, CONFIG);
     if (this.removed) return;
     if (!this.ready) this.listen();
@@ -78,6 +78,10 @@ export class Panel {
     });
     this.plot.on("plotly_relayouting", this.onMoved);
     this.plot.on("plotly_doubleclick", () => this.resetZoom());
+  }
+
+  get isZoomed() {
+    return Object.keys(this.zoom).length > 0;
   }
 
   resetZoom() {

@@ -20,11 +20,11 @@ export class Player {
     return this.steps.length - 1;
   }
 
-  load(steps, kind) {
+  load(steps, kind, cursor = steps.length - 1) {
     Object.assign(this, { steps, kind });
     this.root.hidden = kind === "direct";
     this.range.max = this.last;
-    this.stopAt(this.last);
+    this.stopAt(cursor);
   }
 
   stopAt(cursor) {

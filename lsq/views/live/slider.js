@@ -11,10 +11,8 @@ export class RateSlider {
     this.range = root.querySelector("input[type=range]");
     this.box = root.querySelector("input[type=text]");
     this.range.oninput = () => {
-      const run = this.data.runs[this.range.value];
       this.unsent = true;
-      this.showRate(run.rate);
-      preview(run);
+      preview(this.underThumb());
     };
     this.range.onpointerdown = () => (this.held = true);
     this.range.onpointerup = this.range.onpointercancel = () => this.release();
@@ -22,27 +20,25 @@ export class RateSlider {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.release(), KEY_PAUSE_MS);
     };
-    this.box.oninput = () => this.box.setCustomValidity("");
-    this.box.onchange = () => this.useTyped();
-    root.querySelector(".lsq-fastest").onclick = () => commit({ rate: this.data.fastest });
+    this.box.oninput = () => (this.typing = true);
+    this.box.onblur = () => (this.typing = false);
+    this.box.onchange = () => {
+      this.typing = false;
+      commit({ typedRate: this.box.value.trim() });
+    };
+    root.querySelector(".lsq-fastest").onclick = () => commit({ rate: this.data.best });
   }
 
-  get busy() {
-    return this.held || this.unsent;
+  underThumb() {
+    const run = this.data.runs[this.range.value];
+    this.showRate(run.rate);
+    return run;
   }
 
   release() {
     const { unsent } = this;
     this.held = this.unsent = false;
-    if (unsent) this.commit({ rate: this.data.runs[this.range.value].rate, ...this.data.steady });
-  }
-
-  useTyped() {
-    const text = this.box.value.trim().replace(",", ".").replace("−", "-");
-    const valid = text === "" || (Number(text) > 0 && Number(text) < 1e300);
-    this.box.setAttribute("aria-invalid", !valid);
-    this.box.setCustomValidity(valid ? "" : "Type a positive number, such as 0.01 or 1e-4.");
-    if (this.box.reportValidity()) this.commit({ rate: text ? Number(text) : null });
+    if (unsent) this.commit({ rate: this.data.runs[this.range.value].rate });
   }
 
   /** From 0 at the left end to 1 at the right. */
@@ -54,18 +50,28 @@ export class RateSlider {
   showRate(rate) {
     const zone = this.data.zones[this.data.borders.filter((border) => rate > border).length];
     this.range.setAttribute("aria-valuetext", `${formatNumber(rate, 3)}, ${zone}`);
-    this.box.value = formatNumber(rate, 9);
-    this.box.setAttribute("aria-invalid", false);
+    if (!this.typing) this.box.value = formatNumber(rate, 9).replace(".", this.decimal);
   }
 
-  update(data, rate) {
+  /** Returns the run under the thumb if the user is in the middle of moving it. */
+  update(data, rate, decimal) {
     this.root.hidden = !data;
-    if (!data) return;
-    this.data = data;
+    if (!data) {
+      this.held = this.unsent = false;
+      return null;
+    }
+    const share = this.range.value / this.range.max;
+    Object.assign(this, { data, decimal });
     this.range.max = data.runs.length - 1;
-    this.range.value = Math.round(this.position(rate) * this.range.max);
+    this.range.value = Math.round((this.unsent ? share : this.position(rate)) * this.range.max);
+    this.showZones();
+    if (this.unsent) return this.underThumb();
     this.showRate(rate);
+    return null;
+  }
 
+  showZones() {
+    const { data } = this;
     const edges = [0, ...data.borders.map((border) => this.position(border)), 1];
     const zones = data.zones.map((name, i) => {
       const share = edges[i + 1] - edges[i];
@@ -76,10 +82,11 @@ export class RateSlider {
     this.root.querySelector(".lsq-zones").replaceChildren(...zones);
 
     const [fastest, limit] = this.root.querySelector(".lsq-ticks").children;
-    fastest.textContent = data.limit
-      ? `fastest ${formatNumber(data.fastest, 6)}`
-      : `best seen ${formatNumber(data.fastest, 3)}`;
-    fastest.style.right = `${100 * (1 - this.position(data.fastest))}%`;
+    fastest.hidden = !data.best;
+    fastest.textContent = data.isFastest
+      ? `fastest ${formatNumber(data.best ?? NaN, 6)}`
+      : `best seen ${formatNumber(data.best ?? NaN, 3)}`;
+    fastest.style.right = `${100 * (1 - this.position(data.best))}%`;
     limit.textContent = data.limit ? `limit ${formatNumber(data.limit, 6)}` : "zones as observed";
     limit.classList.toggle("lsq-observed", !data.limit);
     limit.style.left = data.limit ? `${100 * this.position(data.limit)}%` : "";

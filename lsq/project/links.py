@@ -1,0 +1,96 @@
+"""An example and its settings as the parameters of a link. Users' own data never reaches one."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+
+from lsq.data.examples import EXAMPLES, OPENING
+from lsq.data.table import ReadOptions, Table
+from lsq.model.build import build_problem
+from lsq.model.spec import Model, choose_model
+from lsq.project.record import Project, Source, all_settings
+from lsq.settings import Setting
+from lsq.wording import quoted
+
+Link = dict[str, str]
+# A link to a model that cannot be fitted says so. Any other that cannot is taken for a mistake, and mended.
+_AS_IS = "as_is"
+
+
+@cache
+def _parameters() -> dict[str, Setting]:
+    return {own.parameter: own for name, own in all_settings().items() if name not in ReadOptions.declared()}
+
+
+def _spelled(project: Project) -> Link:
+    return {parameter: own.spell(project.get(own.name)) for parameter, own in _parameters().items()}
+
+
+@cache
+def _unspoken(key: str) -> frozenset[tuple[str, str]]:
+    """What both the example and the app itself start with."""
+    example, _ = from_link({"example": key})
+    plain = Project(example.source, model=choose_model(EXAMPLES[key].table(), Model()))
+    return frozenset(_spelled(plain).items() & _spelled(example).items())
+
+
+def to_link(project: Project, can_be_fitted: bool = True) -> Link:
+    """Empty for the user's own data, so that not even a column's name reaches a URL."""
+    key = project.source.example
+    if key is None or project.edits:
+        return {}
+    everything = _spelled(project)
+    link = {"example": key} | {name: text for name, text in everything.items() if (name, text) not in _unspoken(key)}
+    if link.keys() & {"x", "y"}:
+        link |= {name: everything[name] for name in ("y", "x")}  # the default of each depends on the other
+    return link if can_be_fitted else link | {_AS_IS: "1"}
+
+
+def is_link(parameters: Mapping[str, str]) -> bool:
+    return bool(parameters.keys() & {"example", *_parameters()})
+
+
+def from_link(parameters: Mapping[str, str]) -> tuple[Project, list[str]]:
+    """The project, and a note for each parameter that had to fall back to its default. Unknown ones are ignored."""
+    key, notes = parameters.get("example", OPENING), []
+    if key not in EXAMPLES:
+        key, notes = OPENING, [f"The link's example {quoted(key)} does not exist, so this is the first."]
+    table = EXAMPLES[key].table()
+    given = {name: parameters[name] for name in _parameters() if name in parameters}
+
+    def opened(link: Link) -> Project | None:
+        with suppress(ValueError, OverflowError):
+            return _open(key, table, link, _AS_IS in parameters)
+        return None
+
+    # Parameters can need each other, so first try all of them, then all but one, and only then one by one.
+    attempts = (given, *({name: given[name] for name in given if name != left_out} for left_out in reversed(given)))
+    accepted = next((link for link in attempts if opened(link)), None)
+    if accepted is None:
+        accepted = {}
+        for name in [*given, *given]:
+            if opened(accepted | {name: given[name]}):
+                accepted[name] = given[name]
+    rejected = (f"{name}={text}" for name, text in given.items() if name not in accepted)
+    notes += [f"The link's {quoted(text)} cannot be used, so the default applies." for text in rejected]
+    return _open(key, table, accepted, _AS_IS in parameters), notes
+
+
+def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
+    example = EXAMPLES[key]
+    known = _parameters()
+    values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
+    project = Project(Source(example.title, example=key)).set(values)
+    asked = project.model
+    if "y" in link and "x" not in link:
+        target = table.column(asked.target).name
+        asked = replace(asked, features=tuple(x for x in asked.features if table.column(x).name != target))
+    model = choose_model(table, asked)
+    if as_is:
+        return replace(project, model=replace(model, features=()) if link.get("x") == "" else model)
+    problem = build_problem(table, model)
+    if "start" not in link and len(project.descent.start or ()) != problem.size:
+        project = project.set({"start": None})  # the example's own start belongs to its own model
+    project.descent.check_start(problem)
+    return replace(project, model=model)

@@ -1,0 +1,62 @@
+"""From a project to its table, and to the rows that it asks to predict."""
+
+from dataclasses import dataclass, replace
+
+from lsq.base import InputError
+from lsq.data.edits import with_edits
+from lsq.data.examples import EXAMPLES
+from lsq.data.reader import read_bytes
+from lsq.data.table import Table
+from lsq.model.spec import Model, choose_model
+from lsq.project.record import Project, Source
+from lsq.project.saved import from_file, is_project_file
+from lsq.wording import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    project: Project
+    table: Table  # as read, without the edits
+    notes: list[str]
+
+
+def project_from(name: str, data: bytes) -> Project:
+    """A project file, or a new project on a data file."""
+    return from_file(data) if is_project_file(name, data) else Project(Source.file(name, data))
+
+
+def read_source(project: Project) -> Table:
+    source = project.source
+    if source.example:
+        return EXAMPLES[source.example].table()
+    if source.data is None:
+        raise InputError(f"The file {quoted(source.name)} is missing.")
+    return read_bytes(source.data, source.name, project.reading)
+
+
+def open_project(project: Project) -> Opened:
+    """A change in the reading can take away the rows or the columns that other choices name."""
+    table, notes = read_source(project), []
+    try:
+        edited = with_edits(table, project.edits)
+    except InputError:
+        raise InputError("Read this way, it lacks rows or columns that were edited. Undo the edits first.") from None
+    model = _carried_over(project.model, edited)
+    if model is None:
+        if project.model.target:
+            notes.append("The model's columns are gone, so they were chosen afresh.")
+        project = replace(project, model=choose_model(edited, Model())).change(rate=None, start=None, axes=())
+    else:
+        project = replace(project, model=model)
+    return Opened(project, table, notes)
+
+
+def _carried_over(model: Model, table: Table) -> Model | None:
+    """In the names that its columns now have."""
+    try:
+        model = model.in_names(lambda name: table.column(name, by_position=False).name)
+    except InputError:
+        return None
+    if model.excluded:
+        model = replace(model, excluded=model.excluded.intersection(table.lines.tolist()))
+    return model if model.target else None

@@ -1,0 +1,62 @@
+"""What is chosen or typed on the pages, besides the fit itself."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lsq.base import MAX_STEPS, InputError
+from lsq.settings import Settings, setting
+from lsq.solvers.descent import Cost
+
+MOST_PERIODS = 500
+
+
+@dataclass(frozen=True)
+class View(Settings):
+    log_loss: bool = setting(False, "Log scale")
+    axes: tuple[str, ...] = setting((), "Map")
+    typed_rate: bool = setting(False, "Exact rate")  # as opposed to dragged, or set by an example or a preset
+
+
+class Tab(StrEnum):
+    OLS = "ols"
+    DESCENT = "descent"
+    CHECK = "check"
+
+
+@dataclass(frozen=True)
+class Study(Settings):
+    """The Steps page. What is typed stays text, since its digits say how exact it is."""
+
+    tab: Tab | None = setting(None, "Tab")  # None follows the method
+    step: int = setting(1, "Step")
+    my_slope: str = setting("", "Your slope")
+    my_intercept: str = setting("", "Your intercept")
+    my_rate: str = setting("", "Your rate")
+    my_steps: int = setting(1, "Your steps")
+    my_cost: Cost | None = setting(None, "Your cost")
+    my_first_slope: str = setting("0", "Starting slope")
+    my_first_intercept: str = setting("0", "Starting intercept")
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.step <= MAX_STEPS and 1 <= self.my_steps <= MAX_STEPS):
+            raise InputError(f"A step is a whole number from 1 to {MAX_STEPS:,}.")
+
+
+class Way(StrEnum):
+    TYPED = "typed"
+    FILE = "file"
+    AHEAD = "ahead"
+
+
+@dataclass(frozen=True)
+class Asking(Settings):
+    """The Predict page."""
+
+    way: Way | None = setting(None, "New rows")  # None is ahead for a date, and otherwise typed
+    at: dict[str, str] = setting(dict, "Type values")  # by feature
+    periods: int = setting(12, "Periods ahead")
+    readings: str = setting("", "Readings")
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.periods <= MOST_PERIODS:
+            raise InputError(f"A forecast has from 1 to {MOST_PERIODS} periods.")

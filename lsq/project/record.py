@@ -1,0 +1,154 @@
+"""The record itself. Every action is a pure function from one Project to the next."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any
+
+from lsq.base import InputError
+from lsq.data.edits import Edit
+from lsq.data.table import ReadOptions
+from lsq.model.spec import Model
+from lsq.project.pages import Asking, Study, View
+from lsq.settings import Setting, Settings
+from lsq.solvers.descent import Descent
+from lsq.solvers.methods import Solving, solver_for
+from lsq.solvers.recursive import Recursive
+from lsq.solvers.result import Solver
+from lsq.stats.inference import Uncertainty
+from lsq.teach.race import Race
+from lsq.wording import quoted
+
+_TERMS = {"target", "features", "intercept", "degree", "logged"}
+_SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "loss", "batch_size"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or an example. The bytes are None while a file that was too large to keep is awaited."""
+
+    name: str
+    digest: str = ""
+    example: str | None = None
+    data: bytes | None = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def file(cls, name: str, data: bytes) -> "Source":
+        return cls(name, hashlib.sha256(data).hexdigest(), data=data)
+
+
+@dataclass(frozen=True)
+class Project:
+    """A setting's name is unique across the groups, so it is enough to get or change it."""
+
+    source: Source
+    edits: tuple[Edit, ...] = ()
+    new_rows: Source | None = None  # to predict from
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    model: Model = field(default_factory=Model)
+    solving: Solving = field(default_factory=lambda: Solving("gd"))
+    descent: Descent = field(default_factory=Descent)
+    recursive: Recursive = field(default_factory=Recursive)
+    uncertainty: Uncertainty = field(default_factory=Uncertainty)
+    view: View = field(default_factory=View)
+    race: Race = field(default_factory=Race)
+    study: Study = field(default_factory=Study)
+    asking: Asking = field(default_factory=Asking)
+
+    @property
+    def solver(self) -> Solver:
+        return solver_for(self.solving.method, self.descent, self.recursive)
+
+    @property
+    def files(self) -> list[Source]:
+        return [source for source in (self.source, self.new_rows) if source and source.digest]
+
+    def get(self, name: str) -> Any:
+        return getattr(getattr(self, _groups()[name]), name)
+
+    def values(self) -> Iterator[tuple[Setting, Any]]:
+        return ((own, self.get(name)) for name, own in all_settings().items())
+
+    def set(self, values: Mapping[str, Any]) -> "Project":
+        """Just these settings, as a link or a file gives them. A bad value raises InputError."""
+        groups: dict[str, dict[str, Any]] = {}
+        for name, value in values.items():
+            groups.setdefault(_groups()[name], {})[name] = value
+        return replace(self, **{group: replace(getattr(self, group), **own) for group, own in groups.items()})
+
+    def change(self, **changes: Any) -> "Project":
+        """These settings as a user changes them, with whatever has to follow."""
+        changes = {name: all_settings()[name].accept(value) for name, value in changes.items()}
+        changed = {name for name, value in changes.items() if value != self.get(name)}
+        follows: dict[str, Any] = {}
+        if "rate" in changes:
+            follows["typed_rate"] = False
+        elif changed & _SURFACE and not self.view.typed_rate:
+            follows["rate"] = None  # it was found on another surface
+        if changed & _TERMS:
+            follows |= {"start": None, "axes": ()}
+        if self.model.features == (changes.get("target"),):
+            follows["features"] = (self.model.target,)
+        project = self.set(follows | changes)
+        return replace(project, model=project.model.tidied()) if changed & _TERMS else project
+
+    def reread(self, **changes: Any) -> "Project":
+        """Another sheet is another table, so what named the rows or the columns of this one goes."""
+        if "sheet" not in changes:
+            return self.set(changes | ({"types": {}, "rename": {}} if changes.keys() & {"header", "separator"} else {}))
+        if self.edits:
+            raise InputError("The edits belong to this sheet. Undo them first, or load the file again.")
+        reading = replace(self.reading, header=None, first_row=None, last_row=None, types={}, rename={}, **changes)
+        return replace(self, reading=reading, model=Model())
+
+    def renamed(self, old: str, new: str, taken: list[str]) -> "Project":
+        """Everything that names the column follows it."""
+
+        def follow(name: str) -> str:
+            return new if name == old else name
+
+        if new != old and (not new or new in taken):
+            raise InputError(f"There is already a column {quoted(new)}." if new else "A column needs a name.")
+        in_file = next((key for key, name in self.reading.rename.items() if name == old), old)
+        edits = tuple(
+            replace(edit, cells=tuple((line, follow(name), text) for line, name, text in edit.cells))
+            for edit in self.edits
+        )
+        return replace(self, edits=edits, model=self.model.in_names(follow)).set(
+            {
+                "rename": self.reading.rename | {in_file: new},
+                "types": {follow(name): kind for name, kind in self.reading.types.items()},
+                "at": {follow(name): text for name, text in self.asking.at.items()},
+            }
+        )
+
+    def edit(self, edit: Edit) -> "Project":
+        """A deleted row takes its exclusion with it."""
+        excluded = self.model.excluded
+        edit = replace(edit, were_excluded=tuple(sorted(excluded.intersection(edit.deleted))))
+        return replace(self, edits=(*self.edits, edit)).set({"excluded": excluded.difference(edit.deleted)})
+
+    def undo_edit(self) -> "Project":
+        if not self.edits:
+            return self
+        *earlier, last = self.edits
+        excluded = self.model.excluded.union(last.were_excluded).difference(last.added)
+        return replace(self, edits=tuple(earlier)).set({"excluded": excluded})
+
+
+@cache
+def _settings_by_group() -> dict[str, dict[str, Setting]]:
+    blank = Project(Source(""))
+    groups = ((entry.name, getattr(blank, entry.name)) for entry in fields(blank))
+    return {name: group.declared() for name, group in groups if isinstance(group, Settings)}
+
+
+@cache
+def _groups() -> dict[str, str]:
+    return {name: group for group, declared in _settings_by_group().items() for name in declared}
+
+
+@cache
+def all_settings() -> dict[str, Setting]:
+    return {name: own for declared in _settings_by_group().values() for name, own in declared.items()}

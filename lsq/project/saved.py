@@ -1,0 +1,128 @@
+"""The stored forms of a project: its choices as versioned JSON, and a `.lsq` file that adds the data.
+
+Settings are stored under their keywords. One that a later release adds is simply absent from older files. Any other
+change needs a new FORMAT, and a migration in `from_json`.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
+from lsq.data.edits import Edit
+from lsq.data.examples import EXAMPLES
+from lsq.project.record import Project, Source, all_settings
+
+FORMAT = 1
+SUFFIX = ".lsq"
+_CHOICES = "lsq-project.json"
+_MAX_CHOICES_BYTES = 16 * MEGABYTE
+_NEWER = "It was saved by a newer version of lsq. Upgrade lsq to open it."
+_DAMAGED = "This project is damaged"
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    sha256: str = ""
+    example: str | None = None
+
+
+@dataclass(frozen=True)
+class _Choices:
+    format: int
+    data: _File
+    settings: dict[str, Any]
+    edits: tuple[Edit, ...] = ()
+    new_rows: _File | None = None
+
+
+def to_json(project: Project) -> str:
+    def named(source: Source) -> _File:
+        return _File(source.name, source.digest, source.example)
+
+    settings = {own.keyword: value for own, value in project.values()}
+    new_rows = project.new_rows and named(project.new_rows)
+    choices = _Choices(FORMAT, named(project.source), settings, project.edits, new_rows)
+    return json.dumps(msgspec.to_builtins(choices, order="deterministic"), indent=1)
+
+
+def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
+    """`files` are by digest. A source that is not among them, whole, is left without its bytes."""
+
+    def source(file: _File) -> Source:
+        data = files.get(file.sha256)
+        is_whole = data is not None and hashlib.sha256(data).hexdigest() == file.sha256
+        return Source(file.name, file.sha256, file.example, data if is_whole else None)
+
+    known = {own.keyword: own for own in all_settings().values()}
+    try:
+        stored = json.loads(text)
+        is_newer = stored["format"] > FORMAT or stored["settings"].keys() - known.keys()
+        if not is_newer:
+            choices = msgspec.convert(stored, _Choices)
+            values = {
+                known[keyword].name: msgspec.convert(value, known[keyword].annotation)
+                for keyword, value in choices.settings.items()
+            }
+            new_rows = choices.new_rows and source(choices.new_rows)
+            project = Project(source(choices.data), choices.edits, new_rows).set(values)
+    except InputError as error:
+        raise InputError(f"{_DAMAGED}: one of its settings is impossible. {error}") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{_DAMAGED}: its settings cannot be read.") from None
+    if is_newer or project.source.example not in (None, *EXAMPLES):
+        raise InputError(_NEWER)
+    return project
+
+
+def is_project_file(name: str, data: bytes) -> bool:
+    """A zip names its first member 30 bytes in."""
+    return name.lower().endswith(SUFFIX) or data[30:].startswith(_CHOICES.encode())
+
+
+def file_name(project: Project) -> str:
+    return (project.source.example or PurePath(project.source.name).stem) + SUFFIX
+
+
+def to_file(project: Project) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_CHOICES, to_json(project))
+        for digest, data in {source.digest: source.data for source in project.files}.items():
+            if data is not None:
+                archive.writestr(f"files/{digest}", data)
+    return buffer.getvalue()
+
+
+def from_file(data: bytes) -> Project:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            project = from_json(_member(archive, _CHOICES, _MAX_CHOICES_BYTES), {})
+            source = _with_bytes(archive, project.source)
+            return replace(project, source=source, new_rows=project.new_rows and _with_bytes(archive, project.new_rows))
+    except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, UnicodeError, OverflowError):
+        raise InputError(f"{_DAMAGED}, or was not made by lsq.") from None
+
+
+def _with_bytes(archive: zipfile.ZipFile, source: Source) -> Source:
+    if source.example:
+        return source
+    whole = Source.file(source.name, _member(archive, f"files/{source.digest}", MAX_FILE_BYTES))
+    if whole != source:
+        raise InputError(f"{_DAMAGED}: its data is not what was saved.")
+    return whole
+
+
+def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    if archive.getinfo(name).file_size > most:
+        raise InputError(f"This project unpacks to more than {most // MEGABYTE} MB, which is the limit.")
+    with archive.open(name) as member:
+        return member.read(most)

@@ -1,0 +1,74 @@
+"""The start, the rate and the number of steps when the user gives none."""
+
+import numpy as np
+
+from lsq.base import MAX_STEPS, Array
+from lsq.solvers.losses import Absolute
+from lsq.solvers.objective import Objective
+from lsq.solvers.optimizers import Terrain
+from lsq.solvers.plan import Plan
+from lsq.solvers.robust import best_solution, residual_spread
+from lsq.wording import rounded_down
+
+_NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise should add to its loss
+
+
+def default_start(objective: Objective) -> Array:
+    space, loss = objective.space, objective.loss
+    if loss.quadratic:
+        return np.zeros(objective.problem.size)
+    # Far from the data, a robust loss has a weak gradient or none.
+    robust = space.from_solution(best_solution(objective.problem, Absolute()))
+    pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
+    return space.least_squares if loss.convex and pulled <= 5 * loss.threshold else robust
+
+
+def default_rate(plan: Plan) -> float:
+    objective = plan.objective
+    steepest, flattest = objective.curvatures[[0, -1]].tolist()
+    miss = _typical_miss(plan)
+    rate = _plain_rate(plan)
+    if not objective.loss.smooth:
+        rate *= 2 * miss  # the gradient does not grow with the residuals, so the rate has to
+    # Moving every parameter by this changes the fit by well under what it now misses by.
+    stride = miss / float(objective.directions[1][0]) / max(10, 2 * len(plan.start) ** 0.5)
+    terrain = Terrain(steepest, flattest, rate, stride / (4 if plan.batch_size else 1), plan.is_exact)
+    return rounded_down(plan.optimizer.default_rate(terrain), 2)
+
+
+def _typical_miss(plan: Plan) -> float:
+    """The size of the residuals at the start. Outliers do not count under a loss that discounts them."""
+    space, problem = plan.objective.space, plan.objective.problem
+    if plan.objective.loss.quadratic:
+        return float(np.sqrt(space.mean_square(plan.start))) or problem.magnitude
+    mean = float(np.mean(problem.shares() * np.abs(problem.residuals(space.solution(plan.start)))))
+    return max(residual_spread(problem), mean / (1 if plan.objective.loss.smooth else 10))
+
+
+def _plain_rate(plan: Plan) -> float:
+    objective = plan.objective
+    steepest, flattest = objective.curvatures[[0, -1]].tolist()
+    # In a round bowl the fastest rate lands in one step, which shows nothing; 0.3 takes some tens.
+    rate: float = min(0.3 / flattest, 1 / steepest)
+    if plan.batch_size is None:
+        return rate
+    # Batch noise adds about rate × trace(Hessian) / (2 × batch size) of the minimum to the loss.
+    design, _, shares = objective.batch(slice(None, None, len(objective.problem.y) // 5000 + 1))
+    heaviest_row = 2 * objective.multiplier * float(np.max(shares * np.sum(design**2, axis=1)))
+    return min(rate, plan.batch_size * min(2 * _NOISE_LEFT / float(objective.curvatures.sum()), 1 / heaviest_row))
+
+
+def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
+    """The most for a run that goes on until it settles; the length of a noisy or a decaying one, which cannot."""
+    objective, quadratic = plan.objective, plan.objective.loss.quadratic
+    steepest, flattest = objective.curvatures[[0, -1]].tolist()
+    if plan.batch_size:
+        floor = max(objective.problem.least_error, 1e-12 * plan.opening_error)
+        shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
+        steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
+        least = 2000 if plan.optimizer.fixed_stride else 200
+        return int(rounded_down(float(np.clip(steps, least, 100_000)), 2)) * (3 if asked_to_decay else 1)
+    if decays:
+        # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
+        return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000
+    return MAX_STEPS if plan.has_closed_form else 50_000 if quadratic else 10_000

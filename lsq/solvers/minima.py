@@ -1,0 +1,71 @@
+"""The minimum of a loss other than squares, on orthogonal columns."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lsq import progress
+from lsq.base import Array, Indices
+
+OfResiduals = Callable[[Array], Array]
+
+
+def reweighted(
+    value: OfResiduals, slope: OfResiduals, columns: Array, y: Array, shares: Array, start: Array, rounds: int = 500
+) -> Array:
+    """Least squares again and again, each row weighted so that its square has the loss's slope."""
+    point, residuals = start, columns @ start - y
+    scale = float(np.sqrt(np.mean(residuals**2)))
+    for done in range(rounds if scale else 0):
+        progress.report("Finding the robust minimum", done / (done + 20))
+        away_from_zero = np.copysign(np.maximum(np.abs(residuals), 1e-10 * scale), residuals)
+        weighted = columns.T * (shares * slope(away_from_zero) / away_from_zero)
+        step = np.linalg.lstsq(weighted @ columns, weighted @ residuals)[0]
+        # A loss that grows faster than a square can overshoot.
+        allowed = (shares @ value(residuals)) * (1 + 1e-9)
+        while shares @ value(residuals := columns @ (point - step) - y) > allowed and np.any(point - step != point):
+            step /= 2
+        point = point - step
+        if np.linalg.norm(step) <= 1e-13 * scale:
+            break
+    return point
+
+
+def least_absolute(columns: Array, y: Array, shares: Array, start: Array) -> Array:
+    """Exact. Reweighting stalls at the corners, but it shows which rows a linear program has to decide about."""
+    near = reweighted(np.abs, np.sign, columns, y, shares, start, rounds=30)
+    residuals = y - columns @ near
+    if not residuals.any():
+        return near
+    order = np.argsort(np.abs(residuals))
+    unit = float(np.abs(residuals[order[len(y) // 2]]) or np.abs(residuals).mean())
+    unit = max(unit, 1e-6 * float(np.abs(residuals).mean()))
+    undecided = 500 + 10 * len(start)
+    while (move := _best_move(columns, residuals / unit, shares, order[:undecided])) is None:
+        if undecided >= len(y):
+            return near
+        undecided *= 4
+    corner: Array = near + unit * move
+    # Where the floor is flat, `near` lies on it wherever the rows stand in the file; a corner would not.
+    is_lower = shares @ np.abs(y - columns @ corner) < (1 - 1e-14) * (shares @ np.abs(residuals))
+    return corner if is_lower else near
+
+
+def _best_move(columns: Array, residuals: Array, shares: Array, undecided: Indices) -> Array | None:
+    """By the dual program, taking all other rows to stay on their side of the fit. None if they do not."""
+    progress.announce("Solving for the least absolute error")
+    from scipy.optimize import linprog  # slow to import
+
+    pulls = shares * np.sign(residuals)
+    pulls[undecided] = 0
+    program = linprog(
+        -residuals[undecided],
+        A_eq=columns[undecided].T,
+        b_eq=-pulls @ columns,
+        bounds=np.column_stack([-shares[undecided], shares[undecided]]),
+        options={"presolve": False, "primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+    )
+    if not program.success:
+        return None
+    move: Array = -program.eqlin.marginals
+    return move if np.all(pulls * (residuals - columns @ move) >= -1e-12) else None

@@ -1,0 +1,97 @@
+"""How a fit sits among its rows: their scatter, their residuals and their pull on it. NaN stands for undefined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.model.factor import EPSILON, row_blocks
+from lsq.model.problem import Problem
+from lsq.solvers.exact import least_squares
+from lsq.solvers.result import Fit
+from lsq.solvers.robust import NORMAL_MEDIAN
+
+_FULL_LEVERAGE = 1 - 1e-10
+
+
+def is_exact(problem: Problem) -> bool:
+    """Whether the least-squares residuals are no more than the rounding of the target."""
+    return problem.least_error <= min((EPSILON * problem.magnitude / 2) ** 2, 1e-18 * problem.variation)
+
+
+def scatter(fit: Fit) -> float:
+    """The variance of an observation whose weight is 1. Under a robust loss it is that of the ordinary rows."""
+    problem = fit.problem
+    spare = len(problem.y) - problem.size
+    if fit.why_no_errors or not spare:
+        return np.nan
+    if is_exact(problem):
+        return 0.0
+    if fit.loss.quadratic:
+        return problem.least_error * problem.total_weight / spare
+
+    def from_the_median() -> float:
+        spread = np.median(np.abs(fit.residuals) * np.sqrt(problem.shares())) / NORMAL_MEDIAN
+        return float(spread**2 * problem.total_weight / spare)
+
+    return fit.once("scatter", from_the_median)
+
+
+def leverage(problem: Problem) -> Array:
+    def compute() -> Array:
+        shares, count = problem.shares(), len(problem.y)
+        values = np.empty(count)
+        for rows in row_blocks(count, problem.size, "Computing leverage"):
+            white = problem.design(rows) @ problem.whitening
+            values[rows] = np.einsum("ij,ij->i", white, white) * shares[rows] / count
+        return np.minimum(values, 1)
+
+    return problem.once("leverage", compute)
+
+
+@dataclass(frozen=True, eq=False)
+class RowStatistics:
+    residuals: Array  # observed minus fitted
+    leverage: Array
+    pulls: Array  # the residuals as the loss counts them: a robust one caps the large ones
+    standardised: Array
+    cooks: Array
+    freedom: Array  # 1 - leverage; undefined where a row alone determines a coefficient
+
+
+def row_statistics(fit: Fit) -> RowStatistics:
+    def compute() -> RowStatistics:
+        problem, shares, reach = fit.problem, fit.problem.shares(), leverage(fit.problem)
+        freedom = np.where(reach < _FULL_LEVERAGE, 1 - reach, np.nan)
+        variance = scatter(fit) * len(shares) / problem.total_weight
+        units = np.sqrt(shares / ((variance or np.nan) * freedom))
+        pulls = _pulls(fit)
+        cooks = (pulls * units / stiffness(fit)) ** 2 * reach / (problem.size * freedom)
+        return RowStatistics(fit.residuals, reach, pulls, fit.residuals * units, cooks, freedom)
+
+    return fit.once("row statistics", compute)
+
+
+def _pulls(fit: Fit) -> Array:
+    if fit.why_no_errors:
+        return np.full(fit.rows_used, np.nan)
+    if not fit.loss.quadratic:
+        return fit.loss.slope(fit.residuals) / 2
+    # A descent stops 7 digits from the minimum, and on very precise data a test would find that remainder.
+    return fit.problem.residuals(least_squares(fit.problem)[0]) if fit.plan else fit.residuals
+
+
+def stiffness(fit: Fit) -> float:
+    """The loss's mean curvature over the rows, beside that of squares."""
+    if fit.loss.quadratic or fit.why_no_errors:
+        return 1.0
+    mean = float(np.mean(fit.problem.shares() * fit.loss.curvature(fit.residuals))) / 2
+    return mean if mean > 0 else np.nan
+
+
+def leave_one_out_error(fit: Fit) -> float:
+    """Of least squares only. Undefined when some row alone determines a coefficient."""
+    if not fit.loss.quadratic:
+        return np.nan
+    rows = row_statistics(fit)
+    return float(np.mean(fit.problem.shares() * (rows.pulls / rows.freedom) ** 2))

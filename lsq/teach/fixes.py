@@ -1,0 +1,75 @@
+"""One click that mends a descent. A fix is offered only after it has been run and seen to work."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lsq.solvers.descent import Descent
+from lsq.solvers.result import Fit, Outcome
+
+_MOST_STEPS, _MOST_WORK = 60_000, 3e8  # for one trial; a fix that needs more is not offered
+_AUTOMATIC = {"rate": None, "steps": None}
+
+
+@dataclass(frozen=True)
+class Fix:
+    label: str
+    changes: dict[str, Any]  # to the descent's settings
+    worked: Callable[[Fit], bool]
+
+
+def _converged(fit: Fit) -> bool:
+    return fit.verdict.outcome is Outcome.MINIMUM
+
+
+def _settled(fit: Fit) -> bool:
+    """With batches, near is as close as it gets."""
+    return fit.verdict.outcome in (Outcome.MINIMUM, Outcome.NEAR)
+
+
+def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
+    tried = [descent]
+    for fix in _candidates(descent, fit):
+        mended = replace(descent, **fix.changes)
+        if mended not in tried and (trial := _trial(mended, fit)) and fix.worked(trial):
+            return fix
+        tried.append(mended)
+    return None
+
+
+def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
+    """The smallest change comes first."""
+    (plan, trace), outcome = fit.descent, fit.verdict.outcome
+    scale = Fix("Scale the features", {"scale": True, **_AUTOMATIC}, _settled)
+    if outcome is Outcome.DIVERGED:
+        yield Fix("Use a safe rate", {"rate": None}, _settled)
+        yield Fix("Use a safe rate, with enough steps", _AUTOMATIC, _settled)
+        yield replace(scale, label="Use a safe rate, on scaled features")
+    elif outcome in (Outcome.LOCAL_MINIMUM, Outcome.PLATEAU):
+        yield Fix("Start near the lower minimum", {"start": None}, _converged)
+        yield Fix("Start near the lower minimum", {"start": None, **_AUTOMATIC}, _converged)
+    elif outcome is Outcome.NEAR:
+
+        def is_calmer(trial: Fit) -> bool:
+            return _settled(trial) and trial.descent[1].losses[-1] < trace.losses[-1]
+
+        yield Fix("Let the rate decay", {"decay": True}, is_calmer)
+        yield Fix("Use every row in each step", {"batch_size": None, **_AUTOMATIC}, _converged)
+    elif outcome is Outcome.SHORT:
+        if plan.objective.is_narrow and not descent.scale:
+            yield scale
+        yield Fix("Run until it converges", {"steps": None}, _converged)
+        yield Fix("Choose rate and steps for me", {"decay": False, **_AUTOMATIC}, _settled)
+        yield scale
+
+
+def _trial(descent: Descent, fit: Fit) -> Fit | None:
+    """None if it would take too long to find out."""
+    plan = descent.plan(fit.problem)
+    affordable = plan.steps if plan.has_closed_form else min(plan.steps_within(_MOST_WORK), _MOST_STEPS)
+    if affordable == plan.steps:
+        return descent.follow(plan)
+    if plan.batch_size or not plan.until_converged:
+        return None
+    trial = descent.follow(replace(plan, steps=affordable))
+    return trial if _converged(trial) else None

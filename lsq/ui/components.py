@@ -1,0 +1,41 @@
+"""Mount one of our JavaScript modules in the page, and hear each of its messages once, in order."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from lsq.ui.server import ASSETS, COMPONENTS
+from lsq.ui.state import Session
+
+Message = dict[str, Any]
+_LOADER = """
+export default function (component) {{
+  const load = (path) => import(location.origin + "{assets}/" + path);
+  const loaded = Promise.all([load("shell/mount.js"), load("{name}/index.js")]);
+  loaded.then(([{{ mount }}, module]) => mount(component, module.default));
+  return () => loaded.then(([{{ unmount }}]) => unmount(component));
+}}
+"""
+
+
+@cache
+def _sources(name: str) -> tuple[str, str, str]:
+    html, css = ((COMPONENTS[name] / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
+    return html, css, _LOADER.format(assets=ASSETS, name=name)
+
+
+def mount(name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None]) -> None:
+    """Streamlit keeps only the later of two quick messages, so the browser repeats each until it is answered."""
+    key, slot = f"{name}-{state.id}", f"answered {name}"
+
+    def received() -> None:
+        for message in st.session_state[key].get("messages") or ():
+            if message["serial"] > state.scratch.get(slot, 0):
+                state.scratch[slot] = message["serial"]
+                hear(message)
+
+    html, css, js = _sources(name)
+    component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)
+    component(key=key, data={"answered": state.scratch.get(slot, 0), "content": data}, on_messages_change=received)

@@ -1,0 +1,75 @@
+"""Work is kept in the visitor's own browser, never on the server's disk. This is the server's side of that."""
+
+import base64
+from typing import Any
+
+import streamlit as st
+
+from lsq.base import MEGABYTE, InputError
+from lsq.project.links import from_link, to_link
+from lsq.project.record import Project
+from lsq.project.saved import from_json, to_json
+from lsq.ui.components import mount
+from lsq.ui.state import Session
+from lsq.wording import listing
+
+MAX_KEPT_BYTES = 25 * MEGABYTE
+_COOKIE = "lsq-keeps-work"  # holds nothing; it only says that this browser may have some
+
+
+def is_expected(state: Session) -> bool:
+    """Whether to wait for the browser's work, so as not to show the example in its place meanwhile."""
+    return _COOKIE in st.context.cookies and "greeted" not in state.scratch
+
+
+def show(state: Session) -> None:
+    data = {
+        "cookie": _COOKIE,
+        "arrivedBy": state.arrived_by,
+        "session": state.id,
+        "work": None if is_expected(state) else _work(state),
+    }
+    mount("keeper", state, data, lambda message: _hear(state, message))
+
+
+def _work(state: Session) -> dict[str, Any]:
+    project, work = state.awaited or (state.project, state.work)
+    small = {file.digest: file.data for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES}
+    # A file goes once. The browser asks again for one that did not reach it.
+    sent: set[str] = state.scratch.get("sent", set())
+    state.scratch["sent"] = set(small)
+    model = project.model
+    return {
+        "id": work,
+        "title": project.source.name + (" (edited)" if project.edits else ""),
+        "about": f"{model.target} against {listing(model.features, 3)}",
+        "choices": to_json(project),
+        "link": state.link(),
+        "isOwn": not to_link(project),
+        "isUntouched": _is_untouched(state, project),
+        "digests": [file.digest for file in project.files],
+        "keepable": list(small),
+        "tooLarge": [file.name for file in project.files if file.data and file.digest not in small],
+        "limit": MAX_KEPT_BYTES // MEGABYTE,
+        "files": {digest: base64.b64encode(data).decode() for digest, data in small.items() if digest not in sent},
+    }
+
+
+def _is_untouched(state: Session, project: Project) -> bool:
+    key = project.source.example
+    return key is not None and project == state.derive("untouched", key, lambda: from_link({"example": key})[0])
+
+
+def _hear(state: Session, message: dict[str, Any]) -> None:
+    state.scratch["greeted"] = True
+    if message.get("lacking"):
+        state.scratch["sent"] = set()
+    if work := message.get("work"):
+        try:
+            project = from_json(work["choices"], {key: base64.b64decode(text) for key, text in work["files"].items()})
+        except InputError as error:
+            state.notify(f"The work kept in this browser cannot be opened. {error}")
+            return
+        state.scratch["sent"] = set(work["files"])
+        state.uploads += 1
+        state.load(project, work["id"])

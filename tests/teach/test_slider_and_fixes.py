@@ -1,0 +1,98 @@
+"""Zone, verdict and fix tell one story, and each is true."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lsq
+from lsq.data.examples import EXAMPLES
+from lsq.solvers.descent import Descent
+from lsq.solvers.result import Outcome
+from lsq.teach.fixes import offer_fix
+from lsq.teach.sweep import sweep
+from lsq.views.scene import Scene
+
+PROBLEMS = {key: lsq.fit(EXAMPLES[key].table()).problem for key in ("bowl", "valley", "outliers", "basins")}
+RUNS = [
+    ("bowl", Descent(scale=False)),
+    ("bowl", Descent(scale=False, steps=60)),
+    ("valley", Descent(scale=False, steps=1000)),
+    ("valley", Descent(optimizer="momentum")),
+    ("valley", Descent(optimizer="adam")),
+    ("valley", Descent(batch_size=10)),
+    ("outliers", Descent(loss="huber")),
+]
+
+
+def zone_of(swept, rate):
+    return swept.zones[sum(rate > border for border in swept.borders)]
+
+
+@pytest.mark.parametrize(("key", "descent"), RUNS, ids=str)
+def test_a_preview_gives_the_verdict_of_letting_go_and_green_means_converged(key, descent):
+    swept = sweep(PROBLEMS[key], descent)
+    for rate, verdict in list(zip(swept.rates.tolist(), swept.verdicts, strict=True))[::4]:
+        if verdict.outcome is not Outcome.PREVIEW or zone_of(swept, rate) == "good":
+            real = replace(descent, rate=rate).solve(PROBLEMS[key]).verdict
+            assert (verdict.outcome, verdict.headline) == (real.outcome, real.headline), rate
+            assert zone_of(swept, rate) != "good" or real.outcome is Outcome.MINIMUM
+
+
+@pytest.mark.parametrize("descent", [Descent(), Descent(scale=False), Descent(optimizer="momentum")], ids=str)
+@pytest.mark.parametrize("key", ["bowl", "outliers"])
+def test_no_rate_on_the_slider_beats_the_best_tick(key, descent):
+    def steps(rate):
+        fit = replace(descent, rate=rate).solve(PROBLEMS[key])
+        return fit.trace.steps[-1] if fit.status == "ok" else np.inf
+
+    swept = sweep(PROBLEMS[key], descent)
+    assert steps(swept.best) <= min(map(steps, swept.rates[swept.rates > swept.best / 30].tolist()))
+    assert swept.is_fastest == (descent.optimizer == "plain")
+
+
+@pytest.mark.parametrize("optimizer", ["plain", "momentum"])
+def test_the_oscillating_zone_starts_where_the_path_first_overshoots(optimizer):
+    problem = PROBLEMS["valley"]
+    border = sweep(problem, Descent(optimizer=optimizer)).borders[1]
+    below, above = (Descent(k * border, 600, optimizer=optimizer).solve(problem).trace for k in (0.9, 1.2))
+    assert below.parameters[:, 0].max() <= problem.y.mean() * (1 + 1e-12) < above.parameters[:, 0].max()
+
+
+def test_the_line_moves_during_a_drag_although_every_stable_run_ends_on_one():
+    fit = Descent().solve(PROBLEMS["valley"])
+    runs = Scene.of(fit, True, ()).slider(sweep(fit.problem, Descent()))["runs"]
+    assert len({run["coefficients"]["floats"] for run in runs[:40]}) == 40
+
+
+@pytest.mark.parametrize(
+    ("key", "descent", "label"),
+    [
+        ("bowl", Descent(rate=5), "Use a safe rate"),
+        ("valley", Descent(0.001, 1000, scale=False), "Use a safe rate, with enough steps"),
+        ("valley", Descent(None, 1000, scale=False), "Scale the features"),
+        ("bowl", Descent(0.01, 10), "Run until it converges"),
+        ("outliers", Descent(9, 50, loss="huber"), "Choose rate and steps for me"),
+        ("basins", Descent(0.5, start=(-1, -1), loss="tukey"), "Start near the lower minimum"),
+    ],
+)
+def test_a_fix_ends_at_the_minimum(key, descent, label):
+    fix = offer_fix(descent, descent.solve(PROBLEMS[key]))
+    assert fix.label == label
+    assert replace(descent, **fix.changes).solve(PROBLEMS[key]).verdict.outcome is Outcome.MINIMUM
+
+
+@pytest.mark.parametrize("steps", [None, 60, 300])
+@pytest.mark.parametrize("rate", [None, 0.02, 0.3])
+def test_a_fix_for_a_noisy_run_never_makes_it_worse(rate, steps):
+    descent = Descent(rate, steps, batch_size=10)
+    before = descent.solve(PROBLEMS["valley"])
+    fix = offer_fix(descent, before)
+    assert replace(descent, **fix.changes).solve(PROBLEMS["valley"]).r_squared > before.r_squared - 0.005
+
+
+def test_a_local_minimum_is_not_green():
+    def tone(start):
+        return Scene.of(Descent(start=start, loss="tukey").solve(PROBLEMS["basins"]), True, ()).run(None)["tone"]
+
+    assert (tone((1, 1)), tone((-1, -1))) == ("good", "warning")
