@@ -56,7 +56,8 @@ def _fit_parser() -> argparse.ArgumentParser:
     parser.add_argument("file", metavar="FILE", help="a data file, or a project whose choices the flags override")
     parser.add_argument("--json", action="store_true", default=False, help="print JSON")
     parser.add_argument("--predict", metavar="FILE", default=None, help="new rows, with columns matched by name")
-    for group in (*FIT_SETTINGS, ReadOptions):
+    groups: list[type[Settings]] = [*FIT_SETTINGS, ReadOptions]
+    for group in groups:
         add_flags(parser.add_argument_group(group.title), group.declared().values())
     return parser
 

@@ -1,58 +1,60 @@
-"""The rows of a text file below its header: straight to numbers if they are all plain, otherwise as text."""
+"""The rows of a text file below its header, as columns of text."""
 
 import csv
 import io
 import re
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from lsq.base import MEGABYTE, Array, Indices, InputError
-from lsq.data.layout import is_comment
+from lsq.base import MEGABYTE, Indices, InputError
+from lsq.data.cells import Row, filled, is_value, is_word
+from lsq.data.layout import Layout
+from lsq.data.strings import matches, may_contain
 from lsq.wording import count
 
 
-def parse_plain_numbers(utf8: bytes, start: int, separator: str, decimal: str, width: int) -> list[Array] | None:
-    """None as soon as one row holds anything but `width` plain numbers."""
-    end = len(utf8) - 1000 + len(utf8[-1000:].rstrip())
-    cuts = {utf8.find(b"\n", near, end) + 1 or end for near in range(start + 2 * MEGABYTE, end, 2 * MEGABYTE)}
+@dataclass(frozen=True)
+class Body:
+    columns: list[Any]
+    lines: Indices
+    misfits: dict[int, str]  # by position, why a row's cells cannot be tied to the columns
+    last_line: int
 
-    def parse(span: tuple[int, int]) -> Array:
-        block: Array = pd.read_csv(
-            io.BytesIO(utf8[slice(*span)]),
-            sep=separator,
-            decimal=decimal,
-            header=None,
-            dtype=float,
-            na_filter=False,
-            skip_blank_lines=False,
-            low_memory=False,
-        ).to_numpy()
-        if block.shape[1] != width:
-            raise ValueError("ragged")
-        return block
 
-    pool = ThreadPoolExecutor(2)
+def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned: bool) -> Body:
+    has_quotes = utf8.find(b'"', span.start, span.stop) >= 0
     try:
-        blocks = list(pool.map(parse, pairwise(sorted({start, *cuts, end}))))
-        return list(pool.map(lambda j: np.concatenate([block[:, j] for block in blocks]), range(width)))
-    except ValueError:
-        return None
-    finally:
-        pool.shutdown(cancel_futures=True)
+        columns, ragged = _split(pa.py_buffer(utf8)[span], separator, layout.usual_width, has_quotes)
+    except (pa.ArrowInvalid, csv.Error):
+        raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
+    width, regular = len(layout.headings), len(columns[0])
+    columns += [pa.chunked_array([pa.repeat("", regular)])] * (width - len(columns))
+    if ragged:
+        order = np.argsort(np.concatenate([np.delete(np.arange(regular + len(ragged)), list(ragged)), list(ragged)]))
+        columns = [
+            pa.chunked_array([*column.chunks, pa.array(["".join(row[j : j + 1]) for row in ragged.values()])]).take(
+                order
+            )
+            for j, column in enumerate(columns)
+        ]
+    misfits = {
+        position: f"{count(len(row), 'cell')}, where the table has {width}"
+        for position, row in ragged.items()
+        if not _fits(row, layout.holds_values, aligned)
+    }
+    lines = np.arange(layout.first_line, layout.first_line + len(columns[0]))
+    if not has_quotes:
+        return Body(columns, lines, misfits, int(lines[-1]))
+    breaks = _line_breaks(columns, lines, separator)
+    return Body(columns, lines + np.cumsum(breaks) - breaks, misfits, int(lines[-1] + breaks.sum()))
 
 
-def parse_text(
-    utf8: bytes, start: int, separator: str, width: int, first_line: int, pad: bool
-) -> tuple[list[Any], Indices, dict[int, str]]:
-    """The columns, each row's line, and by line the rows that do not fit. `pad` fills up short rows."""
-    has_quotes = utf8.find(b'"', start) >= 0
+def _split(text: Any, separator: str, width: int, has_quotes: bool) -> tuple[list[Any], dict[int, Row]]:
+    """The columns of the rows that have `width` cells, and by position the other rows."""
     names = [str(position) for position in range(width)]
     ragged: dict[int, str] = {}
 
@@ -60,62 +62,49 @@ def parse_text(
         ragged[row.number - 1] = row.text
         return "skip"
 
-    try:
-        parsed = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(utf8)[start:]),
+    def parse(handler: Any) -> Any:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
             # Only a single thread knows the number of a ragged row.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2 * MEGABYTE),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=2 * MEGABYTE),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-        mended = {
-            position: next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), [])
-            for position, text in ragged.items()
-        }
-    except (pa.ArrowInvalid, csv.Error):
-        raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
+        ).columns
 
-    columns, misfits = parsed.columns, {}
-    total = parsed.num_rows + len(mended)
-    if mended:
-        for position, cells in mended.items():
-            if any(cell.strip() for cell in cells[width:]) or not pad:
-                misfits[position] = (
-                    "a comment" if is_comment(cells[0]) else f"{count(len(cells), 'cell')}, where the table has {width}"
-                )
-        in_place = np.delete(np.arange(total), list(mended))
-        order = np.argsort(np.concatenate([in_place, list(mended)]))
-        padded = [cells + [""] * width for cells in mended.values()]
-        columns = [
-            pa.chunked_array([*column.chunks, pa.array([cells[j] for cells in padded], pa.string())]).take(order)
-            for j, column in enumerate(columns)
-        ]
-    lines = np.arange(first_line, first_line + total)
-    if has_quotes:
-        lines = _past_line_breaks(columns, lines, separator)
-    skipped = {int(lines[position]): reason for position, reason in misfits.items()}
-    if skipped:
-        kept = np.delete(np.arange(total), list(misfits))
-        columns, lines = [column.take(kept) for column in columns], lines[kept]
-    return columns, lines, skipped
+    try:
+        return parse(None), {}
+    except pa.ArrowInvalid:
+        columns = parse(set_aside)
+    rows = (next(csv.reader(io.StringIO(text, newline=""), delimiter=separator), []) for text in ragged.values())
+    return columns, dict(zip(ragged, rows, strict=True))
 
 
-def _past_line_breaks(columns: list[Any], lines: Indices, separator: str) -> Indices:
-    """Allow for line breaks inside quoted cells, and refuse a stray quote that swallows rows."""
+def _fits(row: Row, holds_values: list[bool], aligned: bool) -> bool:
+    """Whether a row with too few or too many cells still has each value in its column."""
+    extra = filled(row[len(holds_values) :])
+    if not extra and not aligned:
+        return True
+    # Between spaces an empty cell leaves no trace, so only text at the end can be absent.
+    if any(holds_values[len(row) :]) or (extra and is_value(extra[0])):
+        return False
+    # What is left over is a remark, unless it has pushed the other cells along.
+    return not any(is_word(cell) if holds else is_value(cell) for cell, holds in zip(row, holds_values, strict=False))
+
+
+def _line_breaks(columns: list[Any], lines: Indices, separator: str) -> Indices:
+    """How many each row has inside quoted cells. Refuses a stray quote that swallows rows."""
     breaks = np.zeros(len(lines), dtype=int)
-    for column in columns:
-        found = pc.or_(pc.match_substring(column, "\n"), pc.match_substring(column, "\r")).to_numpy()
-        for position in np.flatnonzero(found).tolist():
+    row_like = rf"(^|{re.escape(separator)})-?[\d.]+({re.escape(separator)}|$)"
+    for column in (column for column in columns if may_contain(column, b"\r\n")):
+        for position in np.flatnonzero(matches(column, r"[\r\n]")).tolist():
             inner = re.split(r"\r\n|\r|\n", column[position].as_py())[1:]
             breaks[position] += len(inner)
-            row_like = rf"(^|{re.escape(separator)})-?[\d.]+({re.escape(separator)}|$)"
             if any(line.count(separator) == len(columns) - 1 and re.search(row_like, line) for line in inner):
                 line = lines[position] + breaks[:position].sum()
                 raise InputError(f"Line {line} has a quote that is not closed, and it swallows the rows below.")
-    shifted: Indices = lines + np.cumsum(breaks) - breaks
-    return shifted
+    return breaks

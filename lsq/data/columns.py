@@ -5,15 +5,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from lsq.base import Array
-from lsq.data.dates import is_date, read_dates
-from lsq.data.numbers import MISSING_LEVEL, MISSING_NUMBER, parse_number, proven_marks, read_numbers
-from lsq.data.table import Column, Kind, ReadOptions, folded
-from lsq.wording import quoted
+from lsq.data.dates import from_serials, is_date, minutes_first_in, read_dates
+from lsq.data.levels import read_levels
+from lsq.data.numbers import MISSING_NUMBER, parse_number, proven_marks, read_numbers
+from lsq.data.strings import SAMPLE_SIZE, TextByRow, at, matches, may_contain, sample
+from lsq.data.table import Column, Convention, Kind, ReadOptions
+from lsq.wording import number, quoted
 
-_SAMPLE_SIZE = 96
+
+@dataclass(frozen=True)
+class Heading:
+    """What the header says of one column."""
+
+    name: str
+    unit: str = ""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
 
 
 @dataclass(frozen=True)
@@ -26,123 +39,139 @@ class Survey:
 
 
 def survey(cells: Any, options: ReadOptions, kind: Kind | None = None) -> Survey:
-    sample = _sample(cells, options)
-    if len(sample) < min(len(cells), _SAMPLE_SIZE) / 4:
-        sample = _sample(pc.unique(cells), options)
-    parsed = [parse_number(cell) for cell in sample]
+    texts = _present(cells, options)
+    if len(texts) < min(len(cells), SAMPLE_SIZE) / 4:
+        texts = _present(pc.unique(cells), options)
+    parsed = [parse_number(cell) for cell in texts]
     if kind is None:
-        kind = _kind(sample, [typed is not None for typed in parsed])
+        kind = _kind(texts, [typed is not None for typed in parsed])
     if kind is not Kind.NUMBER:
         return Survey(kind, set(), None)
     marks = {typed.proves for typed in parsed if typed and typed.proves}
-    ambiguous = next((cell for cell, typed in zip(sample, parsed, strict=True) if typed and typed.ambiguous), None)
-    if not marks and len(cells) > _SAMPLE_SIZE:
+    ambiguous = next((cell for cell, typed in zip(texts, parsed, strict=True) if typed and typed.ambiguous), None)
+    if not marks and len(cells) > SAMPLE_SIZE and may_contain(cells, b",."):
         # The sample settles nothing, so look at every cell that has a mark.
         marked = cells.filter(pc.or_(pc.match_substring(cells, ","), pc.match_substring(cells, ".")))
-        either_way = pc.match_substring_regex(marked, r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$")
-        marks = proven_marks(_sample(marked.filter(pc.invert(either_way)), options))
-        ambiguous = next(iter(marked.filter(either_way)[:1].to_pylist()), None)
+        either_way = matches(marked, r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$")
+        marks = proven_marks(_present(marked.filter(~either_way), options))
+        ambiguous = marked[int(either_way.argmax())].as_py() if either_way.any() else None
     return Survey(kind, marks, ambiguous)
 
 
-def _sample(cells: Any, options: ReadOptions) -> list[str]:
-    positions = np.linspace(0, len(cells) - 1, min(len(cells), _SAMPLE_SIZE)).astype(int).tolist()
-    texts = (cells[position].as_py().strip() for position in positions)
+def _present(cells: Any, options: ReadOptions) -> list[str]:
+    texts = (text.strip() for text in sample(cells))
     return [text for text in texts if not MISSING_NUMBER.fullmatch(text) and text not in options.missing]
 
 
-def _kind(sample: list[str], is_number: list[bool]) -> Kind:
-    if not sample:
+def _kind(texts: list[str], is_number: list[bool]) -> Kind:
+    if not texts:
         return Kind.NUMBER
-    bare = [cell for cell in sample if re.fullmatch(r"[-+]?[\d.,]+", cell) and parse_number(cell)]
+    bare = [cell for cell in texts if re.fullmatch(r"[-+]?[\d.,]+", cell) and parse_number(cell)]
     # 20240131 is a date only if nearly every bare number in the column is one.
-    if 2 * sum(is_number) >= len(sample) and sum(map(is_date, bare)) < 0.75 * len(bare):
+    if 2 * sum(is_number) >= len(texts) and sum(map(is_date, bare)) < 0.75 * len(bare):
         return Kind.NUMBER
-    if 2 * sum(map(is_date, sample)) >= len(sample):
+    if 2 * sum(map(is_date, texts)) >= len(texts):
         return Kind.DATE
-    return Kind.NUMBER if 2 * sum(is_number) >= len(sample) else Kind.TEXT
+    return Kind.NUMBER if 2 * sum(is_number) >= len(texts) else Kind.TEXT
 
 
-def decimal_mark(own: Survey, file_marks: set[str], separator: str | None) -> str | None:
-    """The mark to read a column with; None when nothing in the file settles it."""
+def decimal_mark(own: Survey, file_marks: set[str], separator: str | None, inherited: str | None) -> str | None:
+    """The mark to read a column with; None when nothing settles it. New rows inherit one from the fitted file."""
     marks = own.marks or file_marks
     if len(marks) == 1:
         return min(marks)
     if own.ambiguous is None or (not own.marks and separator == "," and "." in own.ambiguous):
         return "."
-    if marks:
-        return None
+    if inherited or marks:
+        return inherited
     if "." in own.ambiguous:
         return None if separator == ";" else "."
     return {",": ".", ";": ","}.get(separator or "")
 
 
-def read_column(name: str, cells: Any, found: Survey, decimal: str | None, options: ReadOptions) -> Column:
+def read_column(
+    heading: Heading, cells: Any, found: Survey, decimal: str | None, options: ReadOptions, given: Convention
+) -> Column:
+    """`given` is what is known beforehand about how the cells are written."""
     if found.kind is Kind.TEXT:
-        column = _categories(name, cells)
+        column = read_levels(heading.name, cells, decimal or ".")
     elif found.kind is Kind.DATE:
-        column = _dates(name, cells, options)
+        column = _dates(heading, cells, decimal or ".", options.date_order or given.date_order, given)
     else:
-        column = _numbers(name, cells, found, decimal)
+        column = _numbers(heading, cells, found, decimal, options, given)
+    unit = "" if column.convention.percent_signs else heading.unit or column.unit
+    column = replace(column, unit=unit, aliases=heading.aliases)
+
     absent = ~np.isfinite(column.values)
     if options.missing:
-        absent |= np.isin(pc.utf8_trim_whitespace(cells).to_numpy(), options.missing)
-        if found.kind is Kind.NUMBER:
-            absent |= np.isin(column.values, missing_numbers(options))
-    if not absent.any():
-        return column
+        absent |= pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(options.missing)).to_numpy()
     rows = np.flatnonzero(absent)
-    texts = zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True)
-    unread = {row: text.strip() for row, text in texts if text.strip()}
-    return replace(column, values=np.where(absent, np.nan, column.values), unread=unread)
+    if not len(rows):
+        return column
+    column.values[rows] = np.nan
+    texts = pc.utf8_trim_whitespace(at(cells, rows))
+    written = pc.not_equal(texts, "")
+    return replace(column, unread=TextByRow(rows[written.to_numpy()], texts.filter(written)))
 
 
-def missing_numbers(options: ReadOptions) -> list[float]:
-    return [typed.value(options.decimal or ".") for code in options.missing if (typed := parse_number(code))]
+def _numbers(
+    heading: Heading, cells: Any, found: Survey, decimal: str | None, options: ReadOptions, given: Convention
+) -> Column:
+    numbers, name = read_numbers(cells, decimal or "."), quoted(heading.name)
+    values, unit, doubt, notes = numbers.values, numbers.unit, "", list[str]()
+    if codes := [typed.value(options.decimal or ".") for code in options.missing if (typed := parse_number(code))]:
+        values[np.isin(values, codes)] = np.nan
 
-
-def _numbers(name: str, cells: Any, found: Survey, decimal: str | None) -> Column:
-    numbers = read_numbers(cells, decimal or ".")
-    doubt, notes = "", []
+    example = found.ambiguous or ""
     if numbers.doubt:
-        doubt = (
-            f"Column {quoted(name)} {numbers.doubt}. Convert it to one unit or, if these are labels, "
-            "set its type to text on the Data page (--type COL=text)."
-        )
+        problem = f"Column {name} {numbers.doubt}. Convert it to one unit or, if these are labels, read it as text"
+        doubt = ReadOptions.advice("types", problem, "COL=text")
     elif decimal is None:
-        doubt = (
-            f"In column {quoted(name)}, {quoted(found.ambiguous or '')} could be a decimal or have a thousands "
-            "separator. Choose the decimal mark on the Data page (--decimal point or --decimal comma)."
-        )
-    elif found.ambiguous and not found.marks and ("," in found.ambiguous or decimal == ","):
-        typed = parse_number(found.ambiguous)
-        if typed:
-            notes.append(
-                f"In {quoted(name)}, {quoted(found.ambiguous)} was read as {typed.value(decimal):g} (--decimal)."
-            )
-    if numbers.unit == "%":
-        notes.append(f"{quoted(name)} is in percent: 12% is read as 12.")
-    return Column(name, Kind.NUMBER, numbers.values, unit=numbers.unit, doubt=doubt, notes=tuple(notes))
+        problem = f"In column {name}, {quoted(example)} could be a decimal or have a thousands separator"
+        doubt = ReadOptions.advice("decimal", f"{problem}. Choose the decimal mark", "point", "comma")
+    elif not (found.marks or options.decimal) and (typed := parse_number(example)) and "," in example + decimal:
+        guess = f"In {name}, {quoted(example)} was read as {number(typed.value(decimal), 7)}"
+        notes.append(ReadOptions.advice("decimal", f"{guess}. If that is wrong, choose the decimal mark"))
+
+    percent_signs = unit == "%" and not given.in_percent
+    if percent_signs:
+        values /= 100
+        notes.append(f"{name} is in percent: 12% is read as 0.12.")
+    elif given.percent_signs and (np.abs(values) > 1).any():
+        notes.append(f"{name} was fitted with 12% as 0.12, so a new value of 12 without the sign is 1200%.")
+    # A workbook's percent cells arrive as fractions, whatever their heading says.
+    in_percent = not percent_signs and "%" in heading.name + heading.unit and bool((np.abs(values) > 1).any())
+    shown_mark = decimal if found.marks or found.ambiguous else None
+    convention = Convention(shown_mark, percent_signs=percent_signs, in_percent=in_percent)
+    return Column(heading.name, Kind.NUMBER, values, unit=unit, doubt=doubt, notes=tuple(notes), convention=convention)
 
 
-def _dates(name: str, cells: Any, options: ReadOptions) -> Column:
-    dates = read_dates(cells, options.date_order)
-    doubt = dates.doubt and (
-        f"Column {quoted(name)} {dates.doubt}. "
-        "Choose the date order on the Data page (--date-order dmy or --date-order mdy)."
-    )
-    notes = (f"{quoted(name)} {dates.note}.",) if dates.note else ()
+def _dates(heading: Heading, cells: Any, decimal: str, order: str | None, given: Convention) -> Column:
+    said = minutes_first_in(" ".join((*heading.spellings, heading.unit)))
+    dates = read_dates(cells, order, given.minutes_first if said is None else said)
+    name, values, doubt = quoted(heading.name), dates.values, ""
+    notes = [f"{name} {dates.note}."] if dates.note else []
+    if dates.minutes_first is False and said is None and given.minutes_first is None:
+        notes = [ReadOptions.advice("rename", f"{name} {dates.note}. For minutes:seconds, put mm:ss in its name")]
+    if dates.doubt:
+        doubt = ReadOptions.advice("date_order", f"Column {name} {dates.doubt}. Choose the date order", "dmy", "mdy")
+    elif dates.lacks_year:
+        problem = f"Column {name} seems to hold days without a year. Add the year, or read it as text"
+        doubt = ReadOptions.advice("types", problem, "COL=text")
+
+    has_serials = False
+    if given.serial_dates and np.isnan(values).any():
+        serials, taken_for = from_serials(np.where(np.isnan(values), read_numbers(cells, decimal).values, np.nan))
+        if has_serials := bool(np.isfinite(serials).any()):
+            values = np.where(np.isnan(values), serials, values)
+            notes.append(f"The numbers in {name} were read as {taken_for}.")
+    convention = Convention(None, dates.order, said or dates.minutes_first, has_serials)
     return Column(
-        name, Kind.DATE, dates.values, doubt=doubt, notes=notes, clock_only=dates.clock_only, date_order=dates.order
+        heading.name,
+        Kind.DATE,
+        values,
+        doubt=doubt,
+        notes=tuple(notes),
+        clock_only=dates.clock_only,
+        convention=convention,
     )
-
-
-def _categories(name: str, cells: Any) -> Column:
-    distinct = cells.combine_chunks().dictionary_encode()
-    texts = distinct.dictionary.to_pylist()
-    keys = [folded(text) for text in texts]
-    spelling = dict(zip(reversed(keys), reversed(texts), strict=True))
-    position = {key: i for i, key in enumerate(sorted(k for k in spelling if not MISSING_LEVEL.fullmatch(k)))}
-    codes: Array = np.array([position.get(key, np.nan) for key in keys], dtype=float)
-    levels = tuple(" ".join(spelling[key].split()) for key in position)
-    return Column(name, Kind.TEXT, codes[distinct.indices.to_numpy()], levels)

@@ -5,10 +5,15 @@ import re
 import numpy as np
 
 from lsq.base import InputError
-from lsq.data.table import Column, Kind, Table
+from lsq.data.table import Column, Kind, ReadOptions, Table
 from lsq.wording import quoted
 
 _INDEX_NAME = re.compile(r"column 1|unnamed: ?0|index|idx|id|row|no\.?|nr\.?|#|obs|rownames|序号|编号", re.IGNORECASE)
+_UNCERTAINTY = re.compile(
+    r"[xyz]?err(or)?s?|unc|uncert\w*|s[de]|sem|rsd|std?(dev|err)|std|sdev|deviation|sigma|σ\w?|ci"
+    r"|fehler|unsicherheit|incertitude|erreur|\w*(误差|标准差)"
+)
+_WELL_FILLED = 0.7  # as a share of the fullest column
 
 
 def is_row_index(table: Table, column: Column) -> bool:
@@ -21,25 +26,61 @@ def is_row_index(table: Table, column: Column) -> bool:
     return len(np.unique(values)) == len(values)
 
 
+def _measurements(table: Table) -> set[str]:
+    """The columns worth fitting: well filled, and no index or uncertainty, as long as two are left."""
+    columns = [c for c in table.columns if c.kind is not Kind.TEXT and not c.is_empty and not is_row_index(table, c)]
+    filled = {c.name: np.count_nonzero(np.isfinite(c.values[:: len(table) // 10_000 + 1])) for c in columns}
+    names = list(filled)
+    enough = _WELL_FILLED * max(filled.values(), default=0)
+    if len(well_filled := [name for name in names if filled[name] >= enough]) >= 2:
+        names = well_filled
+    if len(measured := [name for name in names if not _is_uncertainty(name, table.names)]) >= 2:
+        names = measured
+    return set(names)
+
+
+def _is_uncertainty(name: str, names: list[str]) -> bool:
+    """By a word such as "error", or as "dy" or "u(y)" beside a column "y"."""
+    bare = [re.sub(r" [(\[].*", "", own) for own in (name, *names)]
+    of_another = re.fullmatch(r"(?:[dΔδsue]_?|delta[ _]?)\(?(.+?)\)?", bare[0])
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", name).lower().split()
+    return (
+        "±" in name
+        or "+/-" in name
+        or any(map(_UNCERTAINTY.fullmatch, words))
+        or bool(of_another and of_another[1] in bare)
+    )
+
+
 def default_target(table: Table, taken: set[str | None]) -> str:
     numeric = [c for c in table.columns if c.kind is Kind.NUMBER and c.name not in taken and not c.is_empty]
     if not numeric:
-        raise InputError("No column of numbers is left to be the target.")
-    return next((c for c in reversed(numeric) if not is_row_index(table, c)), numeric[-1]).name
+        raise InputError(f"No column of numbers is left to be the target{_why_empty(table)}.")
+    measurements = _measurements(table)
+    return min(reversed(numeric), key=lambda c: (c.name not in measurements, is_row_index(table, c))).name
 
 
 def default_feature(table: Table, taken: set[str | None]) -> str:
+    measurements = _measurements(table)
+
     def rank(column: Column) -> int:
         if column.kind is Kind.TEXT:
-            return 2 if len(column.levels) <= len(table) / 2 else 4
-        return 1 if column.kind is Kind.DATE else 3 if is_row_index(table, column) else 0
+            return 2 if len(column.levels) <= len(table) / 2 else 5
+        if column.name in measurements:
+            return 1 if column.kind is Kind.DATE else 0
+        return 4 if is_row_index(table, column) else 3
 
-    others = [c for c in table.columns if c.name not in taken and not c.is_empty]
-    if empty := [c.name for c in table.columns if c.is_empty and not others]:
-        raise InputError(f"A fit needs two columns, but {quoted(empty[0])} has no values.")
-    if not others:
-        raise InputError(
-            "A fit needs two columns, and only one was found. "
-            "If there are more, choose the separator on the Data page (--separator)."
-        )
-    return min(others, key=rank).name
+    if others := [c for c in table.columns if c.name not in taken and not c.is_empty]:
+        return min(others, key=rank).name
+    if reason := _why_empty(table):
+        raise InputError(f"A fit needs two columns{reason}.")
+    problem = "A fit needs two columns, and only one was found. If there are more, choose the separator"
+    raise InputError(ReadOptions.advice("separator", problem))
+
+
+def _why_empty(table: Table) -> str:
+    for column in table.columns:
+        if column.is_empty:
+            cause = f" (on line {table.lines[0]}, {column.why_missing(0)})" if 0 in column.unread else ""
+            return f", but {quoted(column.name)} has no values{cause}"
+    return ""

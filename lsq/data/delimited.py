@@ -1,107 +1,71 @@
 """Text files: bytes to a Grid."""
 
-import codecs
 import csv
 import re
-from dataclasses import replace
-from itertools import islice
+from functools import partial
 
-import charset_normalizer
 import clevercsv
-import numpy as np
 
 from lsq.base import MAX_COLUMNS, MEGABYTE, InputError
-from lsq.data.aligned import as_tab_separated
-from lsq.data.body import parse_plain_numbers, parse_text
-from lsq.data.dates import is_date
-from lsq.data.grid import Grid, layout_of
-from lsq.data.layout import HEAD_ROWS, Row, is_comment
-from lsq.data.numbers import parse_number, proven_marks
+from lsq.data.aligned import as_tab_separated, tabs_only_align
+from lsq.data.body import parse_body
+from lsq.data.cells import Row, is_comment, is_word
+from lsq.data.encoding import as_utf8, encoding_notes
+from lsq.data.excerpt import Source
+from lsq.data.grid import Grid
+from lsq.data.layout import find_layout, head_lines
+from lsq.data.lines import count_lines, first_lines, lines_at, start_of
+from lsq.data.numbers import parse_number
 from lsq.data.table import Reading, ReadOptions
 from lsq.wording import quoted
 
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp1252"]
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_NOT_TEXT = "This is not a table: it holds binary data, or text in an unknown encoding (--encoding)."
+_ONE_COLUMN = "\x1f"  # a separator that no file holds
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Grid:
-    utf8, encoding = _as_utf8(data, options.encoding)
-    head, sizes = _head(utf8)
-    opening = "".join(head[:50])
-    if len(re.findall(r"[\x00-\x08\x0e-\x19]", opening)) > len(opening) / 20 or opening.startswith("%PDF"):
-        raise InputError(_NOT_TEXT)
+    raw, encoding = as_utf8(data, options.encoding)
+    head = _head(raw, options)
     if not "".join(head).strip():
         raise InputError("The file is empty.")
-
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE)
-    chosen = options.separator or (declared[1] if declared else _separator(head))
-    if len(chosen) != 1 or chosen in '"\r\n':
-        raise InputError(f"{quoted(chosen)} cannot separate columns. Use {', '.join(SEPARATORS)}.")
-    regular, separator = _regular(utf8, chosen, head)
-    if regular is not utf8:
-        utf8, (head, sizes) = regular, _head(regular)
+    table = head[(options.first_row or options.header or 1) - 1 :] or head
+    chosen = options.separator or (declared[1] if declared else _separator(table, options))
+    if len(chosen) != 1 or chosen in '"\r\n\0':
+        problem = f"{quoted(chosen)} cannot separate columns. Choose {', '.join(SEPARATORS)} or one character"
+        raise InputError(ReadOptions.advice("separator", problem))
+
+    utf8, separator = _regular(raw, chosen, table)
+    head = head if utf8 is raw else _head(utf8, options)
     rows, lines = _records(["", *head[1:]] if declared else head, separator)
-    layout = layout_of(rows, lines, options, commas=separator == ",")
+    layout = find_layout(rows, lines, options, chosen, all(line.startswith('"') for line in _sample(table)))
+    end = start_of(utf8, options.last_row + 1) if options.last_row else len(utf8)
+    body = parse_body(utf8, slice(start_of(utf8, layout.first_line), end), separator, layout, aligned=chosen == " ")
 
-    first_line, width = lines[layout.first_data], len(layout.names)
-    start = sum(sizes[: first_line - 1]) or (3 if utf8.startswith(codecs.BOM_UTF8) else 0)
-    reading = Reading(encoding, chosen, header=0 if layout.header is None else lines[layout.header])
-    guessed = not options.encoding and not encoding.startswith("utf")
-    notes = (f"The text was read as {encoding}. If names look wrong, choose the encoding (--encoding).",) * guessed
-
-    # A short file may end in a totals row of plain numbers, and gains nothing from the fast road.
-    is_long = len(head) == HEAD_ROWS and len(utf8) > 20 * sum(sizes)
-    decimal = is_long and _plain_decimal(rows[layout.first_data :][:20], separator, options)
-    if decimal and (numbers := parse_plain_numbers(utf8, start, separator, decimal, width)):
-        row_lines = np.arange(first_line, first_line + len(numbers[0]))
-        return Grid(numbers, row_lines, layout, replace(reading, decimal=decimal), {}, notes)
-    # Between spaces an empty cell leaves no trace, so a short row cannot be lined up.
-    columns, lines_kept, skipped = parse_text(utf8, start, separator, width, first_line, pad=chosen != " ")
-    return Grid(columns, lines_kept, layout, reading, skipped, notes)
+    reading = Reading(encoding, None if chosen == _ONE_COLUMN else chosen, header=layout.names_line)
+    source = text_source(raw, body.last_line if utf8 is raw and not options.last_row else None)
+    notes = encoding_notes(raw, encoding, chosen=bool(options.encoding))
+    return Grid(body.columns, body.lines, layout, reading, source, body.misfits, tuple(notes))
 
 
-def _head(utf8: bytes) -> tuple[list[str], list[int]]:
-    """The first lines, and the size of each in bytes."""
-    raw = [match[0] for match in islice(_LINE.finditer(utf8, 0, 8 * MEGABYTE), HEAD_ROWS)]
-    return [line.decode(errors="replace").lstrip("\ufeff") for line in raw], list(map(len, raw))
+def text_source(utf8: bytes, line_count: int | None = None) -> Source:
+    line_count = line_count or count_lines(utf8)
+    return Source(line_count, partial(lines_at, utf8, line_count))
+
+
+def _head(utf8: bytes, options: ReadOptions) -> list[str]:
+    return first_lines(utf8, head_lines(options), len(utf8) if options.header or options.first_row else 8 * MEGABYTE)
 
 
 def _regular(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
     """The same lines in the strict form that the parsers take, and its separator."""
     if separator == " ":
-        return as_tab_separated(utf8.decode("utf-8-sig"), _sample(head)).encode(), "\t"
+        return as_tab_separated(utf8.decode(), head).encode(), "\t"
     if not separator.isascii():
         return utf8.replace(separator.encode(), b"\t"), "\t"
     if f'{separator} "' in "".join(head):
         return re.sub(b"(" + re.escape(separator.encode()) + rb') +"', rb'\1"', utf8), separator
     return utf8, separator
-
-
-def _plain_decimal(rows: list[Row], separator: str, options: ReadOptions) -> str | None:
-    """The decimal mark, if these first rows are plain numbers that leave no doubt about it."""
-    cells = [cell.strip() for row in rows for cell in row]
-    if options.types or options.missing or options.expected or any(map(is_date, rows[0])):
-        return None
-    if not all(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell) for cell in cells):
-        return None
-    marks = {options.decimal} if options.decimal else proven_marks(cells[:200])
-    if not marks and separator != ";":
-        return "."
-    return min(marks) if len(marks) == 1 and separator not in marks else None
-
-
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if encoding:
-        try:
-            return data.decode(encoding).encode(), encoding
-        except (LookupError, UnicodeError):
-            raise InputError(f"The file cannot be read with the encoding {quoted(encoding)}.") from None
-    best = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
-    if best is None:
-        raise InputError(_NOT_TEXT)
-    return data if best.encoding == "utf_8" else str(best).encode(), best.encoding
 
 
 def _sample(head: list[str]) -> list[str]:
@@ -111,11 +75,22 @@ def _sample(head: list[str]) -> list[str]:
     return lines[-min(12, max(3, len(lines) // 2)) :]
 
 
-def _separator(head: list[str]) -> str:
+def _separator(head: list[str], options: ReadOptions) -> str:
+    if options.expected and _is_one_column(head, options):
+        return _ONE_COLUMN
     commas_in_names = any(re.search(r"[^\W\d].*,", line[:200]) for line in head[:50])
-    masked = "\n".join(_without_values(line[:2000].replace("\0", ""), commas_in_names) for line in _sample(head))
+    masked = "\n".join(_without_values(line[:2000], commas_in_names) for line in _sample(head))
     dialect = clevercsv.Detector().detect(masked, delimiters=[*SEPARATORS.values(), "，"]) if masked else None
-    return (dialect and dialect.delimiter) or ","
+    found = dialect and dialect.delimiter
+    if found == "\t" or (not found and "\t" in masked):
+        return " " if tabs_only_align(head) else "\t"
+    return found or ","
+
+
+def _is_one_column(head: list[str], options: ReadOptions) -> bool:
+    """New rows for one feature: under its name alone, or with one value on each line, 2,5 is not two cells."""
+    lines = [line.strip().strip('"') for line in head]
+    return len(options.expected) == 1 and (any(map(options.expected_name, lines)) or not any(map(is_word, lines)))
 
 
 def _without_values(line: str, commas_in_names: bool) -> str:
@@ -133,7 +108,7 @@ def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The head's rows, and the line on which each starts."""
     # A quote in a comment opens nothing.
     text = [line.replace('"', "") if is_comment(line) and line.count('"') % 2 else line for line in head]
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(text, delimiter=separator)
     rows, lines = [], [1]
     try:
         for row in reader:

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import InputError
+from lsq.data.new_rows import options_for_new_rows
 from lsq.data.reader import from_frame
-from lsq.data.table import Column, Kind, ReadOptions, Table
+from lsq.data.table import Column, Kind, Table
+from lsq.data.typed import decimal_of
 
 Rows = Mapping[int, Mapping[str, str]]  # by line and column, the text of each cell
 
@@ -39,7 +41,7 @@ def next_line(table: Table, edits: Sequence[Edit]) -> int:
 
 def as_text(table: Table) -> dict[int, dict[str, str]]:
     """Each cell as it would be typed."""
-    columns = {column.name: _texts(column, table.reading.decimal) for column in table.columns}
+    columns = {column.name: _texts(column, decimal_of(table, column)) for column in table.columns}
     return {
         line: {name: cells[row] for name, cells in columns.items()} for row, line in enumerate(table.lines.tolist())
     }
@@ -93,12 +95,7 @@ def _edited(column: Column, origins: dict[int, int], typed: dict[int, str], tabl
 
 
 def _read(texts: list[str], column: Column, table: Table) -> Column:
-    options = ReadOptions(
-        decimal=table.reading.decimal,
-        date_order=column.date_order or table.options.date_order,
-        missing=table.options.missing,
-        expected={column.name: column.kind},
-    )
+    options = options_for_new_rows(table, [column])
     [read] = from_frame(pd.DataFrame({column.name: texts}), options=options).columns
     if read.doubt:
         raise InputError(read.doubt)

@@ -1,273 +1,137 @@
 """Where the names and the data start, judged from the first rows of a file."""
 
-import re
-import statistics
-from collections import Counter
+from bisect import bisect_left
 from dataclasses import dataclass
-from enum import Enum, auto
-from itertools import zip_longest
 
 from lsq.base import MAX_COLUMNS, InputError
-from lsq.data.dates import is_date
-from lsq.data.numbers import MISSING_NUMBER, SPREADSHEET_ERROR, parse_number
-from lsq.data.table import folded
+from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_word
+from lsq.data.columns import Heading
+from lsq.data.header import Header, looks_like_units, units_in
+from lsq.data.profile import Profile, table_rows
+from lsq.data.table import Kind, ReadOptions, folded
 
-HEAD_ROWS = 1_000
-_PROFILE_ROWS = 20
-_UNIT = re.compile(
-    r"|[(\[].*[)\]]|in .+|-|(?!.*[a-z]{4}).*[%°/µμΩ²³$€£¥℃].*|[a-z]+/[a-z]+\d?"
-    r"|[pnumcdkMG]?(m|g|s|l|L|N|V|A|W|J|K|M|Pa|Hz|mol|bar|[oO]hm|eV|Wh|cal)\d?"
-    r"|min|h|hr|sec|d|yr|C|F|deg\w*|rad|pp[mb]|rpm|psi|lbs?|ft|in|mph|dB|AU|a\.u\.|USD|EUR|GBP|text|n/a"
-    r"|(unit|count|second|minute|hour|day|year|dollar|euro|meter|metre|gram|volt)s?"
-)
-
-Row = list[str]
-
-
-class _Cell(Enum):
-    MISSING = auto()
-    VALUE = auto()
-    QUANTITY = auto()  # a number with a unit; in a column without units it is a name, like "2theta"
-    WORD = auto()
+_HEAD_LINES = 1_000
 
 
 @dataclass(frozen=True)
 class Layout:
-    first_data: int
-    header: int | None
-    names: list[str]
-    units: list[str]
-    aliases: list[tuple[str, ...]]
+    first_line: int
+    names_line: int  # 0 if there are no names
+    header: dict[int, Row]  # by line: the names, and the header's other rows
+    headings: list[Heading]
     holds_values: list[bool]
+    usual_width: int  # of a row of data
+    has_row_labels: bool = False  # the names are one short, and were moved to the right
 
 
-def is_comment(first_cell: str) -> bool:
-    text = first_cell.strip()
-    return text.startswith(("#", "//", "```")) and not re.fullmatch(SPREADSHEET_ERROR, text)
+def head_lines(options: ReadOptions) -> int:
+    """How many lines it takes to judge the layout."""
+    wanted = max(options.header or 0, options.first_row or 0) + _HEAD_LINES
+    return min(wanted, options.last_row or wanted)
 
 
-def _classify(cell: str) -> _Cell:
-    if MISSING_NUMBER.fullmatch(cell.strip()):
-        return _Cell.MISSING
-    typed = parse_number(cell)
-    if (typed and not typed.unit) or is_date(cell):
-        return _Cell.VALUE
-    return _Cell.QUANTITY if typed else _Cell.WORD
-
-
-def _filled(row: Row) -> int:
-    return len(row) - [cell.strip() for cell in row].count("")
-
-
-def _has_measurement(row: Row) -> bool:
-    """A name may be a year, but a row with 31.707 in it is data, whatever else it holds."""
-    return any(re.fullmatch(r"\s*-?\d*[.,]\d+\s*", cell) for cell in row)
-
-
-class _Profile:
-    """What a data row looks like, learned from the rows furthest from the top."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        typical: list[list[_Cell]] = []
-        for row in reversed(rows):
-            kinds = [_classify(cell) for cell in row]
-            if _Cell.VALUE in kinds or _Cell.QUANTITY in kinds:
-                typical.append(kinds)
-            if len(typical) == 2 * _PROFILE_ROWS:
-                break
-        typical = typical[: max(3, (len(typical) + 1) // 2)]
-        if not typical:
-            raise InputError("The file has no rows of numbers: only names or text.")
-        self.width = max(statistics.multimode(len(kinds) for kinds in typical))
-        self.accepted: dict[int, set[_Cell]] = {}
-        for position, cells in enumerate(zip_longest(*typical, fillvalue=_Cell.MISSING)):
-            seen = Counter(cells)
-            if position < self.width and seen[_Cell.VALUE] + seen[_Cell.QUANTITY] >= max(seen[_Cell.WORD], 1):
-                with_units = seen[_Cell.QUANTITY] >= seen[_Cell.VALUE]
-                self.accepted[position] = {_Cell.VALUE, _Cell.QUANTITY} if with_units else {_Cell.VALUE}
-        self.usual_values = max(statistics.median_low(self._tally(kinds)[0] for kinds in typical), 1)
-
-    def _tally(self, kinds: list[_Cell]) -> tuple[int, int]:
-        present = [(kinds[i], ok) for i, ok in self.accepted.items() if i < len(kinds)]
-        values = sum(kind in ok for kind, ok in present)
-        return values, sum(kind is not _Cell.MISSING for kind, _ in present) - values
-
-    def tally(self, row: Row) -> tuple[int, int]:
-        """How many values and how many words the row has where data rows have values."""
-        return self._tally([_classify(cell) for cell in row])
-
-    def is_data(self, row: Row) -> bool:
-        values, words = self.tally(row)
-        return values >= self.usual_values and not words and len(row) >= min(2, self.width)
-
-    def is_labels(self, row: Row) -> bool:
-        values, words = self.tally(row)
-        return not values and 2 * words > len(self.accepted) and _filled(row) >= min(2, self.width)
-
-
-def find_layout(rows: list[Row], header: int | None = None, headerless: bool = False, commas: bool = False) -> Layout:
-    """`header` is the position in `rows` of the names, when the user has given it."""
+def find_layout(
+    rows: list[Row], lines: list[int], options: ReadOptions, separator: str | None = None, quoted_labels: bool = False
+) -> Layout:
+    """`lines` holds the line on which each of `rows` starts."""
     if max(map(len, rows), default=0) > MAX_COLUMNS:
         raise InputError(f"The file has more than {MAX_COLUMNS:,} columns, which is the limit.")
-    top = 0 if header is None else header + 1
-    content = [i for i in range(top, len(rows)) if _filled(rows[i]) and not is_comment(rows[i][0])]
-    # Labels such as "#1" make every row look like a comment.
-    if not any(_classify(cell) is _Cell.VALUE for i in content[-_PROFILE_ROWS:] for cell in rows[i]):
-        content = [i for i in range(top, len(rows)) if _filled(rows[i]) and not rows[i][0].startswith("# ")]
-    profile = _Profile([rows[i] for i in content])
-    anchor = _first_full_row(rows, content, profile)
-    above = [i for i in content if i < anchor]
+    if options.header and (options.header not in lines or not filled(rows[lines.index(options.header)])):
+        raise InputError(ReadOptions.advice("header", f"Line {options.header} holds no names. Choose another line"))
+    if options.first_row and options.first_row > max(lines, default=0):
+        problem = f"The file ends before line {options.first_row}. Choose an earlier line"
+        raise InputError(ReadOptions.advice("first_row", problem))
+    names = lines.index(options.header) if options.header else None
+    start = bisect_left(lines, options.first_row) if options.first_row else None
+    if options.expected and (layout := _of_new_rows(rows, lines, options)):
+        return layout
 
-    units: int | None = None
-    if header is not None:
-        units = next((i for i in above[:1] if _is_units(rows[i])), None)
-    elif not headerless:
-        header, units = _header_and_units(rows, above, anchor, profile)
-    if header is None:
-        first_data = anchor
-        while first_data and len(rows[first_data - 1]) == profile.width:
-            values, words = profile.tally(rows[first_data - 1])
-            if not values or (words and not headerless and not _has_measurement(rows[first_data - 1])):
-                break
-            first_data -= 1
-    else:
-        first_data = max(header, units or 0) + 1
+    top = start if start is not None else 0 if names is None else names + 1
+    data = table_rows(rows, top, take_first=start is not None or names is not None)
+    profile = Profile([rows[i] for i in data])
+    header = Header(rows, profile, separator, quoted_labels)
+    full = (
+        i for i in data if profile.is_data(rows[i]) and not (options.header is None and header.is_numbered(rows[i]))
+    )
+    anchor = next(full, data[0]) if start is None else start
 
-    names = [] if header is None else _header_cells(rows[header], profile.width, rows[anchor])
-    if commas and header is not None:
-        _refuse_split_numbers(rows[header], rows[anchor])
-    elif commas and not headerless and above and _filled(rows[above[-1]]) > 1 and "." not in "".join(rows[anchor]):
-        _refuse_split_numbers(rows[above[-1]], rows[anchor])
-    width = max(profile.width, len(names))
-    unit_cells = [] if units is None else _unit_cells(rows[units])
-    label_rows = [rows[i] for i in ([*above, header] if header is not None else []) if i < first_data]
+    block: list[int] = []
+    if names is not None:
+        block = [names]
+        while block[-1] + 1 < anchor and header.is_labels(block[-1] + 1) and not is_comment(rows[block[-1] + 1][0]):
+            block.append(block[-1] + 1)
+    elif options.header is None and (block := header.find(anchor)):
+        names = header.names_among(block)
+    if options.header is None and anchor and len(filled(rows[(names or 0) if block else anchor - 1])) > 1:
+        header.refuse_split_numbers((names or 0) if block else anchor - 1)
+
+    if start is None:
+        start = _below(block[-1], anchor, header) if block else _first_of_data(anchor, header, options.header == 0)
+    # The user's own choice of names is attached in any case, from the left.
+    cells = {i: header.tied(i) or (header.unmarked(i) if i == names else []) for i in block}
+    own = [] if names is None else cells[names]
+    width = max(profile.width, len(own))
+    others = [row for i, row in cells.items() if i != names]
+    units = units_in([row for i, row in cells.items() if names is not None and i > names])
     return Layout(
-        first_data,
-        header,
-        unique_names(_padded(names, width)),
-        _padded(unit_cells, width),
-        [tuple(row[j] for row in label_rows[-3:] if len(row) == width and row[j]) for j in range(width)],
-        [j in profile.accepted for j in range(width)],
+        lines[start],
+        0 if names is None else lines[names],
+        {lines[i]: filled(rows[i]) for i in block if i >= (names or 0) or len(filled(rows[i])) > 1},
+        _headings(own, units, others, width),
+        profile.holds_values + [False] * (width - profile.width),
+        profile.width,
+        has_row_labels=names is not None and len(own) > len(header.unmarked(names)),
     )
 
 
-def layout_below(rows: list[Row], header: int, holds_values: list[bool]) -> Layout:
-    """The layout when the names and the types are known beforehand."""
-    width = len(holds_values)
-    below = rows[header + 1 : header + 2]
-    if not below:
-        raise InputError("The file has no rows of data.")
-    has_units = any(holds_values) and _is_units(below[0]) and _Cell.VALUE not in map(_classify, below[0])
-    units = _unit_cells(below[0]) if has_units else []
-    names = unique_names(rows[header])
-    return Layout(header + 1 + has_units, header, names, _padded(units, width), [()] * width, holds_values)
-
-
-def _unit_cells(row: Row) -> Row:
-    return [cell.strip(" ()[]-") for cell in row]
-
-
-def _first_full_row(rows: list[Row], content: list[int], profile: _Profile) -> int:
-    anchor = next((i for i in content if profile.is_data(rows[i])), None)
-    if anchor is None:
-        return next((i for i in content if profile.tally(rows[i])[0]), content[0])
-    later = [i for i in content if i > anchor]
-    if later and _is_numbered_header(rows[anchor], rows[later[0]], profile):
-        return later[0]
-    # Export details such as "Runs,4" can pass for data until the names follow.
-    has_names = any(profile.is_labels(rows[i]) for i in content if i < anchor)
-    for before, i in enumerate(later[:_PROFILE_ROWS], 1):
-        below = later[before:]
-        after_blank = not _filled(rows[i - 1])
-        set_apart = (after_blank and not has_names) if 0 in profile.accepted else (after_blank or not has_names)
-        if set_apart and len(below) > before and profile.is_labels(rows[i]) and not _recurs(rows, i):
-            return next((j for j in below if profile.is_data(rows[j])), below[0])
+def _below(header_end: int, anchor: int, header: Header) -> int:
+    """Where the data starts: past any rule under the names, and past units that could not be tied to columns."""
+    for position in range(header_end + 1, anchor):
+        row = header.rows[position]
+        is_rule = bool(filled(row)) and all(len(cell) > 2 and not cell.strip("-=_:+") for cell in filled(row))
+        if not (is_rule or (position == header_end + 1 and header.is_labels(position))):
+            return position
     return anchor
 
 
-def _recurs(rows: list[Row], position: int) -> bool:
-    """Whether the row starts like another, as a category does and a name does not."""
-    return bool(rows[position][0]) and sum(row[:1] == rows[position][:1] for row in rows) > 1
+def _first_of_data(anchor: int, header: Header, no_names: bool) -> int:
+    """Without names to mark the top, the data reaches up as far as rows look like it."""
+    while anchor and len(row := header.rows[anchor - 1]) == header.profile.width:
+        values, words = header.profile.tally(row)
+        if not filled(row) or (words and not (values and (no_names or has_measurement(row)))):
+            break
+        anchor -= 1
+    return anchor
 
 
-def _is_numbered_header(row: Row, following: Row, profile: _Profile) -> bool:
-    """Years as column names, or the ",0,1" that pandas writes for a frame without names."""
-    if len(row) > 2 and row == ["", *map(str, range(len(row) - 1))]:
-        return True
-
-    def years(cells: Row) -> list[bool]:
-        return [bool(re.fullmatch(r"(19|20)\d\d", cells[i].strip())) for i in profile.accepted if i < len(cells)]
-
-    return 0 not in profile.accepted and len(years(row)) > 1 and all(years(row)) and not any(years(following))
-
-
-def _header_and_units(
-    rows: list[Row], above: list[int], anchor: int, profile: _Profile
-) -> tuple[int | None, int | None]:
-    labels = [i for i in above if profile.is_labels(rows[i])]
-    nearest = above[-1] if above else None
-    if nearest is not None and _filled(rows[nearest]) >= profile.width - 1 and nearest not in labels:
-        values, words = profile.tally(rows[nearest])
-        named_by_numbers = values and _is_numbered_header(rows[nearest], rows[anchor], profile)
-        has_names = labels and labels[-1] + 1 == nearest
-        if named_by_numbers or (words and _filled(rows[nearest]) >= profile.width and not has_names):
-            is_bad_row = values and not named_by_numbers and (labels or _has_measurement(rows[nearest]))
-            labels = labels if is_bad_row else [nearest]
-    if not labels:
-        commented = anchor and rows[anchor - 1] and is_comment(rows[anchor - 1][0])
-        for i in [*reversed(above), *([anchor - 1] if commented else [])]:
-            cells = _header_cells(rows[i], profile.width, rows[anchor])
-            is_title = _filled(cells) == 1 and bool(cells[0].strip()) and i < anchor - 1
-            if len(cells) == profile.width and profile.tally(cells)[1] and not (is_title or _has_measurement(cells)):
-                return i, None
-        return None, None
-
-    if len(labels) > 1 and 0 not in profile.accepted and _recurs(rows, labels[-1]):
-        labels.pop()  # a row of data whose only number is a stray word
-    last = labels[-1]
-    if last - 1 in labels:
-        upper, lower = rows[last - 1], rows[last]
-        names_above = len(set(upper) - {""}) >= _filled(lower) and not upper[0].strip().endswith(":")
-        if names_above and _is_units(lower):
-            return last - 1, last
-    if last + 1 in above and not profile.tally(rows[last + 1])[0] and _is_units(rows[last + 1]):
-        return last, last + 1
-    return last, None
+def _of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout | None:
+    """New rows may be all text or all missing, so their header is known by its names."""
+    named = (i for i, row in enumerate(rows) if any(map(options.expected_name, row)) and not has_measurement(row))
+    names = next(named, None)
+    if names is None:
+        return None
+    holds_values = [options.expected_kind(cell) in (Kind.NUMBER, Kind.DATE) for cell in rows[names]]
+    below = rows[names + 1] if names + 1 < len(rows) else []
+    over_values = [cell for cell, holds in zip(below, holds_values, strict=False) if holds and cell.strip()]
+    known_units = all(map(options.expected_name, over_values)) or looks_like_units(below)
+    has_units = bool(over_values) and all(map(is_word, over_values)) and known_units and not has_value(below)
+    last = names + has_units
+    if last + 1 >= len(rows):
+        raise InputError("The file has no rows of data.")
+    width = len(holds_values)
+    headings = _headings(rows[names], units_in([below]) if has_units else [], [], width)
+    header = {lines[i]: filled(rows[i]) for i in (names, last)}
+    return Layout(lines[last + 1], lines[names], header, headings, holds_values, width)
 
 
-def _is_units(row: Row) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    known = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-    has_word = any(_classify(cell) is _Cell.WORD for cell in cells)
-    return has_word and (2 * known > len(cells) or (known > 0 and len(cells) < len(row)))
-
-
-def _header_cells(row: Row, width: int, data: Row) -> Row:
-    cells = list(row)
-    if cells and cells[0].strip() in ("#", "%") and len(cells) > width:
-        cells.pop(0)
-    elif cells and re.match(r"# (?!of )", cells[0]):
-        cells[0] = cells[0][2:]
-    while len(cells) > width and not cells[-1].strip():
-        cells.pop()
-    # R writes no name over its row labels.
-    one_short = len(cells) == width - 1 == len(data) - 1 and _filled(cells) > 1
-    if one_short and _classify(data[-1]) is _Cell.VALUE and (data[0] == "1" or _classify(data[0]) is _Cell.WORD):
-        return ["", *cells]
-    return cells
-
-
-def _refuse_split_numbers(names: Row, data: Row) -> None:
-    """More cells than names, ending in bare digits: commas inside the numbers have split them."""
-    if names and not is_comment(names[0]) and any(cell.isdecimal() for cell in data[len(names) :]):
-        raise InputError(
-            f"The header has {len(names)} names but the rows have {len(data)} cells. If the numbers contain commas, "
-            "save the file with semicolons. Otherwise name every column, or read it without names (--header 0)."
-        )
-
-
-def _padded(cells: Row, width: int) -> Row:
-    return (cells + [""] * width)[:width]
+def _headings(names: Row, units: Row, others: list[Row], width: int) -> list[Heading]:
+    names, units, *others = ([*map(str.strip, row), *[""] * width][:width] for row in (names, units, *others))
+    aliases = [tuple(filled([row[j] for row in others])) for j in range(width)]
+    # A column that the top row leaves blank is named by its next cell.
+    names = unique_names([name or "".join(own[-1:]) for name, own in zip(names, aliases, strict=True)])
+    return [
+        Heading(name, "" if unit == name else unit, own) for name, unit, own in zip(names, units, aliases, strict=True)
+    ]
 
 
 def unique_names(cells: Row) -> list[str]:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsq.base import Array
+from lsq.data.strings import at, matches, sample, translated
+from lsq.data.table import SPREADSHEET_ERROR
 from lsq.wording import listing, quoted
 
-SPREADSHEET_ERROR = r"#[A-Z/0_ÜÉ]+[!?]|#N/A|#NV|#{3,}"
 # A word such as "None" or "-" is no number, but it may well be a category.
 MISSING_LEVEL = re.compile(rf"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\?+|\*{{3,}}|{SPREADSHEET_ERROR}")
 MISSING_NUMBER = re.compile(
@@ -25,10 +27,13 @@ MISSING_NUMBER = re.compile(
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|kr\.?|Rs\.?)"
 _TYPED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d+))?(?P<trailing>-)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d{1,9}))?(?P<trailing>-)?"
     r" ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽]|/(?!\d))[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
 )
 _PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals could be a thousands group
+_ACCOUNTING_ZERO = re.compile(rf"\s*({_CURRENCY})\s*[-–—]\s*|\s*[-–—]\s*({_CURRENCY})\s*| -   ")
+_AFFIXED = re.compile(r"([^-+.,\d]*)[-+]?[\d.,]+(?:[eE][-+]?\d+)?(.*)")
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "\0": None, "\u200b": None, "\ufeff": None})
 _DIGITS = {
     decimal: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})({mark}\d*)?")
@@ -40,10 +45,10 @@ _MULTIPLIERS = {"%", "‰", "k", "K", "M", "B", "bn", "万", "亿", "千"}
 
 @dataclass(frozen=True)
 class Typed:
-    """One cell's value under each decimal mark; None where it is malformed under that mark."""
+    """One cell as a plain literal under each decimal mark; None where it is malformed under that mark."""
 
-    with_point: float | None
-    with_comma: float | None
+    with_point: str | None
+    with_comma: str | None
     unit: str
 
     @property
@@ -55,14 +60,22 @@ class Typed:
         return self.proves is None and self.with_point != self.with_comma
 
     def value(self, decimal: str) -> float:
-        value = self.with_point if (self.proves or decimal) == "." else self.with_comma
-        assert value is not None
-        return value
+        return float(self._literal(decimal))
+
+    def digits(self, decimal: str) -> Decimal:
+        return Decimal(self._literal(decimal))
+
+    def _literal(self, decimal: str) -> str:
+        literal = self.with_point if (self.proves or decimal) == "." else self.with_comma
+        assert literal is not None
+        return literal
 
 
 def parse_number(cell: str) -> Typed | None:
     if _PLAIN.fullmatch(cell):
-        return Typed(float(cell), None if "." in cell else float(cell), "")
+        return Typed(cell, None if "." in cell else cell, "")
+    if zero := _ACCOUNTING_ZERO.fullmatch(cell):
+        return Typed("0", "0", zero[1] or zero[2] or "")
     # Superscripts are spelled out first: NFKC alone would turn 10² into 102.
     text = re.sub(r"[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", cell)
     match = _TYPED.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().lstrip("'"))
@@ -70,11 +83,11 @@ def parse_number(cell: str) -> Typed | None:
         return None
     negative = match["close"] or "-" in (match["sign"], match["inner"], match["trailing"])
 
-    def read(decimal: str) -> float | None:
+    def read(decimal: str) -> str | None:
         if not _DIGITS[decimal].fullmatch(match["digits"]):
             return None
         digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
-        return float(f"{'-' if negative else ''}{digits}e{match['exponent'] or 0}")
+        return f"{'-' if negative else ''}{digits}e{match['exponent'] or 0}"
 
     unit = f"{match['currency'] or ''}{match['unit'] or ''}".strip()
     typed = Typed(read("."), read(","), re.sub(r"(?<=[a-z]{3})s$", "", unit))  # 1 day, 2 days
@@ -94,30 +107,71 @@ class Numbers:
 
 
 def read_numbers(cells: Any, decimal: str) -> Numbers:
-    """Plain cells are converted in bulk; only the distinct other ones are looked at one by one."""
-    plain = cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    try:
-        return Numbers(_floats(plain))
-    except pa.ArrowInvalid:
-        plain = pc.utf8_trim_whitespace(plain)
-    is_plain = pc.match_substring_regex(plain, r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
-    values = _floats(pc.if_else(is_plain, plain, "nan")).copy()
-    others = cells.filter(pc.invert(is_plain)).combine_chunks().dictionary_encode()
+    """Cells written like most of a sample are converted in bulk; the distinct other ones, one by one."""
+    style = _Style.of(sample(cells))
+    values = np.concatenate([style.convert(chunk, decimal) for chunk in cells.chunks])
+    rest = np.flatnonzero(np.isnan(values))
+    if not len(rest):
+        return Numbers(values, style.unit)
+    others = at(cells, rest).combine_chunks().dictionary_encode()
     texts, codes = others.dictionary.to_pylist(), others.indices.to_numpy()
     parsed = [parse_number(text) for text in texts]
 
-    units = Counter({"": int(np.count_nonzero(np.nan_to_num(values)))})
-    for typed, repeats in zip(parsed, np.bincount(codes, minlength=len(texts)), strict=True):
+    # A bare zero is the same in any unit.
+    units = Counter({style.unit: (len(values) if style.unit else int(np.count_nonzero(values != 0))) - len(rest)})
+    for typed, repeats in zip(parsed, np.bincount(codes).tolist(), strict=True):
         if typed and (typed.unit or typed.value(decimal)):
-            units[typed.unit] += int(repeats)
+            units[typed.unit] += repeats
     unit, doubt = _one_unit(+units)
+    if style.unit not in ("", unit):
+        values[:] = np.nan
     known = [typed.value(decimal) if typed and typed.unit in ("", unit) else math.nan for typed in parsed]
-    values[~is_plain.to_numpy()] = np.array(known, dtype=float)[codes]
+    values[rest] = np.array(known, dtype=float)[codes]
     return Numbers(values, unit, doubt)
 
 
-def _floats(cells: Any) -> Array:
-    values: Array = pc.cast(cells, pa.float64()).to_numpy()
+@dataclass(frozen=True)
+class _Style:
+    """What stands around the digits in most cells of a column."""
+
+    padded: bool
+    prefix: str
+    suffix: str
+    unit: str
+    missing: list[str]
+
+    @classmethod
+    def of(cls, cells: list[str]) -> "_Style":
+        bare = [cell.strip(" ") for cell in cells]
+        affixes = Counter(match.groups() for cell in bare if (match := _AFFIXED.fullmatch(cell)))
+        prefix, suffix = max(affixes, key=affixes.__getitem__, default=("", ""))
+        one = parse_number(f"{prefix}1{suffix}")
+        missing = [cell for cell in set(bare) if MISSING_NUMBER.fullmatch(cell)]
+        if one and one.value(".") == 1:
+            return cls(bare != cells, prefix, suffix, one.unit, missing)
+        return cls(bare != cells, "", "", "", missing)
+
+    def convert(self, chunk: Any, decimal: str) -> Array:
+        """NaN for each cell in another style."""
+        if self.padded:
+            chunk = pc.ascii_trim(chunk, " ")
+        if self.prefix or self.suffix:
+            fits = pc.and_(pc.starts_with(chunk, self.prefix), pc.ends_with(chunk, self.suffix))
+            start, stop = len(self.prefix.encode()), -len(self.suffix.encode()) or 2**30
+            chunk = pc.if_else(fits, pc.binary_slice(chunk.view(pa.binary()), start, stop), None).view(pa.string())
+        elif self.missing:
+            chunk = pc.if_else(pc.is_in(chunk, pa.array(self.missing)), None, chunk)
+        if decimal == ",":
+            chunk = translated(chunk, _SWAP_MARKS)
+        try:
+            return _floats(chunk)
+        except pa.ArrowInvalid:
+            plain = matches(chunk.fill_null(""), r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$")
+            return _floats(pc.replace_substring(pc.if_else(plain, chunk, None), ",", ""))
+
+
+def _floats(chunk: Any) -> Array:
+    values: Array = pc.cast(chunk, pa.float64()).to_numpy(zero_copy_only=False)
     return values
 
 

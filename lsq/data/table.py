@@ -1,5 +1,6 @@
 """A file once it has been understood."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,12 +16,42 @@ from lsq.settings import Settings, setting
 from lsq.wording import count, listing, number, quoted
 
 MICROSECONDS_PER_DAY = 86_400e6
+SPREADSHEET_ERROR = r"#[A-Z/0_ÜÉ]+[!?]|#N/A|#NV|#{3,}"
+UNSAVED_FORMULA = "#UNSAVED!"  # stands in a workbook's cell whose formula has no saved value
 
 
 class Kind(StrEnum):
     NUMBER = "number"
     DATE = "date"
     TEXT = "text"
+
+
+class Role(StrEnum):
+    NAMES = "names"
+    UNITS = "units"  # or any other row of the header
+    DATA = "data"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the file as it stands there. It has no role if the file was refused."""
+
+    number: int
+    text: str
+    role: Role | None = None
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How a column's cells were written. Typed values and new rows follow it where they leave doubt."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    minutes_first: bool | None = None  # 12:30 is minutes:seconds
+    serial_dates: bool = False
+    percent_signs: bool = False  # the cells say 12%, and the values are 0.12
+    in_percent: bool = False  # the heading says %, and the values are 12
 
 
 @dataclass(frozen=True)
@@ -33,17 +64,26 @@ class ReadOptions(Settings):
     separator: str | None = setting(None, "Separator", "comma, semicolon, tab, space, bar, or the character", "SEP")
     sheet: str | None = setting(None, "Sheet", metavar="NAME")
     header: int | None = setting(None, "Names on line", "the line of the names; 0 for none", "LINE")
+    first_row: int | None = setting(None, "First data line", "the line on which the data starts", "LINE")
+    last_row: int | None = setting(None, "Last data line", "the line on which the data ends", "LINE")
     decimal: str | None = setting(None, "Decimal mark", "point or comma", "MARK")
     date_order: str | None = setting(None, "Date order", "dmy or mdy", "ORDER")
     missing: tuple[str, ...] = setting((), "Missing codes", "a value that means missing, as in --missing=-999", "CODE")
     types: dict[str, str] = setting(dict, "Read as", "number, date or text", "COL=TYPE", flag="--type")
+    rename: dict[str, str] = setting(dict, "Rename", "a new name for a column", "COL=NAME")
     keep_totals: bool = setting(False, "Keep totals rows", "treat totals rows as data")
     # For rows to predict from: the features that should be there, by name, with their types.
     expected: Mapping[str, Kind] = field(default_factory=dict)
+    conventions: Mapping[str, Convention] = field(default_factory=dict)  # of those features
+    aliases: Mapping[str, str] = field(default_factory=dict)  # their other names, each with the name in `expected`
+
+    def expected_name(self, name: str) -> str | None:
+        """The expected feature that goes by this name."""
+        known = [*((own, own) for own in self.expected), *self.aliases.items()]
+        return next((own for spelling, own in known if loosely(spelling) == loosely(name)), None)
 
     def expected_kind(self, name: str) -> Kind | None:
-        wanted = folded(name).casefold()
-        return next((kind for own, kind in self.expected.items() if folded(own).casefold() == wanted), None)
+        return self.expected.get(self.expected_name(name) or "")
 
 
 @dataclass(frozen=True)
@@ -55,6 +95,8 @@ class Reading:
     sheet: str | None = None
     header: int = 0
     decimal: str = "."
+    sheets: tuple[str, ...] = ()
+    hidden_sheets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +113,11 @@ class Column:
     doubt: str = ""  # why the column cannot be used until the user settles how to read it
     notes: tuple[str, ...] = ()
     clock_only: bool = False
-    date_order: str | None = None
+    convention: Convention = Convention()
+
+    @property
+    def date_order(self) -> str | None:
+        return self.convention.date_order
 
     @property
     def label(self) -> str:
@@ -100,14 +146,19 @@ class Column:
     def spelled(self, value: float) -> str:
         if self.kind is Kind.NUMBER:
             return number(value, 7)
+        if self.clock_only and np.isfinite(value):
+            return duration(value)
         text = str(self.shown(np.array([value]))[0])
-        if self.kind is Kind.TEXT:
-            return text
-        return text[11:] if self.clock_only else text.removesuffix(" 00:00:00")
+        return text if self.kind is Kind.TEXT else text.removesuffix(" 00:00:00")
 
     def why_missing(self, row: int) -> str:
-        if row in self.unread:
-            return f"{quoted(self.name)} holds {quoted(self.unread[row])}, which gives no value"
+        text = self.unread.get(row)
+        if text == UNSAVED_FORMULA:
+            return f"{quoted(self.name)} holds a formula with no saved value"
+        if text and re.fullmatch(SPREADSHEET_ERROR, text):
+            return f"{quoted(self.name)} holds the spreadsheet error {quoted(text)}"
+        if text:
+            return f"{quoted(self.name)} holds {quoted(text)}, which gives no value"
         return f"{quoted(self.name)} is {'empty' if np.isnan(self.values[row]) else 'infinite'}"
 
 
@@ -122,6 +173,7 @@ class Table:
     skipped: Mapping[int, str] = field(default_factory=dict)  # by line, rows that are not data
     notes: tuple[str, ...] = ()
     options: ReadOptions = ReadOptions()
+    excerpt: tuple[Line, ...] = ()  # the file's first and last lines
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -150,15 +202,30 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").replace("\u200b", "").split())
 
 
+def loosely(text: str) -> str:
+    return folded(text).casefold()
+
+
+def duration(microseconds: float) -> str:
+    """As hh:mm:ss, with as many hours as it takes."""
+    seconds, fraction = divmod(round(abs(microseconds)), 10**6)
+    clock = f"{'-' if microseconds < 0 else ''}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{fraction:06}".rstrip("0") if fraction else clock
+
+
 def find_column(key: str | int, spellings: list[tuple[str, ...]], by_position: bool = True) -> int:
-    """The position of a column given by its name, loosely by any of its spellings, or by number."""
+    """The position of a column given by its name, else loosely by any of its spellings, else by number."""
     names = [own[0] for own in spellings]
     if str(key) in names:
         return names.index(str(key))
-    wanted = folded(str(key)).casefold()
-    found = [i for i, own in enumerate(spellings) if wanted in (folded(s).casefold() for s in own)]
-    if len(found) == 1 and not (by_position and wanted.isdecimal() and int(wanted) <= len(names)):
-        return found[0]
+    wanted = loosely(str(key))
+    for known in ([own[:1] for own in spellings], spellings):
+        found = [i for i, own in enumerate(known) if wanted in map(loosely, own)]
+        if len(found) == 1:
+            return found[0]
     if by_position and str(key).isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
+    if found:
+        shared = listing(quoted(names[i]) for i in found)
+        raise InputError(f"{quoted(str(key))} stands over more than one column: {shared}. Use one of these names.")
     raise InputError(f"There is no column {quoted(str(key))}. The columns are {listing(map(quoted, names), 12)}.")

@@ -1,24 +1,63 @@
 """Excel and OpenDocument workbooks: bytes to a Grid."""
 
 import io
-import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain, islice, repeat
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
-from lsq.base import MAX_DESIGN_CELLS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
-from lsq.data.grid import Grid, layout_of
-from lsq.data.layout import HEAD_ROWS, Row
-from lsq.data.table import Reading, ReadOptions, find_column
-from lsq.wording import listing, quoted
+from lsq import progress
+from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
+from lsq.data.cells import Row, filled, has_value
+from lsq.data.excerpt import Source
+from lsq.data.grid import Grid
+from lsq.data.layout import find_layout, head_lines
+from lsq.data.table import UNSAVED_FORMULA, Reading, ReadOptions, duration, find_column
+from lsq.data.xlsx import Findings, Place, cell_name, examine
+from lsq.wording import count, listing, quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MOST_CELLS = 30_000_000
+_CELLS_PER_BLOCK = 100_000
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, OSError, RuntimeError)
+_DAMAGED = "This is not a workbook that can be opened: it is damaged, locked or an archive."
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    columns: list[Any]  # of Arrow strings, from cell A1 on
+    findings: Findings
+    names: tuple[str, ...]  # of all the workbook's sheets
+    hidden: tuple[str, ...]
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def rows(self, start: int, length: int) -> list[Row]:
+        return [list(row) for row in zip(*(c.slice(start, length).to_pylist() for c in self.columns), strict=True)]
+
+    @property
+    def source(self) -> Source:
+        return Source(self.height, lambda lines: [" | ".join(self.rows(n - 1, 1)[0]).rstrip(" |") for n in lines])
 
 
 def is_workbook(data: bytes) -> bool:
@@ -29,10 +68,12 @@ def is_workbook(data: bytes) -> bool:
 def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
     try:
         if data.startswith(_ZIP):
-            _check_size(data)
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise InputError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES // MEGABYTE} MB, the limit.")
         yield CalamineWorkbook.from_filelike(io.BytesIO(data))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
-        raise InputError("This is not a workbook that can be opened: it is damaged, locked or an archive.") from None
+    except (*_DAMAGE, UnicodeError):
+        raise InputError(_DAMAGED) from None
 
 
 def sheet_names(data: bytes) -> list[str]:
@@ -42,22 +83,68 @@ def sheet_names(data: bytes) -> list[str]:
     return []
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Grid:
-    with _opened(data) as book:
-        sheets = tuple(book.sheet_names)
-        for sheet in sheets if options.sheet is None else [_find_sheet(options.sheet, sheets)]:
-            cells = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
-            if sum(isinstance(cell, float | int) for row in cells[:HEAD_ROWS] for cell in row) > 1:
-                break
+def workbook_source(data: bytes, options: ReadOptions) -> Source:
+    return _chosen_sheet(data, options.sheet).source
 
-    rows: list[Row] = [[_text(cell) for cell in row] for row in cells]
-    layout = layout_of(rows[:HEAD_ROWS], list(range(1, HEAD_ROWS + 1))[: len(rows)], options)
-    body = rows[layout.first_data :]
-    columns = [pa.chunked_array([[row[j] for row in body]], pa.string()) for j in range(len(layout.names))]
-    reading = Reading(sheet=sheet, header=0 if layout.header is None else layout.header + 1)
-    chose = options.sheet is None and len(sheets) > 1
-    notes = (f"Read the sheet {quoted(sheet)}, one of {len(sheets)} (--sheet).",) if chose else ()
-    return Grid(columns, np.arange(len(body)) + layout.first_data + 1, layout, reading, {}, notes)
+
+def read_workbook(data: bytes, options: ReadOptions) -> Grid:
+    sheet = _chosen_sheet(data, options.sheet)
+    if not sheet.height:
+        raise InputError(ReadOptions.advice("sheet", f"The sheet {quoted(sheet.name)} is empty. Choose another"))
+    head = sheet.rows(0, min(head_lines(options), sheet.height))
+    layout = find_layout(head, list(range(1, len(head) + 1)), options)
+    last = min(options.last_row or sheet.height, sheet.height)
+    columns = [column[layout.first_line - 1 : last] for column in sheet.columns]
+    reading = Reading(sheet=sheet.name, header=layout.names_line, sheets=sheet.names, hidden_sheets=sheet.hidden)
+    notes = _notes(sheet, range(layout.first_line, last + 1), chosen=options.sheet is not None)
+    return Grid(columns, np.arange(layout.first_line, last + 1), layout, reading, sheet.source, notes=tuple(notes))
+
+
+def _notes(sheet: _Sheet, lines: range, chosen: bool) -> Iterator[str]:
+    found = sheet.findings
+    if not chosen and len(sheet.names) > 1:
+        others = (
+            quoted(name) + (" (hidden)" if name in sheet.hidden else "") for name in sheet.names if name != sheet.name
+        )
+        text = (
+            f"Read the sheet {quoted(sheet.name)}; the workbook also has {listing(others)}. To read another, choose it"
+        )
+        yield ReadOptions.advice("sheet", text)
+    if hidden := [line for line in found.hidden_lines if line in lines]:
+        yield f"The sheet hides {count(len(hidden), 'row')} ({listing(hidden)}); hidden rows are read like the others."
+    if found.unsaved_formulas:
+        cells = listing(map(cell_name, found.unsaved_formulas))
+        yield f"The formulas in {cells} have no saved value. Open the workbook in a spreadsheet and save it again."
+    if found.strays:
+        yield f"Left out as far from the table: {listing(map(cell_name, found.strays))}."
+
+
+def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
+    """Unless the user has chosen one: the first visible sheet that holds numbers, or else the first visible one."""
+    with _opened(data) as book:
+        sheets = book.sheets_metadata
+        names = tuple(sheet.name for sheet in sheets)
+        hidden = tuple(sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible)
+        visible = [sheet.name for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet and sheet.name not in hidden]
+        if not names:
+            raise InputError(_DAMAGED)
+        passed_over = []
+        for name in visible if wanted is None else [_find_sheet(wanted, names)]:
+            progress.report(f"Opening the sheet {quoted(name)}…", 0)
+            findings = examine(data, name) if data.startswith(_ZIP) else Findings()
+            _check_reach(findings.corner)
+            own = (
+                CalamineWorkbook.from_filelike(io.BytesIO(findings.without_strays)) if findings.without_strays else book
+            )
+            sheet = _Sheet(name, _columns(_load(own, name, data), findings), findings, names, hidden)
+            if sum(len(filled(row)) > 1 and has_value(row) for row in sheet.rows(0, 1_000)) > 1:
+                return sheet
+            passed_over.append(sheet)
+    if not passed_over:
+        raise InputError(
+            ReadOptions.advice("sheet", f"The sheets {listing(map(quoted, names))} are hidden. Choose one")
+        )
+    return max(passed_over, key=lambda sheet: any(map(has_value, sheet.rows(0, 1_000))))
 
 
 def _find_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
@@ -69,25 +156,63 @@ def _find_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
         ) from None
 
 
-def _check_size(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES // MEGABYTE} MB, the limit.")
-        # One cell in a far corner makes the library allocate the whole rectangle.
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                if columns * int(corner[2]) > MAX_DESIGN_CELLS:
-                    raise InputError(f"A sheet spans more than {MAX_DESIGN_CELLS:,} cells, the limit.")
+def _check_reach(corner: Place) -> None:
+    if (corner[0] + 1) * (corner[1] + 1) > _MOST_CELLS or corner[1] >= MAX_COLUMNS:
+        limit = f"{MAX_COLUMNS:,} columns or {_MOST_CELLS:,} cells"
+        raise InputError(f"The sheet reaches to cell {cell_name(corner)}, which is past the limit of {limit}.")
+
+
+def _load(book: CalamineWorkbook, name: str, data: bytes) -> tuple[CalamineSheet, list[tuple[Place, Place]]]:
+    """The sheet and its merged ranges, which the library cannot tell in an OpenDocument file."""
+    is_open_document = b"opendocument.spreadsheet" in data[:200]
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
+    return sheet, [] if is_open_document else sheet.merged_cell_ranges
+
+
+def _columns(loaded: tuple[CalamineSheet, list[tuple[Place, Place]]], findings: Findings) -> list[Any]:
+    """Converted a block at a time, since Python's objects are many times the size of the text."""
+    sheet, merged = loaded
+    if sheet.start is None or sheet.end is None:
+        return []
+    height, width = (np.max([sheet.end, *findings.unsaved_formulas], axis=0) + 1).tolist()
+    _check_reach((height - 1, width - 1))
+    left = [""] * sheet.start[1]
+    cells: Iterator[list[Any]] = chain(sheet.iter_rows(preserve_errors=True), repeat([]))
+    rows = _mended(([*left, *map(_text, row), *[""] * width][:width] for row in cells), merged, findings)
+    chunks, step = [], max(_CELLS_PER_BLOCK // width, 1)
+    for top in range(0, height, step):
+        progress.report("Reading the sheet", top / height)
+        block = islice(rows, min(step, height - top))
+        chunks.append([pa.array(column, pa.string()) for column in zip(*block, strict=True)])
+    return [pa.chunked_array(column) for column in zip(*chunks, strict=True)]
+
+
+def _mended(rows: Iterator[Row], merged: list[tuple[Place, Place]], findings: Findings) -> Iterator[Row]:
+    """With formulas that have no value marked, and each merged cell filling its span."""
+    unsaved, starting = defaultdict(list), defaultdict(list)
+    for top, column in findings.unsaved_formulas:
+        unsaved[top].append(column)
+    for (top, left), (bottom, right) in merged:
+        starting[top].append((bottom, left, right))
+    spans: list[tuple[int, int, int, str]] = []
+    for position, row in enumerate(rows):
+        for column in unsaved.get(position, ()):
+            row[column] = UNSAVED_FORMULA
+        for bottom, left, right in starting.get(position, ()):
+            is_title = right > left and len(filled(row)) == 1 and not has_value(row)
+            if left < len(row) and not is_title:
+                spans.append((bottom, left, min(right + 1, len(row)), row[left]))
+        spans = spans and [span for span in spans if span[0] >= position]
+        for _, left, end, text in spans:
+            row[left:end] = [text] * (end - left)
+        yield row
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
         # A fourth decimal keeps a stored 1.234 from ever passing for 1234.
-        return re.sub(r"\.\d{3}$", r"\g<0>0", repr(cell).removesuffix(".0"))
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    return str(cell)
+        return duration(cell / timedelta(microseconds=1))
+    return cell.value if isinstance(cell, CellError) else str(cell)

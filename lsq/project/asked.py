@@ -1,18 +1,17 @@
 """What a project asks to predict or calibrate."""
 
-import re
+from contextlib import suppress
 
 import pandas as pd
 
 from lsq.base import InputError
-from lsq.data.numbers import parse_number
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Kind, Table
+from lsq.data.typed import TypedNumber, split_values, typed_number
 from lsq.model.problem import Problem
 from lsq.project.pages import Asking, Way
 from lsq.project.record import Source
 from lsq.stats.prediction import dates_ahead, options_for_new_rows, seen_levels
-from lsq.wording import quoted
 
 
 def ways(problem: Problem) -> list[Way]:
@@ -35,12 +34,6 @@ def typed_value(asking: Asking, problem: Problem, position: int) -> str:
     return typed if typed in levels else levels[0]
 
 
-def _split(typed: str, kind: Kind) -> list[str]:
-    """Between numbers a comma splits only when a space follows it, since it may be a decimal comma."""
-    parts = [typed] if kind is Kind.TEXT else re.split(";|, " if kind is Kind.NUMBER else ";", typed)
-    return [part.strip() for part in parts if part.strip()]
-
-
 def new_rows(asking: Asking, file: Source | None, problem: Problem) -> Table | None:
     way, options = chosen_way(asking, problem), options_for_new_rows(problem)
     if way is Way.AHEAD:
@@ -48,7 +41,7 @@ def new_rows(asking: Asking, file: Source | None, problem: Problem) -> Table | N
     if way is Way.FILE:
         return read_bytes(file.data, file.name, options) if file and file.data is not None else None
     cells = {
-        feature.column.name: _split(typed_value(asking, problem, position), feature.column.kind)
+        feature.column.name: split_values(typed_value(asking, problem, position), feature.column.kind)
         for position, feature in enumerate(problem.basis.features)
     }
     if not all(cells.values()):
@@ -60,11 +53,18 @@ def new_rows(asking: Asking, file: Source | None, problem: Problem) -> Table | N
     return from_frame(frame, options=options)
 
 
-def readings(asking: Asking, problem: Problem) -> list[float]:
-    def value(cell: str) -> float:
-        typed = parse_number(cell)
-        if typed is None or typed.unit not in ("", problem.basis.target.column.unit):
-            raise InputError(f"{quoted(cell)} is not a number in the target's unit.")
-        return typed.value(problem.rows.table.reading.decimal if "," in cell else ".")
+def readings(asking: Asking, problem: Problem) -> list[TypedNumber]:
+    return [
+        typed_number(cell, problem.rows.table, problem.basis.target.column) for cell in split_values(asking.readings)
+    ]
 
-    return [value(cell) for cell in _split(asking.readings, Kind.NUMBER)]
+
+def how_understood(asking: Asking, problem: Problem) -> list[str]:
+    """A note for each typed feature value that could be read in another way."""
+    notes = []
+    for feature in problem.basis.features:
+        if feature.column.kind is Kind.NUMBER and chosen_way(asking, problem) is Way.TYPED:
+            for cell in split_values(asking.at.get(feature.column.name, "")):
+                with suppress(InputError):  # the row's own note says so
+                    notes.append(typed_number(cell, problem.rows.table, feature.column).note)
+    return list(filter(None, notes))

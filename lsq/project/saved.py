@@ -50,7 +50,7 @@ def to_json(project: Project) -> str:
         return _File(source.name, source.digest, source.example)
 
     settings = {own.keyword: value for own, value in project.values()}
-    new_rows = project.new_rows and named(project.new_rows)
+    new_rows = named(project.new_rows) if project.new_rows else None
     choices = _Choices(FORMAT, named(project.source), settings, project.edits, new_rows)
     return json.dumps(msgspec.to_builtins(choices, order="deterministic"), indent=1)
 
@@ -73,7 +73,7 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
                 known[keyword].name: msgspec.convert(value, known[keyword].annotation)
                 for keyword, value in choices.settings.items()
             }
-            new_rows = choices.new_rows and source(choices.new_rows)
+            new_rows = source(choices.new_rows) if choices.new_rows else None
             project = Project(source(choices.data), choices.edits, new_rows).set(values)
     except InputError as error:
         raise InputError(f"{_DAMAGED}: one of its settings is impossible. {error}") from None

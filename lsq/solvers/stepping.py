@@ -34,7 +34,7 @@ def _batches(plan: Plan, per_group: int) -> Iterator[Batch | None]:
 
 
 def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
-    """One run for each rate, recorded at the steps in `keep`. Looking at a whole stretch of steps at once is quicker."""
+    """One run for each rate, recorded at the steps in `keep`. It is quicker to look at many steps at once."""
     objective, starts = plan.objective, np.tile(plan.start, (len(rates), 1))
     stretch = 250 if objective.loss.quadratic or plan.batch_size else 10
     stretch = int(np.clip(2_000_000 // (len(plan.start) * max(plan.batch_size or 1, len(rates))), 1, stretch))

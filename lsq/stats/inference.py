@@ -33,8 +33,8 @@ def no_errors_note(fit: Fit) -> str:
     """Empty when the fit has errors of its own."""
     if not fit.why_no_errors:
         return ""
-    text = f"This run has no standard errors or intervals, because {fit.why_no_errors}. For those of least squares, use OLS"
-    return Solving.advice("method", text, "ols")
+    text = f"This run has no standard errors or intervals, because {fit.why_no_errors}"
+    return Solving.advice("method", f"{text}. For those of least squares, use OLS", "ols")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, InputError
-from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table, folded
+from lsq.data import new_rows
+from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
@@ -21,14 +22,7 @@ RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
 
 def options_for_new_rows(problem: Problem) -> ReadOptions:
     """New rows keep the user's conventions and the features' types; their layout is their own."""
-    options = problem.rows.table.options
-    orders = (feature.column.date_order for feature in problem.basis.features)
-    return ReadOptions(
-        decimal=options.decimal,
-        date_order=next(filter(None, orders), options.date_order),
-        missing=options.missing,
-        expected={feature.column.name: feature.column.kind for feature in problem.basis.features},
-    )
+    return new_rows.options_for_new_rows(problem.rows.table, [feature.column for feature in problem.basis.features])
 
 
 def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
@@ -78,7 +72,7 @@ def predict(inference: Inference, new: Table) -> Predictions:
     inputs = []
     for position, (feature, column) in enumerate(zip(problem.basis.features, columns, strict=True)):
         if feature.column.kind is Kind.TEXT:
-            x = _known_levels(problem, position, column)
+            x = new_rows.matching_levels(column, feature.column, seen_levels(problem, position))
         else:
             with np.errstate(divide="ignore", invalid="ignore"):
                 x = feature.encode(column.values)
@@ -144,13 +138,6 @@ def seen_levels(problem: Problem, position: int) -> dict[int, str]:
     levels = problem.basis.features[position].column.levels
     codes = problem.once(("levels", position), lambda: np.unique(problem.inputs[position]).astype(int).tolist())
     return {code: levels[code] for code in codes}
-
-
-def _known_levels(problem: Problem, position: int, column: Column) -> Array:
-    known = {folded(level): code for code, level in seen_levels(problem, position).items()}
-    codes = np.array([*(known.get(folded(level), np.nan) for level in column.levels), np.nan], dtype=float)
-    matched: Array = codes[np.nan_to_num(column.values, nan=-1).astype(int)]
-    return matched
 
 
 def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remarks: Any) -> None:

@@ -66,7 +66,7 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
 def fastest_rate(plan: Plan) -> float:
     """For plain descent. Theory's 2 / (L + l) is fastest in the long run, but from one start another can beat it."""
     steepest, flattest = plan.objective.curvatures[[0, -1]].tolist()
-    best = 2 / (steepest + flattest)
+    best: float = 2 / (steepest + flattest)
     rates = np.array([best, 1 / steepest, *(2 / steepest * (1 - np.geomspace(0.5, 1e-12, 200)))])
     for _ in range(4):
         needed = steps_needed(plan, rates)
@@ -112,7 +112,7 @@ def _verdict(plan: Plan, preview: Plan, run: Run, trace: Trace) -> Verdict:
 def _steps_to_converge(run: Run, verdict: Verdict) -> float:
     if verdict.status is Status.OK:
         return int(run.steps[-1]) if run.arrival is None else run.arrival
-    return run.arrival if verdict.outcome is Outcome.PREVIEW and run.arrival == run.steps[-1] else math.inf
+    return int(run.steps[-1]) if verdict.outcome is Outcome.PREVIEW and run.arrival == run.steps[-1] else math.inf
 
 
 def _slider_rates(plan: Plan) -> Array:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from lsq.data.edits import Edit, as_text, next_line
 from lsq.data.table import Kind, Table
-from lsq.project.record import Project
 from lsq.ui import grid, text
 from lsq.ui.state import Session
 
@@ -23,7 +22,7 @@ def show(state: Session) -> None:
     else:
         text.caption("Double-click a cell to change it, or add rows at the bottom. Your file is not touched.")
         _editor(state)
-    st.button("Undo edit", on_click=state.act, args=(Project.undo_edit,), disabled=not state.project.edits)
+    st.button("Undo edit", on_click=state.undo_edit, disabled=not state.project.edits)
 
 
 def _preview(table: Table) -> None:

@@ -85,11 +85,13 @@ def show(state: Session, found: Predictions) -> None:
             text.callout("warning", f"{caveat.what} {caveat.advice}")
     st.html(markup.prediction_table(found, state.inference.level))
     legend = "The confidence interval is for the line; the prediction interval is for one new measurement."
-    text.notes(found.notes if fit.why_no_errors else [legend, *found.notes])
+    understood = asked.how_understood(state.project.asking, state.problem)
+    text.notes([*understood, *([] if fit.why_no_errors else [legend]), *found.notes])
 
 
 def calibration(state: Session) -> tuple[list[float], Calibration] | None:
     if state.problem.basis.line_feature is None:
         return None
     readings = asked.readings(state.project.asking, state.problem)
-    return (readings, calibrate(state.inference, readings)) if readings else None
+    values = [reading.value for reading in readings]
+    return (values, calibrate(state.inference, values)) if values else None

@@ -108,7 +108,9 @@ class _Controls:
     def _select(self, name: str, choices: Mapping[str, str], width: int = _WIDTH) -> None:
         current = getattr(self.project().reading, name)
         # A value from the command or a project file may be on no menu.
-        shown = {None: _AUTOMATIC, **choices} | ({} if current is None or current in choices else {current: current})
+        shown: dict[str | None, str] = {None: _AUTOMATIC}
+        shown.update(choices)
+        shown.setdefault(current, current)
         key = f"{self.prefix}-{name}"
         widgets.select_box(_label(name), key, current, lambda value: self.reread(**{name: value}), shown, width=width)
 

@@ -46,6 +46,8 @@ class Refusal:
 class Session:
     """Only the actions here change the project, and only callbacks call them."""
 
+    project: Project
+
     def __init__(self, parameters: Mapping[str, str]) -> None:
         self.id = secrets.token_hex(4)
         self.arrived_by = dict(parameters) if is_link(parameters) else {}
@@ -87,8 +89,11 @@ class Session:
         self.project = self._with_fitting_start(after, table)
         return True
 
-    def change(self, **changes: Any) -> bool:
-        return self.act(lambda project: project.change(**changes))
+    def change(self, **changes: Any) -> None:
+        self.act(lambda project: project.change(**changes))
+
+    def undo_edit(self) -> None:
+        self.act(Project.undo_edit)
 
     def _with_fitting_start(self, project: Project, table: Table) -> Project:
         """An edit or an exclusion can change the terms."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from lsq.base import InputError
-from lsq.data.numbers import parse_number
+from lsq.data.typed import typed_number
 from lsq.project.record import all_settings
 from lsq.ui.state import session
 from lsq.wording import quoted
@@ -81,10 +81,11 @@ def spell_number(value: float | None, digits: int = 15) -> str:
 
 
 def read_number(typed: str) -> float:
-    found = parse_number(typed.strip())
-    if found is None or found.unit:
-        raise InputError(f"{quoted(typed)} is not a number.")
-    return found.value(session().table.reading.decimal)
+    """For a callback. It leaves a notice if the text could have been understood in another way."""
+    found = typed_number(typed, session().table)
+    if found.note:
+        session().notify(found.note)
+    return found.value
 
 
 def read_whole(typed: str) -> int:

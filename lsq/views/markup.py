@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lsq.data.delimited import SEPARATORS
-from lsq.data.table import Kind, Table
-from lsq.data.table import Kind as Line  # TMP
+from lsq.data.table import Kind, Line, Table
 from lsq.settings import in_app
 from lsq.stats.calibration import Calibration
 from lsq.stats.findings import findings

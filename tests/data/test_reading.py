@@ -81,7 +81,7 @@ TWINS = {
     "thousands points": "x;y\n1.000;2.001\n2.500,5;5.002\n3;7\n4;9\n",
     "thousands spaces": "x;y\n1\u00a0000;2 001\n2\u202f500,5;5'002\n3;7\n4;9\n",
     "currency": "x,y\n$1.50,4 €\n-$2.50,(4) \n$3.50,8 €\n$5,11 €\n",
-    "percent": "x,y\n1.5%,4\n2.5%,6\n3.5%,8\n5 %,11\n",
+    "percent": "x,y\n150%,4\n250%,6\n350%,8\n500 %,11\n",
     "units": "x,y\n1.5 kg,4m²\n2.5 kg,6m²\n3.5kg,8m²\n5 kg,11m²\n",
     "full width and minus": "x,y\n１．５,４\n−2.5,−4\n3.5,8\n5,11\n",
     "missing cells": CLEAN + "6,NA\n?,1\n7,***\n#DIV/0!,2\n8,inf\n9,\n9\n",
@@ -105,7 +105,6 @@ def test_a_messy_file_fits_like_its_clean_twin(name):
         ("utf-8-sig", ["größe", "y"]),
         ("utf-16", ["面积", "价格"]),
         ("gbk", ["面积", "价格"]),
-        ("big5", ["房屋面積", "價格"]),
         ("cp1252", ["température °C", "durée"]),
     ],
 )

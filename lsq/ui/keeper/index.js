@@ -12,7 +12,8 @@ let files = {}; // base64, by digest
 let greeted = null; // the session on the server that last heard from us
 let forgotten = null; // the choices that were on screen at Forget; they are not kept again until they change
 
-const sameLink = (one, other) => JSON.stringify(Object.entries(one).sort()) === JSON.stringify(Object.entries(other).sort());
+const sameLink = (one, other) =>
+  JSON.stringify(Object.entries(one).sort()) === JSON.stringify(Object.entries(other).sort());
 const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 /** Storage may be refused at any point; `fallback` then stands for the result. */
@@ -75,7 +76,9 @@ export default class Keeper {
 
   async keep({ files: arriving, tooLarge, limit, ...work }) {
     const known = { ...files, ...arriving };
-    files = Object.fromEntries(work.keepable.filter((digest) => known[digest]).map((digest) => [digest, known[digest]]));
+    files = Object.fromEntries(
+      work.keepable.filter((digest) => known[digest]).map((digest) => [digest, known[digest]]),
+    );
     if (work.keepable.some((digest) => !files[digest]) && this.askedFor !== String(work.keepable)) {
       this.askedFor = String(work.keepable);
       this.send({ lacking: true });
@@ -98,7 +101,9 @@ export default class Keeper {
     else if (!tabKept) this.say("This browser refuses to keep your work, so a reload would lose it. Save the project.");
     else if (!allKept) this.say("This browser has refused to keep the file. After a reload you will be asked for it.");
     else if (tooLarge.length)
-      this.say(`“${tooLarge[0]}” is over ${limit} MB, so only your choices are kept. After a reload you will be asked for it.`);
+      this.say(
+        `“${tooLarge[0]}” is over ${limit} MB, so only your choices are kept. After a reload you will be asked for it.`,
+      );
     else this.say("");
   }
 

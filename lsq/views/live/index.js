@@ -48,11 +48,7 @@ export default class Live {
       surface: panel("surface", () => this.drawSolid()),
     };
     this.player = new Player(find(".lsq-player"), redraw);
-    this.slider = new RateSlider(
-      find(".lsq-rate"),
-      (run) => this.showRun(run),
-      send,
-    );
+    this.slider = new RateSlider(find(".lsq-rate"), (run) => this.showRun(run), send);
     this.verdict = find(".lsq-verdict");
     this.verdict.querySelector("button").onclick = () => this.send(this.run.fix.changes);
     this.logBox = find("[data-testid=lsq-loss] input");

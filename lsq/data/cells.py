@@ -1,0 +1,60 @@
+"""What a cell or a row looks like on its own, before its column is known."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from lsq.data.dates import is_date
+from lsq.data.numbers import MISSING_NUMBER, parse_number
+from lsq.data.table import SPREADSHEET_ERROR
+
+Row = list[str]
+
+_PLAIN = re.compile(r"\s*[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?\s*")
+
+
+class Cell(Enum):
+    MISSING = auto()
+    VALUE = auto()
+    QUANTITY = auto()  # a number with a unit; in a column without units it is a name, like "2theta"
+    WORD = auto()
+
+
+def classify(cell: str) -> Cell:
+    return Cell.VALUE if _PLAIN.fullmatch(cell) else _classify(cell[:200].strip())
+
+
+@lru_cache(maxsize=4096)
+def _classify(cell: str) -> Cell:
+    if MISSING_NUMBER.fullmatch(cell):
+        return Cell.MISSING
+    typed = parse_number(cell)
+    if (typed and not typed.unit) or is_date(cell):
+        return Cell.VALUE
+    return Cell.QUANTITY if typed else Cell.WORD
+
+
+def is_word(cell: str) -> bool:
+    return classify(cell) is Cell.WORD
+
+
+def is_value(cell: str) -> bool:
+    return classify(cell) in (Cell.VALUE, Cell.QUANTITY)
+
+
+def has_value(row: Row) -> bool:
+    return any(map(_PLAIN.fullmatch, row)) or any(map(is_value, row))
+
+
+def has_measurement(row: Row) -> bool:
+    """A name may be a year, but a row with 31.707 in it is data, whatever else it holds."""
+    return any(re.fullmatch(r"\s*[-+]?\d*[.,]\d+([eE][-+]?\d+)?\s*", cell) for cell in row)
+
+
+def filled(row: Row) -> Row:
+    return list(filter(None, map(str.strip, row)))
+
+
+def is_comment(first_cell: str) -> bool:
+    text = first_cell.strip()
+    return text.startswith(("#", "//", "```")) and not re.fullmatch(SPREADSHEET_ERROR, text)

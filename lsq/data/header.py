@@ -1,0 +1,167 @@
+"""Which rows above the data are its header, and which column each of their cells belongs to."""
+
+import re
+from dataclasses import dataclass
+
+from lsq.base import InputError
+from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_value, is_word
+from lsq.data.profile import Profile, recurs
+from lsq.data.table import ReadOptions
+
+_MOST_ROWS = 4
+_SEARCHED_ROWS = 1_000
+# Evidence for a row of units. Its absence is no evidence against one.
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|in .+|-|(?!.*[a-z]{4})[^(\[]*[%°/µμΩ²³$€£¥℃].*|[a-z]+/[a-z]+\d?"
+    r"|[pnumcdkMG]?(m|g|s|l|L|N|V|A|W|J|K|M|Pa|Hz|mol|bar|[oO]hm|eV|Wh|cal)\d?"
+    r"|min|h|hr|sec|d|yr|C|F|deg\w*|rad|pp[mb]|rpm|psi|lbs?|ft|in|mph|dB|AU|a\.u\.|USD|EUR|GBP|text|n/a"
+    r"|(?i:unit|count|second|minute|hour|dollar|euro|meter|metre|gram|volt)s?|days?|years?"
+)
+_SURELY_A_NAME = re.compile(r"[xyXY]\d?|\w.* ?[(\[].+[)\]]")  # an axis, or a name with its own unit
+_DETAIL = re.compile(r".*[:=]|operator|user|author|title|instrument|device|project|experiment|file ?name", re.I)
+_PROSE = {"the", "of", "by", "from", "for", "with", "and", "on", "is", "are", "was", "this"}
+
+
+@dataclass(frozen=True)
+class Header:
+    """The rows of a file's head, beside the profile of its data."""
+
+    rows: list[Row]
+    profile: Profile
+    separator: str | None
+    quoted_labels: bool  # each row of data starts with a quoted cell
+
+    def find(self, data_start: int) -> list[int]:
+        """The positions of the header's rows, from the top down, without the rows that cannot be tied to columns."""
+        above = [i for i in range(data_start) if not _SEARCHED_ROWS < i < data_start - _SEARCHED_ROWS]
+        above = [i for i in reversed(above) if filled(self.rows[i])]
+        lowest = self._lowest(above)
+        if lowest is None:
+            return []
+        block = [lowest]
+        while len(block) < _MOST_ROWS and block[0] and self.tied(block[0] - 1):
+            block.insert(0, block[0] - 1)
+        return block
+
+    def _lowest(self, above: list[int]) -> int | None:
+        """The last row of the header. `above` runs upwards from the data."""
+        plain = [i for i in above if not is_comment(self.rows[i][0])]
+        labels = next((i for i in plain if self.is_labels(i)), None)
+        if plain and self._is_names_with_numbers(plain[0], labels):
+            return plain[0] if self.tied(plain[0]) else None
+        # Units lined up with spaces leave out the columns that have none, so the names are further up.
+        near = [] if labels is None else [i for i in (labels, labels - 1) if i in plain and self.is_labels(i)]
+        for position in [*near, *above[:_MOST_ROWS]]:
+            cells = self.tied(position)
+            if not cells or recurs(cells, self.profile.sample):
+                continue
+            values, words = self.profile.tally(cells)
+            is_title = len(filled(cells)) == 1 < len(cells) and cells[0].strip() and position != above[0]
+            if words and not (values or is_title):
+                return position
+        return None
+
+    def is_labels(self, position: int) -> bool:
+        row = self.rows[position]
+        values, words = self.profile.tally(row)
+        mostly_words = not values and 2 * words >= len(self.profile.accepted) and words > 0
+        return mostly_words and len(filled(row)) >= min(2, self.profile.width) and not recurs(row, self.profile.sample)
+
+    def _is_names_with_numbers(self, position: int, labels: int | None) -> bool:
+        """As in "time,1,2". Straight under other names, it is rather a row of data with a bad cell."""
+        row = self.rows[position]
+        values, words = self.profile.tally(row)
+        if self.is_numbered(row):
+            return True
+        under_names = labels is not None and self.tied(labels) and all(map(filled, self.rows[labels:position]))
+        is_full = len(filled(row)) >= self.profile.width
+        return bool(values and words) and is_full and not (under_names or has_measurement(row))
+
+    def is_numbered(self, row: Row) -> bool:
+        """Years as column names, or the ",0,1" that pandas writes for a frame without names."""
+        if len(row) > 2 and row == ["", *map(str, range(len(row) - 1))]:
+            return True
+
+        def years(cells: Row) -> list[bool]:
+            return [bool(re.fullmatch(r"\s*(19|20)\d\d\s*", cells[j])) for j in accepted if j < len(cells)]
+
+        accepted, data = self.profile.accepted, self.profile.sample[-1]
+        return 0 not in accepted and len(years(row)) > 1 and all(years(row)) and not any(years(data))
+
+    def names_among(self, block: list[int]) -> int:
+        """The names are the top row of the header. Rows above them are titles, export details or names of groups."""
+        names = block[-1]
+        while names - 1 in block and self._names_what_follows(names - 1):
+            names -= 1
+        return names
+
+    def _names_what_follows(self, position: int) -> bool:
+        upper, lower = (filled(self.tied(i) or []) for i in (position, position + 1))
+        raw, raw_lower = self.rows[position], self.rows[position + 1]
+        is_sentence = any(cell[:1] == " " for cell in raw[1:]) and not any(cell[:1] == " " for cell in raw_lower[1:])
+        if len(set(upper)) < min(2, len(lower)) or _DETAIL.fullmatch(upper[0]) or has_measurement(upper):
+            return False
+        if looks_like_units(lower):
+            return 2 * len(upper) > len(lower) and not (is_sentence and len(upper) != len(lower))
+        if is_sentence or is_comment(raw[0]) or any(map(_SURELY_A_NAME.fullmatch, lower)):
+            return False
+        if has_value(upper):
+            return len(set(upper)) > len(set(lower))
+        follows_details = position > 0 and len(filled(self.rows[position - 1])) == 2 == len(upper)
+        return len(set(upper)) >= len(set(lower)) and not (follows_details and has_value(self.rows[position - 1]))
+
+    def tied(self, position: int) -> Row | None:
+        """The row's cells, each over its column; None if there is no telling which column that is."""
+        cells, width = self.unmarked(position), self.profile.width
+        if not filled(cells) or (is_comment(self.rows[position][0]) and _PROSE.intersection(cells)):
+            return None
+        if len(cells) >= width:
+            # Between spaces, a cell too many may be the second word of any name.
+            return cells if self.separator != " " or len(cells) <= self.profile.widest else None
+        if len(cells) == width - 1 > 1 and self._has_row_labels():
+            return ["", *cells]
+        is_whole = len(cells) > 1 and not any(self.profile.holds_values[len(cells) :])
+        return cells if is_whole else None
+
+    def unmarked(self, position: int) -> Row:
+        """Without a comment's mark, a label such as "Data:" before the names, or empty cells past the table."""
+        cells, width = list(self.rows[position]), self.profile.width
+        while len(cells) > width and not cells[-1].strip():
+            cells.pop()
+        if cells and re.fullmatch(r"\s*(#+|%|//)\s*", cells[0]) and (len(cells) > width or self.separator == " "):
+            cells.pop(0)
+        if len(cells) > width and cells[0].strip().endswith((":", "=")):
+            cells.pop(0)
+        if cells:
+            cells[0] = re.sub(r"^\s*(#+ +(?!of )|#(?=[^\W\d])|// *)", "", cells[0])
+        return cells
+
+    def _has_row_labels(self) -> bool:
+        """R and pandas write no name over their row labels, which are words, dates or whole numbers, all different."""
+        first, last = self.profile.column(0), self.profile.column(-1)
+        if len(set(first)) < len(first) or not any(last) or has_measurement(first):
+            return False
+        return self.quoted_labels or self.profile.holds_values[-1] or not any(map(is_value, first))
+
+    def refuse_split_numbers(self, position: int) -> None:
+        """More cells than names, ending in bare digits: commas inside the numbers have split them."""
+        names, data = self.rows[position], self.profile.sample
+        if self.separator != "," or self.quoted_labels or is_comment(names[0]) or any(map(has_measurement, data)):
+            return
+        if any(cell.isdecimal() for cell in data[0][len(names) :]):
+            problem = (
+                f"The header has {len(names)} names but the rows have {len(data[0])} cells. If the numbers contain "
+                "commas, save the file with semicolons. Otherwise name every column, or read it without names"
+            )
+            raise InputError(ReadOptions.advice("header", problem, "0"))
+
+
+def looks_like_units(row: Row) -> bool:
+    words = [cell for cell in filled(row) if not is_value(cell)]
+    return any(map(is_word, words)) and 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in words) > len(words)
+
+
+def units_in(rows: list[Row]) -> Row:
+    """From the header's rows below the names: the one that looks like units, or else the first."""
+    row = next(filter(looks_like_units, rows), rows[0] if rows else [])
+    return ["" if is_value(cell) else re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()).strip(" -") for cell in row]

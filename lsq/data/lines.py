@@ -1,0 +1,37 @@
+"""The lines of UTF-8 text by their numbers, without splitting all of it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_TAIL_BYTES = 2**16
+
+
+def first_lines(utf8: bytes, count: int, most_bytes: int) -> list[str]:
+    """With their line ends."""
+    return [match[0].decode(errors="replace") for match in islice(_LINE.finditer(utf8, 0, most_bytes), count)]
+
+
+def start_of(utf8: bytes, line: int) -> int:
+    """In bytes; the text's length if it has no such line."""
+    match = next(islice(_LINE.finditer(utf8), min(line - 1, len(utf8)), None), None)
+    return match.start() if match else len(utf8)
+
+
+def count_lines(utf8: bytes) -> int:
+    ends = utf8.count(b"\n") + (utf8.count(b"\r") - utf8.count(b"\r\n") if b"\r" in utf8 else 0)
+    return ends + (not utf8.endswith((b"\n", b"\r")))
+
+
+def lines_at(utf8: bytes, total: int, numbers: list[int]) -> Iterator[str]:
+    """`numbers` rise. The last lines are found from the end."""
+    tail = utf8[-_TAIL_BYTES:].splitlines()[1:]
+    from_top, passed = _LINE.finditer(utf8), 0
+    for number in numbers:
+        if total - number < len(tail):
+            line = tail[number - total - 1]
+        else:
+            match = next(islice(from_top, number - passed - 1, None), None)
+            line, passed = match[0] if match else b"", number
+        yield line[:2000].decode(errors="replace").rstrip("\r\n")

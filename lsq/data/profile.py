@@ -1,0 +1,115 @@
+"""Which of a file's first rows are its main table, and what a row of that table looks like."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+
+from lsq.base import InputError
+from lsq.data.cells import Cell, Row, classify, filled, has_value, is_comment, is_value, is_word
+
+_SAMPLE_ROWS = 40
+
+
+@dataclass
+class _Block:
+    """Rows with values, and the row of words that heads them."""
+
+    names: Row | None
+    positions: list[int] = field(default_factory=list)
+
+
+def table_rows(rows: list[Row], top: int, take_first: bool) -> list[int]:
+    """The positions, from `top` on, of the main table's rows with values."""
+    blocks = _blocks(rows, top, comment_start=("#", "//", "```"))
+    # Labels such as "#1" make every row look like a comment.
+    blocks = blocks or _blocks(rows, top, comment_start=("# ",))
+    if not blocks:
+        raise InputError("The file has no rows of numbers: only names or text.")
+    if take_first or len(blocks) == 1:
+        return blocks[0].positions
+    # The first table is the main one, unless that would leave out most of the rows.
+    sizes = [_size(block, rows) for block in blocks]
+    largest = blocks[sizes.index(max(sizes))]
+    for block, size in zip(blocks, sizes, strict=True):
+        if 2 * size >= max(sizes) or (block.names and block.names == largest.names):
+            return block.positions
+    return largest.positions
+
+
+def _blocks(rows: list[Row], top: int, comment_start: tuple[str, ...]) -> list[_Block]:
+    blocks: list[_Block] = []
+    gap: list[Row] = []  # the rows since the last one with a value
+    for position, row in enumerate(rows[top:], top):
+        if row and row[0].lstrip().startswith(comment_start) and is_comment(row[0]):
+            continue
+        if not has_value(row):
+            gap.append(row)
+            continue
+        if gap or not blocks:
+            names = next((own for own in reversed(gap) if sum(map(is_word, own)) > 1), None)
+            if not blocks or (names and _heads_a_table(names, gap, row, blocks[-1], rows)):
+                blocks.append(_Block(names))
+            gap = []
+        blocks[-1].positions.append(position)
+    return blocks
+
+
+def _heads_a_table(names: Row, gap: list[Row], below: Row, above: _Block, rows: list[Row]) -> bool:
+    """Words between two rows of values may also be a bad row, a remark, or the same header again."""
+    if recurs(names, [rows[i] for i in above.positions]):
+        return False
+    if not above.names or not _size(above, rows) >= 1:
+        return True
+    if names == above.names:
+        return any(len(filled(row)) == 1 for row in gap)
+    is_remark = len(below) == len(rows[above.positions[-1]]) and len(below) - len(names) not in (0, 1)
+    return len(gap) > 1 and not is_remark
+
+
+def _size(block: _Block, rows: list[Row]) -> float:
+    """How many rows could be fitted. A setting such as "Gain,2.5" could not: one value, under a label of its own."""
+    own = [rows[i] for i in block.positions]
+    labels = Counter(row[0] for row in own)
+    fitting = sum(labels[row[0]] > 1 or len(list(islice(filter(is_value, row), 2))) > 1 for row in own)
+    return (fitting + len(own) / 10_000) * (1 if block.names else 0.4)
+
+
+def recurs(row: Row, data: list[Row]) -> bool:
+    """Whether the row starts like a row of data, as a category does and a name does not."""
+    return is_word(row[0]) and any(other[0] == row[0] for other in data)
+
+
+class Profile:
+    """What a data row looks like."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        rows = rows[min(len(rows) // 3, 10) :]  # the first few may still belong to the header
+        self.width = max(statistics.multimode(map(len, rows)))
+        self.widest = max(map(len, rows))
+        usual = [row for row in rows if len(row) == self.width]
+        self.sample = usual[:: len(usual) // _SAMPLE_ROWS + 1]
+        kinds = [[classify(cell) for cell in row] for row in self.sample]
+        seen = [Counter(column) for column in zip_longest(*kinds)]
+        values = [count[Cell.VALUE] + count[Cell.QUANTITY] for count in seen]
+        self.holds_values = [own >= max(count[Cell.WORD], 1) for own, count in zip(values, seen, strict=True)]
+        # Only well-filled columns say what a row of data is: settings beside the data do not.
+        self.accepted = {
+            j: {Cell.VALUE, Cell.QUANTITY} if count[Cell.QUANTITY] >= count[Cell.VALUE] else {Cell.VALUE}
+            for j, count in enumerate(seen)
+            if self.holds_values[j] and 2 * values[j] > max(values)
+        }
+        self.usual_values = max(statistics.median_low(self.tally(row)[0] for row in self.sample), 1)
+
+    def tally(self, row: Row) -> tuple[int, int]:
+        """How many values and how many words the row has where data rows have values."""
+        present = [(classify(row[j]), accepted) for j, accepted in self.accepted.items() if j < len(row)]
+        values = sum(kind in accepted for kind, accepted in present)
+        return values, sum(kind is not Cell.MISSING for kind, _ in present) - values
+
+    def is_data(self, row: Row) -> bool:
+        values, words = self.tally(row)
+        return values >= self.usual_values and not words and len(row) >= min(2, self.width)
+
+    def column(self, position: int) -> Row:
+        return [row[position].strip() for row in self.sample]

@@ -1,0 +1,77 @@
+"""Arrow strings handled as bytes, which is several times faster than Arrow's own string functions."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lsq.base import Indices, Mask
+
+SAMPLE_SIZE = 96
+
+
+def sample(cells: Any) -> list[str]:
+    """Cells spread evenly over the column."""
+    positions = np.linspace(0, len(cells) - 1, min(len(cells), SAMPLE_SIZE)).astype(int)
+    return [cells[position].as_py() for position in positions.tolist()]
+
+
+def at(cells: Any, rows: Indices) -> Any:
+    """The cells in these rising rows. Arrow's `take` would first copy the whole column."""
+    if not len(rows):
+        return cells[:0]
+    wanted = np.zeros(len(cells), dtype=bool)
+    wanted[rows] = True
+    return cells.filter(wanted)
+
+
+def matches(cells: Any, pattern: str) -> Mask:
+    found: Mask = pc.match_substring_regex(cells, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+    return found
+
+
+def offsets_and_bytes(chunk: Any) -> tuple[Indices, Indices]:
+    _, offsets, data = chunk.buffers()
+    return np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset), np.frombuffer(data or b"\0", np.uint8)
+
+
+def translated(chunk: Any, table: bytes) -> Any:
+    """Each byte replaced, as by `bytes.translate`."""
+    validity, offsets, data = chunk.buffers()
+    changed = pa.py_buffer(bytes(data or b"").translate(table))
+    return pa.Array.from_buffers(pa.string(), len(chunk), [validity, offsets, changed], offset=chunk.offset)
+
+
+def may_contain(cells: Any, characters: bytes) -> bool:
+    texts = (bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks)
+    return any(character in text for text in texts for character in characters)
+
+
+def starts_with_any(cells: Any, initials: bytes) -> Mask:
+    wanted = np.zeros(256, dtype=bool)
+    wanted[list(initials)] = True
+    found = [np.zeros(0, dtype=bool)]
+    for offsets, data in map(offsets_and_bytes, filter(len, cells.chunks)):
+        found.append(wanted.take(data.take(offsets[:-1], mode="clip")) & (offsets[1:] > offsets[:-1]))
+    return np.concatenate(found)
+
+
+class TextByRow(Mapping[int, str]):
+    """Some cells of a column. A dict of a million rows' missing cells takes longer to build than the file to read."""
+
+    def __init__(self, rows: Indices, texts: Any) -> None:
+        self._rows, self._texts = rows, texts
+
+    def __getitem__(self, row: int) -> str:
+        position = int(np.searchsorted(self._rows, row))
+        if position == len(self._rows) or self._rows[position] != row:
+            raise KeyError(row)
+        return str(self._texts[position].as_py())
+
+    def __iter__(self) -> Iterator[int]:
+        return map(int, self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)

@@ -1,0 +1,63 @@
+"""Totals and statistics at the foot of a table."""
+
+import math
+import re
+
+import numpy as np
+
+from lsq.base import Mask
+from lsq.data.cells import is_word
+from lsq.data.grid import Grid
+from lsq.data.numbers import parse_number
+
+TOTAL = r"((sub|grand) ?-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|итого|合计|总计|合計|總計|小计"
+TOTAL_INITIALS = bytes(letter.encode()[0] for letter in "tTsSgGиИ合总總小")  # each one's first byte
+_STATISTIC = r"mean|avg|median|std?\.? ?dev\w*|standard (deviation|error)|variance|mittelwert|moyenne|平均值?"
+_MAYBE_STATISTIC = r"average|min(imum)?|max(imum)?|sd|std|sem|count"  # these also name categories and people
+_SUMMARY_ROWS = 8
+
+
+def summary_rows(grid: Grid, keep: Mask) -> dict[int, str]:
+    """Among the rows in `keep`, by position."""
+    foot: list[tuple[int, bool]] = []  # each row that may be a summary, and whether it surely is
+    for position in np.flatnonzero(keep)[: -_SUMMARY_ROWS - 1 : -1].tolist():
+        row = grid.row(position)
+        words = [(cell, holds) for cell, holds in zip(row, grid.layout.holds_values, strict=True) if is_word(cell)]
+        named = any(re.fullmatch(rf"({TOTAL}|{_STATISTIC}):?", cell, re.IGNORECASE) for cell, _ in words)
+        hinted = [holds for cell, holds in words if re.fullmatch(rf"({_MAYBE_STATISTIC}):?|({TOTAL})\b.*", cell, re.I)]
+        # The less the label says, the more rows it takes for a matching sum to be no coincidence.
+        least_rows = 2 if hinted else 3 if not all(row) or (words and sum(grid.layout.holds_values) > 1) else 5
+        if named or any(hinted) or _summarises(grid, position, keep, False, least_rows):
+            foot.append((position, True))
+        elif hinted:
+            foot.append((position, _summarises(grid, position, keep, True, least_rows)))
+        else:
+            break
+    while foot and not foot[-1][1] and not _is_beside_a_statistic(grid, foot):
+        foot.pop()
+    return {position: "a totals row" for position, _ in foot}
+
+
+def _is_beside_a_statistic(grid: Grid, foot: list[tuple[int, bool]]) -> bool:
+    """A lone "Max" may be a person, but not with "Min" or "SD" below it."""
+    cells = (cell for position, _ in foot for cell in grid.row(position))
+    return len({cell for cell in cells if re.fullmatch(f"{_MAYBE_STATISTIC}|{_STATISTIC}", cell, re.IGNORECASE)}) > 1
+
+
+def _summarises(grid: Grid, position: int, keep: Mask, mean: bool, least_rows: int) -> bool:
+    """Whether each number in the row is the sum, or the mean, of those above it."""
+    if not least_rows <= np.count_nonzero(keep[:position]) <= 10_000:
+        return False
+    above = np.flatnonzero(keep[:position])
+    checked = 0
+    for column, holds_values in zip(grid.columns, grid.layout.holds_values, strict=True):
+        if holds_values and (claimed := parse_number(column[position].as_py())):
+            cells = filter(None, map(parse_number, column.take(above).to_pylist()))
+            mark = claimed.proves or "."
+            values = [cell.value(mark) for cell in cells]
+            actual = sum(values) / (max(len(values), 1) if mean else 1)
+            is_one_of_them = not mean and min(values, default=0) <= actual <= max(values, default=0)
+            if is_one_of_them or not math.isclose(claimed.value(mark), actual, rel_tol=5e-3 if mean else 1e-9):
+                return False
+            checked += 1
+    return checked > 0
