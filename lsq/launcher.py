@@ -15,7 +15,7 @@ from lsq.base import InputError
 from lsq.wording import quoted
 
 _USUAL_PORTS = range(8501, 8601)
-_LOOPBACK = "127.0.0.1"
+_LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def file_to_open(parameters: Mapping[str, str]) -> tuple[str, bytes] | None:
 def launch(file: tuple[str, bytes] | None, port: int | None, browser: bool, serve_as: list[str]) -> None:
     global _offer
     hosts, port = _hosts_and_port(serve_as, port)
-    address = "0.0.0.0" if hosts else _LOOPBACK
+    address = _EVERYWHERE if hosts else _LOOPBACK
     port = _free_port(address, port)
     _offer = file and _Offer(*file, secrets.token_urlsafe(16) if hosts else "")
     own = f"http://localhost:{port}" + (f"/?open={_offer.password}" if _offer and _offer.password else "")

@@ -2,6 +2,7 @@ import streamlit as st
 
 from lsq.base import InputError
 from lsq.export.tables import prediction_table, to_csv
+from lsq.project.asked import readings
 from lsq.ui import controls, downloads, predicting, text, widgets
 from lsq.ui.state import session
 from lsq.views import markup
@@ -44,6 +45,7 @@ with asking:
             try:
                 if calibrated := predicting.calibration(state):
                     st.html(markup.calibration_result(inference, *calibrated))
+                    text.notes(filter(None, (reading.note for reading in readings(state.project.asking, problem))))
             except InputError as error:
                 text.callout("error", error)
 with picture:

@@ -86,9 +86,11 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name
         asked = replace(asked, features=tuple(x for x in asked.features if table.column(x).name != target))
+    if as_is and link.get("x") == "":
+        return replace(project, model=asked.in_names(lambda name: table.column(name).name))
     model = choose_model(table, asked)
     if as_is:
-        return replace(project, model=replace(model, features=()) if link.get("x") == "" else model)
+        return replace(project, model=model)
     problem = build_problem(table, model)
     if "start" not in link and len(project.descent.start or ()) != problem.size:
         project = project.set({"start": None})  # the example's own start belongs to its own model

@@ -108,7 +108,9 @@ def from_file(data: bytes) -> Project:
             project = from_json(_member(archive, _CHOICES, _MAX_CHOICES_BYTES), {})
             source = _with_bytes(archive, project.source)
             return replace(project, source=source, new_rows=project.new_rows and _with_bytes(archive, project.new_rows))
-    except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, UnicodeError, OverflowError):
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, ValueError, OverflowError):
         raise InputError(f"{_DAMAGED}, or was not made by lsq.") from None
 
 

@@ -60,6 +60,7 @@ def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
             yield scale
         yield Fix("Run until it converges", {"steps": None}, _converged)
         yield Fix("Choose rate and steps for me", {"decay": False, **_AUTOMATIC}, _settled)
+        yield Fix("Use every row in each step", {"batch_size": None, **_AUTOMATIC}, _converged)
         yield scale
 
 

@@ -51,7 +51,7 @@ def _data(state: Session) -> None:
         state.load_new(Project(source, reading=ReadOptions(encoding="utf-8")))
         state.uploads += 1
 
-    st.file_uploader("Your file (CSV, text, Excel or a saved project)", key=key, on_change=uploaded)
+    st.file_uploader("Your file (CSV, Excel or project)", key=key, on_change=uploaded)
     state.finish_loading()
     with st.container():
         if state.refusal:

@@ -15,7 +15,9 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 LSQ = (sys.executable, "-m", "lsq", "--no-browser", "--port")
+OTHER_NAME = "classroom.test"
 _FLAGS = [
+    f"--host-resolver-rules=MAP {OTHER_NAME} 127.0.0.1",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
     "--disable-gpu-compositing",
@@ -25,7 +27,8 @@ _FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-expect.set_options(timeout=60_000)
+PATIENCE = int(os.environ.get("LSQ_PATIENCE_MS", 60_000))
+expect.set_options(timeout=PATIENCE)
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,9 @@ class Server:
 
 
 @contextmanager
-def serving(command: Sequence[str] = LSQ, **environment: str) -> Iterator[Server]:
+def serving(command: Sequence[str] = LSQ, port: int = 0, **environment: str) -> Iterator[Server]:
     """Run the command, with a free port as its last argument, from an empty folder."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.Popen(
@@ -69,7 +71,7 @@ def chromium() -> Iterator[Browser]:
 
 def new_page(browser: Browser, width: int = 1366, height: int = 768) -> Page:
     page = browser.new_context(viewport={"width": width, "height": height}).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(PATIENCE)
     return page
 
 
@@ -103,3 +105,34 @@ def hold_slider(page: Page, share: float, steps: int = 1, press: bool = False) -
     page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2, steps=steps)
     if press:
         page.mouse.down()
+
+
+def choose(page: Page, label: str, option: str) -> None:
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def enter(page: Page, label: str, value: str) -> None:
+    page.get_by_role("textbox", name=label, exact=True).fill(value)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def edit_cell(page: Page, row: int, text: str) -> None:
+    """In the last column of the Data page's grid."""
+    page.get_by_role("button", name="Undo edit").scroll_into_view_if_needed()
+    grid = page.get_by_test_id("stDataFrame").first.bounding_box()
+    assert grid
+    page.mouse.dblclick(grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5))
+    page.locator(":is(#portal, [data-testid=portal]) :is(input, textarea)").fill(text)
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def download(page: Page, label: str, folder: Path) -> Path:
+    with page.expect_download() as event:
+        page.get_by_role("button", name=label).click()
+    event.value.save_as(path := folder / event.value.suggested_filename)
+    return path

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import go, serving, settle, upload, wait_for_views
+from tests.browser.driving import choose, edit_cell, go, serving, settle, upload, wait_for_views
 
 ROOT = Path(__file__).parents[2]
 LAB_EXPORT = """Photometer export;;
@@ -21,12 +21,6 @@ A5;4,0;8,9
 A6;4,5;n.d.
 A7;5,0;11,1
 """
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).click()
-    settle(page)
 
 
 def test_a_deep_link_on_a_cold_server_that_listens_on_loopback_only(blank):
@@ -69,7 +63,7 @@ def test_from_a_messy_upload_to_a_report(page, tmp_path):
     expect(page.get_by_test_id("lsq-equation")).to_contain_text("left out 1")
     go(page, "Data")
     expect(page.get_by_text("semicolon-separated")).to_be_visible()
-    expect(page.get_by_role("row", name="n.d.")).to_contain_text("10")
+    expect(page.get_by_role("row", name="gives no value")).to_contain_text("10")
 
     go(page, "Diagnose")
     point = page.locator(".scatterlayer .point").nth(3).bounding_box()
@@ -112,11 +106,7 @@ def test_paste_settle_a_doubt_and_edit(page):
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Search")).to_be_visible()
     expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)  # it would not defuse formulas
-    editor = page.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.dblclick(editor["x"] + editor["width"] - 60, editor["y"] + 115)
-    page.locator("#portal input, [data-testid=portal] input").fill("13")
-    settle(page)
-    page.keyboard.press("Enter")
+    edit_cell(page, 2, "13")
     expect(page.get_by_text("Pasted text (edited)").first).to_be_visible()
     go(page, "Fit")
     expect(page.get_by_test_id("lsq-equation")).to_contain_text("y = −3 + 5 · x")

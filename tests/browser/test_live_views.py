@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.driving import go, hold_slider, new_page, settle, upload, wait_for_views
+from tests.browser.driving import enter, go, hold_slider, new_page, settle, upload, wait_for_views
 
 VIEWS = ["lsq-line", "lsq-loss", "lsq-contour", "lsq-surface"]
 POINTS = "dose,effect\n1,3\n2,5\n3,7\n4,9\n"
@@ -33,12 +33,6 @@ def drag(page, view, start, end):
     page.mouse.down()
     page.mouse.move(box["x"] + end[0] * box["width"], box["y"] + end[1] * box["height"], steps=4)
     page.mouse.up()
-    settle(page)
-
-
-def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(value)
-    page.keyboard.press("Enter")
     settle(page)
 
 
@@ -119,10 +113,11 @@ def test_the_path_lines_up_with_the_axes_and_the_surface(blank, server):
 def test_keyboard_box_start_and_playback(page):
     verdict, box = page.get_by_test_id("lsq-verdict"), page.get_by_label("Exact rate")
     page.get_by_role("slider", name="Learning rate").press("End")
-    expect(page).to_have_url(re.compile("steps="))
+    expect(page).to_have_url(re.compile("rate="))
     expect(verdict).to_contain_text("Diverged")
     enter(page, "Exact rate", "0.0123456")
     expect(page).to_have_url(re.compile(r"rate=0\.0123456"))
+    enter(page, "Steps", "20")
     verdict.get_by_role("button", name="Run until it converges").click()
     expect(verdict).to_contain_text("Converged in")
     expect(box).to_have_value("0.0123456")

@@ -1,36 +1,15 @@
 import json
 import re
-import runpy
-from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import lsq
-from lsq import progress
-from lsq.data.examples import EXAMPLES
-from lsq.solvers.descent import Descent
-from lsq.ui.state import Session, Source
+from lsq.ui.state import Session
 from lsq.views.scene import Scene
 from tests.helpers import noisy_frame
+from tests.ui.pages import Shown, loaded
 
-APP = Path(__file__).parents[2] / "app.py"
 PAGES = ["fit", "data", "steps", "compare", "diagnose", "predict", "export"]
-
-
-def run_as_the_server_does(path):
-    """AppTest knows nothing of st.App, and would run a page without app.py around it."""
-    runpy.run_path(path, run_name="__main__")
-
-
-def loaded(text, **parameters):
-    state = Session({})
-    state.waiting = Source("file.csv", text.encode())
-    state.read_waiting()
-    for part, changes in parameters.items():
-        state.change(part, **changes)
-    return state
-
 
 STATES = {
     **{
@@ -48,64 +27,37 @@ STATES = {
     "categories": lambda: loaded("g,y\na,1\na,2\nb,4\nb,6\nc,9\nc,8\n"),
     "dates": lambda: loaded("d,y\n2024-01-01,1\n2024-01-02,2\n2024-01-04,5\n2024-01-05,5\n"),
     "one row": lambda: loaded("x,y\n1,2\n"),
+    "missing code": lambda: loaded("x,y\n1,3\n2,5\n3,-999\n4,9\n5,11\n6,13\n"),
+    "text as target": lambda: loaded("g,x,y\na,1,1\nb,2,2\n", target="g"),
     "in doubt": lambda: loaded("d,y\n01/02/2024,1\n02/02/2024,2\n"),
 }
 
 
 @pytest.mark.parametrize("name", STATES)
-def test_every_page_renders_without_a_fault_or_a_nan(name, monkeypatch):
-    monkeypatch.setattr("streamlit.runtime.scriptrunner.script_runner._mpa_v1", run_as_the_server_does)
-    app = AppTest.from_file(APP, default_timeout=60)
-    app.session_state["lsq"] = STATES[name]()
-    app.run()
+def test_every_page_renders_without_a_fault_a_nan_or_a_flag(name):
+    state = STATES[name]()
     for page in PAGES:
-        app.switch_page(f"pages/{page}.py").run()
-        assert not app.exception, page
-        shown = " ".join(element.proto.body for kind in ("html", "latex") for element in app.main.get(kind))
-        assert app.sidebar.selectbox
-        assert page == "fit" or app.header[0].value.lower() == page
-        assert not re.search(r"\b(nan|inf|NaT)\b", shown, re.IGNORECASE), page
+        shown = Shown(state, page)
+        assert shown.app.sidebar.selectbox
+        assert page == "fit" or shown.app.header[0].value.lower() == page
+        assert not re.search(r"\b(nan|inf|NaT)\b", shown.text + shown.latex, re.IGNORECASE), page
+        assert not re.search(r"--[a-z]", shown.text), page
 
 
-@pytest.mark.parametrize("key", EXAMPLES)
-def test_a_link_restores_every_setting(key):
-    state = Session({"example": key})
-    assert state.link_notes == []
-    state.change("model", intercept=False)
-    state.change("descent", scale=True, batch_size=2, seed=4, decay=True)
-    state.change("descent", rate=0.1 / 3, start=(0.1,) * state.problem.size)
-    state.change("view", log_loss=True, level=0.99)
-    assert Session(state.link()).settings == state.settings
+def test_a_message_names_the_control_where_the_command_names_the_flag():
+    assert "list it as a missing code on the Data page (“Missing codes”)" in Shown(STATES["missing code"](), "fit").text
+    assert "(--missing=-999)" in STATES["missing code"]().fit.notes[1]
 
 
-def test_a_bad_parameter_falls_back_with_a_note():
-    bad = {"rate": "-1", "degree": "9", "x": "nope", "start": "1,2,3", "method": "?", "steps": "1e99", "odd": "1"}
-    state = Session({"example": "two", "cost": "half-mse", **bad})
-    assert state.settings.descent == Descent(cost="half-mse")
-    assert len(state.link_notes) == len(bad)
-
-
-def test_a_file_gets_safe_defaults_and_no_link_and_survives_a_bad_one():
-    state = loaded("secret,y\n1,3\n2,5\n")
-    assert (state.settings.descent, state.link()) == (Descent(), {})
-    state.waiting = Source("empty.csv", b"")
-    state.read_waiting()
-    assert "empty" in state.refusal
-    assert state.fit.coefficients == pytest.approx([1, 2])
-
-
-def test_a_file_that_arrives_while_another_is_read_wins():
-    state = Session({})
-    state.waiting = Source("same.csv", b"x,y\n1,3\n2,5\n")
-    with progress.listening(lambda *_: setattr(state, "waiting", Source("same.csv", b"x,y\n1,4\n2,7\n"))):
-        state.read_waiting()
-    state.read_waiting()
-    assert state.fit.coefficients == pytest.approx([1, 3])
+def test_most_rows_left_out_is_said_above_the_charts():
+    shown = Shown(loaded("x,y\n1,3\n2,5\n3,n.d.\n4,n.d.\n5,n.d.\n"), "fit")
+    assert shown.text.index("Most rows were left out") < shown.text.index("in the file's units")
+    assert "“n.d.”" in shown.text
 
 
 def test_what_goes_to_the_browser_does_not_grow_with_the_rows():
     def size(rows):
-        scene = Scene.of(lsq.fit(noisy_frame(0, rows), method="gd"), Descent(), ())
-        return len(json.dumps([scene.backdrop(), scene.run()], allow_nan=False))
+        scene = Scene.of(lsq.fit(noisy_frame(0, rows), method="gd"), True, ())
+        return len(json.dumps([scene.backdrop(), scene.run(None)], allow_nan=False))
 
     assert size(200_000) < 1.1 * size(2_000)

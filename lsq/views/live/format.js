@@ -26,6 +26,7 @@ export function showSummary(root, backdrop, run, frame) {
   const formula = root.querySelector(".lsq-formula");
   formula.classList.toggle("lsq-long", backdrop.terms.join("").length + 10 * backdrop.terms.length > 55);
   formula.replaceChildren(...parts);
+  formula.setAttribute("aria-label", formula.textContent);
 
   const scores = [
     [backdrop.rSquaredLabel, formatNumber(run.rSquared[frame], run.rSquared[frame] > 0.9999 ? 7 : 4)],

@@ -1,0 +1,53 @@
+"""Seeded users, who change any setting to any of a few values."""
+
+from contextlib import suppress
+
+from lsq.base import InputError
+from lsq.data.table import ReadOptions
+from lsq.project.record import all_settings
+from lsq.teach.race import Entrant
+
+TEXTS = ["", "1,5; 2", "a&b=c#d", ' "q", ', "auto", "面积\n"]
+
+
+def _pools(state, rng):
+    names, lines = state.table.names, state.table.lines.tolist()
+
+    def some(items):
+        return rng.sample(items, rng.randint(0, min(len(items), 3)))
+
+    terms = []
+    with suppress(InputError):
+        terms = state.problem.names
+    return {
+        "target": names,
+        "features": [some(names)],
+        "degree": [1, 2, 3],
+        "logged": [some([state.project.model.target, *state.project.model.features])],
+        "excluded": [some(lines)],
+        "rate": [None, 0.1 / 3, 1e-7],
+        "steps": [None, 0, 15],
+        "start": [None, [rng.gauss(0, 1) for _ in terms] or None],
+        "batch_size": [None, 1, 7],
+        "forgetting": [1.0, 0.93],
+        "level": [0.8, 0.95, 0.975],
+        "axes": [some(terms)],
+        "runs": [(), (Entrant(rng.choice(TEXTS), 0.25, "adam", 3, False), Entrant("b"))],
+        "at": [{name: rng.choice(TEXTS) for name in some(names)}],
+    }
+
+
+def choose_something(state, rng):
+    own = rng.choice([own for name, own in all_settings().items() if name not in ReadOptions.declared()])
+    if own.name in ("weights", "weighting"):
+        model, weighting = state.project.model, rng.choice(all_settings()["weighting"].choices)
+        names = [
+            name
+            for name in state.table.names
+            if name != model.target and (name in model.features) == weighting.by_feature
+        ]
+        state.change(weights=rng.choice(names) if names else None, weighting=weighting if names else None)
+        return
+    by_kind = {bool: [False, True], int: [1, 2, 30], str: TEXTS}
+    pool = _pools(state, rng).get(own.name) or list(own.choices) or by_kind[own.kind]
+    state.change(**{own.name: rng.choice(pool)})
