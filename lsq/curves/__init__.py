@@ -1,0 +1,30 @@
+"""Least squares for any formula, with no starting values. Arrays in, arrays out."""
+
+from lsq.curves.curve import Curve
+from lsq.curves.diagnosis import Diagnosis, Outcome
+from lsq.curves.marquardt import Path
+from lsq.curves.named import NAMED_CURVES, NamedCurve, origin_for
+from lsq.curves.points import Points
+from lsq.curves.ranking import Ranked, aicc, rank_curves
+from lsq.curves.search import Minima, search
+from lsq.curves.solution import Solution, levenberg_marquardt, scipy_least_squares, solution_at
+
+__all__ = [
+    "NAMED_CURVES",
+    "Curve",
+    "Diagnosis",
+    "Minima",
+    "NamedCurve",
+    "Outcome",
+    "Path",
+    "Points",
+    "Ranked",
+    "Solution",
+    "aicc",
+    "levenberg_marquardt",
+    "origin_for",
+    "rank_curves",
+    "scipy_least_squares",
+    "search",
+    "solution_at",
+]

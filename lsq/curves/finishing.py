@@ -1,0 +1,74 @@
+"""The narrow part of the search: a few candidates, each taken to its minimum on all the given rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.curves.curve import Curve
+from lsq.curves.diagnosis import Outcome, diagnose
+from lsq.curves.marquardt import minimise
+from lsq.curves.natural import Symmetries
+from lsq.curves.points import Points
+from lsq.curves.solution import Solution
+from lsq.curves.tangent import Tangent, tangent_at
+
+_MOST_LEAPS = 10
+# A finalist is all but at its minimum, where damping only costs steps.
+_DAMPING = 1e-12
+
+
+def finish(curve: Curve, points: Points, theta: Array, symmetries: Symmetries) -> Solution | None:
+    """The minimum near theta, in its natural form. None if the curve is undefined there."""
+    solution = _converge(curve, points, theta)
+    # Converging again can carry a phase back out of its range, when x is far from zero.
+    for _ in range(3):
+        if solution is None:
+            break
+        natural = symmetries.natural(solution.theta, redundant=solution.diagnosis.outcome is Outcome.INSEPARABLE)
+        same = None if natural is None else _converge(curve, points, natural)
+        if same is None or same.rss > solution.rss * (1 + 1e-6) + (1e-13 * points.size) ** 2:
+            break
+        solution = same
+    return solution
+
+
+def _converge(curve: Curve, points: Points, theta: Array) -> Solution | None:
+    here = tangent_at(curve, points, theta)
+    if here is None:
+        return None
+    for _ in range(_MOST_LEAPS):
+        if here.remaining <= max(1e-6 * np.sqrt(here.rss), here.rounding) or not (leap := _leap(curve, points, here)):
+            break
+        here = leap
+    # One that is running away would use any number of steps, and on many rows they are dear.
+    end, path = minimise(curve, points, here, 80 if len(points) <= 10_000 else 15, _DAMPING)
+    return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
+
+
+def ranked(solutions: list[Solution], points: Points) -> list[Solution]:
+    """The lowest, whatever its outcome, and then the distinct true minima."""
+    lowest, *rest = sorted(solutions, key=lambda solution: solution.rss)
+    kept = [lowest]
+    for solution in rest:
+        if not solution.diagnosis.at_minimum:
+            continue
+        if solution.rss > kept[-1].rss * (1 + 1e-8) + (1e-13 * points.size) ** 2:
+            kept.append(solution)
+        elif not kept[-1].diagnosis.at_minimum or (kept[-1].diagnosis.names and not solution.diagnosis.names):
+            kept[-1] = solution
+    return kept
+
+
+def _leap(curve: Curve, points: Points, here: Tangent) -> Tangent | None:
+    """A Gauss-Newton step; if it fails, with the linear parameters solved afresh, which follows a curved valley."""
+    theta = np.clip(here.theta + here.step(), curve.lower, curve.upper)
+    trial = tangent_at(curve, points, theta)
+    if curve.linear and not (trial and trial.rss < here.rss):
+        is_linear = np.isin(np.arange(len(theta)), curve.linear)
+        bare = tangent_at(curve, points, np.where(is_linear, 0.0, theta))
+        if bare is None:
+            return None
+        solved = bare.theta + replace(bare, movable=is_linear).step()
+        trial = tangent_at(curve, points, np.clip(solved, curve.lower, curve.upper))
+    return trial if trial and trial.rss < here.rss else None

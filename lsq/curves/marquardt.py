@@ -1,0 +1,86 @@
+"""Levenberg-Marquardt within bounds, then Gauss-Newton for the last digits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from lsq import progress
+from lsq.base import Array
+from lsq.curves.curve import Curve
+from lsq.curves.points import Points
+from lsq.curves.tangent import EPSILON, Tangent, tangent_at
+
+MOST_STEPS = 2_000
+FIRST_DAMPING = 1e-2
+_MOST_POLISHING_STEPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One row for the start, and one for each step taken."""
+
+    thetas: Array
+    rss: Array
+    # That of the step which led here: NaN at the start, and 0 for a Gauss-Newton step.
+    dampings: Array
+
+
+def minimise(
+    curve: Curve, points: Points, start: Tangent, most_steps: int = MOST_STEPS, damping: float = FIRST_DAMPING
+) -> tuple[Tangent, Path]:
+    visited = [(start, np.nan)]
+    with np.errstate(all="ignore"):
+        for step in islice(damped_steps(curve, points, start, damping), most_steps):
+            visited.append(step)
+            progress.report("Fitting the curve", len(visited) / most_steps)
+        spare = min(most_steps + 1 - len(visited), _MOST_POLISHING_STEPS)
+        visited += [(here, 0.0) for here in islice(polishing_steps(curve, points, visited[-1][0]), spare)]
+    tangents, dampings = zip(*visited, strict=True)
+    path = Path(np.array([at.theta for at in tangents]), np.array([at.rss for at in tangents]), np.array(dampings))
+    return tangents[-1], path
+
+
+def damped_steps(curve: Curve, points: Points, here: Tangent, damping: float) -> Iterator[tuple[Tangent, float]]:
+    """Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum."""
+    scales, growth = here.lengths, 2.0
+    while here.remaining > max(1e-7 * np.sqrt(here.rss), here.rounding) and damping < 1e30:
+        # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
+        fading = np.minimum(scales / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
+        step = here.step(damping * fading**2)
+        promised = here.gain(step)
+        if not promised > EPSILON * here.rss:
+            return
+        trial = tangent_at(curve, points, np.clip(here.theta + step, curve.lower, curve.upper))
+        if trial is None or trial.rss >= here.rss:
+            damping, growth = damping * growth, 2 * growth
+            continue
+        yield trial, damping
+        delivered = min((here.rss - trial.rss) / promised, 1.0)
+        damping, growth = max(damping * max(0.1, 1 - (2 * delivered - 1) ** 3), 1e-30), 2.0
+        here, scales = trial, np.maximum(trial.lengths, scales / 2)
+
+
+def polishing_steps(curve: Curve, points: Points, here: Tangent) -> Iterator[Tangent]:
+    """The loss stops falling at half the digits, but the step keeps shrinking until all of them are right."""
+    # With many rows each step is dear, and by then the parameters are within a millionth of a standard error.
+    enough = 1e-6 / np.sqrt(len(points)) if len(points) > 10_000 else 1e-14
+    while here.remaining > max(enough * np.sqrt(here.rss), here.rounding / 100):
+        trial = _gauss_newton(curve, points, here)
+        # A step along a curved valley lands a little up its side, and the next one comes back down.
+        if trial and not _is_closer(trial, here):
+            trial = _gauss_newton(curve, points, trial)
+        if not (trial and _is_closer(trial, here)):
+            return
+        yield trial
+        here = trial
+
+
+def _gauss_newton(curve: Curve, points: Points, here: Tangent) -> Tangent | None:
+    return tangent_at(curve, points, np.clip(here.theta + here.step(), curve.lower, curve.upper))
+
+
+def _is_closer(trial: Tangent, here: Tangent) -> bool:
+    no_higher = np.sqrt(trial.rss) <= np.sqrt(here.rss) * (1 + 1e-12) + here.rounding
+    return bool(no_higher and trial.remaining < here.remaining)

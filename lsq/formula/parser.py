@@ -1,0 +1,204 @@
+"""Tokens into a tree, by recursive descent: one method for each level of precedence."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from lsq.formula.functions import FUNCTIONS
+from lsq.formula.names import Scope
+from lsq.formula.tokens import FormulaError, Kind, Token, tokenize
+from lsq.formula.tree import Call, Constant, Node, Number, Parameter, columns_in, is_negated, parameters_in
+from lsq.wording import count, quoted
+
+MAX_LENGTH = 1_000
+MAX_DEPTH = 50
+MAX_PARAMETERS = 30
+
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
+_NAMES = (Kind.NAME, Kind.QUOTED)
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    tree: Node
+    # The name to the left of "=", if there is one.
+    target: str | None
+    # Both in order of first appearance.
+    parameters: tuple[str, ...]
+    columns: tuple[str, ...]
+
+
+def parse(text: str, columns: Collection[str] = (), feature: str | None = None) -> Formula:
+    """`x` means `feature`, unless a column is called x. Any other name that is not a column's is a parameter."""
+    if len(text) > MAX_LENGTH:
+        raise FormulaError(f"A formula can have at most {MAX_LENGTH:,} characters.", (MAX_LENGTH, len(text)))
+    scope = Scope({*columns} if feature is None else {*columns, feature}, feature)
+    target, tokens = _split_sides(tokenize(text, scope.columns))
+    if tokens[0].kind is Kind.END:
+        raise FormulaError("The formula is empty.", tokens[0].span)
+    tree = _Parser(tokens, scope).whole()
+    return Formula(text, tree, target, parameters_in(tree), columns_in(tree))
+
+
+def _split_sides(tokens: list[Token]) -> tuple[str | None, list[Token]]:
+    signs = [at for at, token in enumerate(tokens) if token.is_symbol("=")]
+    if not signs:
+        return None, tokens
+    if len(signs) > 1:
+        raise FormulaError("A formula can have only one “=”.", *(tokens[at].span for at in signs))
+    left, right = tokens[: signs[0]], tokens[signs[0] + 1 :]
+    if not left:
+        return None, right
+    name, *rest = left
+    is_signature = len(rest) > 2 and rest[0].is_symbol("(") and rest[-1].is_symbol(")")
+    is_signature = is_signature and all(token.kind in _NAMES or token.is_symbol(",") for token in rest[1:-1])
+    if name.kind not in _NAMES or (rest and (not is_signature or Scope((), None).function(name, True))):
+        raise FormulaError("Only a name, such as y, can stand to the left of “=”.", (name.span[0], left[-1].span[1]))
+    return name.text, right
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token], scope: Scope) -> None:
+        self.waiting = tokens[::-1]
+        self.last = tokens[0]
+        self.scope = scope
+        self.nesting = 0
+        self.depths: dict[int, int] = {}
+        self.parameters: set[str] = set()
+
+    @property
+    def next(self) -> Token:
+        return self.waiting[-1]
+
+    def take(self) -> Token:
+        self.last = self.waiting.pop()
+        return self.last
+
+    def whole(self) -> Node:
+        tree = self.sum()
+        if self.next.is_symbol(*_CLOSING.values()):
+            raise FormulaError("This bracket closes nothing.", self.next.span)
+        if self.next.kind is not Kind.END:
+            raise self.unexpected()
+        return tree
+
+    def sum(self) -> Node:
+        node = self.product()
+        while self.next.is_symbol("+", "-"):
+            node = self.call(self.take().text, node, self.product())
+        return node
+
+    def product(self) -> Node:
+        node, divided = self.signed(), False
+        while self.next.is_symbol("*", "/") or self.factor_follows():
+            # 1/2 g t^2 is plain, but x/2 pi is read both ways.
+            if self.factor_follows() and divided:
+                raise self.ambiguous("the divisor")
+            operator = "*" if self.factor_follows() else self.take().text
+            left, right = node, self.signed()
+            divided = operator == "/" and not (_is_number(left) and _is_number(right))
+            node = self.call(operator, left, right)
+        return node
+
+    def signed(self) -> Node:
+        self.nesting += 1
+        self.check_depth(self.nesting)
+        if self.next.is_symbol("+", "-"):
+            node = self.call("neg", self.signed()) if self.take().text == "-" else self.signed()
+        else:
+            node = self.power()
+        self.nesting -= 1
+        return node
+
+    def power(self) -> Node:
+        base = self.atom()
+        if self.next.kind is Kind.SUPERSCRIPT:
+            if len(self.next.text) > 15:
+                raise FormulaError("This power is too large.", self.next.span)
+            return self.call("^", base, Number(float(self.take().text)))
+        if not self.next.is_symbol("^"):
+            return base
+        self.take()
+        exponent = self.signed()
+        is_open = not self.last.is_symbol(*_CLOSING.values()) and self.factor_follows()
+        if is_open and (base == Constant("e") or (is_negated(exponent) and not _is_number(exponent))):
+            raise self.ambiguous("the power")
+        return self.call("^", base, exponent)
+
+    def atom(self) -> Node:
+        if self.next.kind is Kind.NUMBER:
+            return Number(float(self.take().text))
+        if self.next.is_symbol(*_CLOSING):
+            return self.bracketed(several=False)[0]
+        if self.next.kind not in _NAMES:
+            raise self.unexpected()
+        name = self.take()
+        if function := self.scope.function(name, self.next.is_symbol(*_CLOSING)):
+            return self.applied(function, name)
+        node = self.scope.value(name, self.next)
+        if isinstance(node, Parameter):
+            self.parameters.add(node.name)
+            if len(self.parameters) > MAX_PARAMETERS:
+                raise FormulaError(f"A formula can have at most {MAX_PARAMETERS} parameters.", name.span)
+        return node
+
+    def applied(self, function: str, name: Token) -> Node:
+        arity = FUNCTIONS[function].arity
+        if self.next.is_symbol(*_CLOSING):
+            arguments = self.bracketed(several=True)
+            if len(arguments) != arity:
+                message = f"{name.text} takes {count(arity, 'argument')}, not {len(arguments)}."
+                raise FormulaError(message, (name.span[0], self.last.span[1]))
+            return self.call(function, *arguments)
+        # `ln x` needs no brackets, but `sin 2x`, `sin x/2` and `ln x^2` are read both ways.
+        if self.next.kind in (Kind.NUMBER, *_NAMES) and not self.scope.function(self.next, True):
+            argument = self.atom()
+            if self.next.kind is Kind.END or self.next.is_symbol("+", "-", ",", *_CLOSING.values()):
+                return self.call(function, argument)
+        raise FormulaError(f"{name.text} needs its argument in brackets, as in {name.text}(x).", name.span)
+
+    def bracketed(self, several: bool) -> list[Node]:
+        opening = self.take()
+        items = [self.sum()]
+        while several and self.next.is_symbol(","):
+            self.take()
+            items.append(self.sum())
+        if self.next.kind is Kind.END:
+            raise FormulaError("This bracket is never closed.", opening.span)
+        if not self.next.is_symbol(*_CLOSING.values()):
+            raise self.unexpected()
+        if self.take().text != _CLOSING[opening.text]:
+            raise FormulaError("These brackets do not match.", opening.span, self.last.span)
+        return items
+
+    def factor_follows(self) -> bool:
+        return self.next.kind in _NAMES or self.next.is_symbol(*_CLOSING)
+
+    def call(self, function: str, *arguments: Node) -> Node:
+        node = Call(function, arguments)
+        self.depths[id(node)] = 1 + max(self.depths.get(id(argument), 0) for argument in arguments)
+        self.check_depth(self.depths[id(node)])
+        return node
+
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise FormulaError(f"A formula can be at most {MAX_DEPTH} operations or brackets deep.", self.last.span)
+
+    def ambiguous(self, part: str) -> FormulaError:
+        return FormulaError(f"It is unclear where {part} ends. Add brackets or a *.", self.last.span, self.next.span)
+
+    def unexpected(self) -> FormulaError:
+        token = self.next
+        if token.kind is Kind.END:
+            return FormulaError(f"Something is missing after {quoted(self.last.text)}.", self.last.span)
+        if token.is_symbol(","):
+            return FormulaError("A comma only separates a function's arguments. Write decimals as 0.5.", token.span)
+        if token.kind is Kind.SYMBOL:
+            return FormulaError(f"Something is missing before {quoted(token.text)}.", token.span)
+        if token.kind is Kind.SUPERSCRIPT:
+            return FormulaError("This power has nothing to raise.", token.span)
+        return FormulaError(f"An operator such as * is missing before {quoted(token.text)}.", token.span)
+
+
+def _is_number(node: Node) -> bool:
+    return isinstance(-node if is_negated(node) else node, Number)

@@ -1,0 +1,85 @@
+"""Evaluation: trees become one list of NumPy calls, in which each distinct subexpression appears once."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.formula.derivative import derivative
+from lsq.formula.functions import OPERATIONS
+from lsq.formula.tails import with_safe_tails
+from lsq.formula.tree import CONSTANTS, TWO, Call, Column, Constant, Node, Number, Parameter
+
+Values = Mapping[str, Array | float]
+_Step = tuple[int, Callable[..., Any], tuple[int, ...]]
+
+
+def evaluate(node: Node, values: Values) -> Array:
+    """`values` holds each column and parameter by name. They broadcast, and what is undefined is NaN."""
+    return Program(node).run(values)[0]
+
+
+class Program:
+    """An expression and its derivatives by some of its names."""
+
+    def __init__(self, node: Node, by: Sequence[str] = ()) -> None:
+        self._initial: list[Any] = []
+        self._named: dict[str, int] = {}
+        self._steps: list[_Step] = []
+        self._slots: dict[Hashable, int] = {}
+        node = with_safe_tails(node)
+        slopes = [derivative(node, name) for name in by]
+        seen: dict[int, int] = {}
+        self._value = self._add(node, seen)
+        self._value_steps = len(self._steps)
+        self._slopes = [self._add(slope, seen) for slope in slopes]
+
+    def run(self, values: Values) -> list[Array]:
+        """The value, then each derivative. Each has only the dimensions of the names that it depends on."""
+        slots = self._initial.copy()
+        for name, slot in self._named.items():
+            slots[slot] = np.asarray(values[name], dtype=float)
+        with np.errstate(all="ignore"):
+            for slot, function, arguments in self._steps:
+                slots[slot] = function(*[slots[argument] for argument in arguments])
+            if any(np.isnan(slots[slot]).any() for slot in self._slopes):
+                return self._with_limits(slots)
+        return [slots[slot] for slot in (self._value, *self._slopes)]
+
+    def _with_limits(self, slots: list[Any]) -> list[Array]:
+        """In a derivative 0·∞ and 0/0 are 0: the limit of x^b·ln x at 0, and of a logistic's tail."""
+        for slot, function, arguments in self._steps[self._value_steps :]:
+            operands = [slots[argument] for argument in arguments]
+            slots[slot] = function(*operands)
+            if function is np.multiply:
+                slots[slot] = np.where((operands[0] == 0) | (operands[1] == 0), 0.0, slots[slot])
+            elif function is np.divide:
+                slots[slot] = np.where(operands[0] == 0, 0.0, slots[slot])
+        value = slots[self._value]
+        return [value, *(np.where(np.isnan(value), np.nan, slots[slot]) for slot in self._slopes)]
+
+    def _add(self, node: Node, seen: dict[int, int]) -> int:
+        """`seen` goes by identity, since a derivative refers to the same subtree many times over."""
+        if id(node) in seen:
+            return seen[id(node)]
+        arguments = tuple(self._add(part, seen) for part in node.arguments) if isinstance(node, Call) else ()
+        key = (node.function, arguments) if isinstance(node, Call) else node
+        if key not in self._slots:
+            slot = self._slots[key] = len(self._initial)
+            self._initial.append(None)
+            match node:
+                case Number(value):
+                    self._initial[slot] = np.float64(value)
+                case Constant(name):
+                    self._initial[slot] = np.float64(CONSTANTS[name])
+                case Column(name) | Parameter(name):
+                    self._named[name] = slot
+                case Call("^", (Constant("e"), _)):
+                    self._steps.append((slot, np.exp, arguments[1:]))
+                case Call("^", (_, exponent)) if exponent == TWO:
+                    self._steps.append((slot, np.square, arguments[:1]))
+                case Call(function):
+                    self._steps.append((slot, OPERATIONS[function].value, arguments))
+        seen[id(node)] = self._slots[key]
+        return self._slots[key]

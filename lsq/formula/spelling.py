@@ -1,0 +1,116 @@
+"""A tree as one line of text: in the formula language, or as NumPy source."""
+
+import builtins
+import keyword
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from enum import IntEnum
+
+from lsq.formula.functions import FUNCTIONS
+from lsq.formula.names import GREEK
+from lsq.formula.tails import with_safe_tails
+from lsq.formula.tokens import is_name
+from lsq.formula.tree import CONSTANTS, Call, Column, Constant, Node, Number, Parameter
+from lsq.wording import number
+
+
+class Binding(IntEnum):
+    SUM = 1
+    PRODUCT = 2
+    POWER = 3
+    ATOM = 4
+
+
+def binding(node: Node) -> Binding:
+    match node:
+        case Call("+" | "-"):
+            return Binding.SUM
+        case Call("*" | "/" | "neg"):
+            return Binding.PRODUCT
+        case Number(value) if value < 0:
+            return Binding.PRODUCT
+        case Call("^"):
+            return Binding.POWER
+    return Binding.ATOM
+
+
+def starts_with_minus(node: Node) -> bool:
+    match node:
+        case Call("*" | "/" | "+" | "-", (left, _)):
+            return starts_with_minus(left)
+        case Number(value):
+            return value < 0
+    return isinstance(node, Call) and node.function == "neg"
+
+
+def spell(node: Node, columns: Collection[str] = (), digits: int | None = None) -> str:
+    """Text that parses back to the same values beside these columns. `digits` rounds its numbers."""
+
+    def leaf(node: Node) -> str:
+        match node:
+            case Number(value):
+                return repr(value).removesuffix(".0") if digits is None else number(value, digits)
+            case Constant(name):
+                spellings = [name, GREEK.get(name, name), repr(CONSTANTS[name])]
+                return next(spelling for spelling in spellings if spelling not in columns)
+            case Column(name) if not is_name(name):
+                return "`" + name.replace("`", "``") + "`"
+            case Column(name) | Parameter(name):
+                return name
+        raise TypeError(node)
+
+    return _line(node, leaf, lambda function: function, "^")
+
+
+def python_names(names: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
+    """A distinct ASCII identifier for each name, that shadows no keyword, built-in or `taken` name."""
+    letters = str.maketrans({letter: word for word, letter in GREEK.items()} | {"µ": "mu"})
+    used = {"np", "scipy", *taken, *keyword.kwlist, *dir(builtins)}
+    chosen = {}
+    for name in dict.fromkeys(names):
+        identifier = re.sub("[^A-Za-z0-9]+", "_", name.translate(letters)).strip("_")
+        if not identifier[:1].isalpha():
+            identifier = f"v{identifier}"
+        while identifier in used:
+            identifier += "_"
+        used.add(identifier)
+        chosen[name] = identifier
+    return chosen
+
+
+def numpy_source(node: Node, identifiers: Mapping[str, str]) -> str:
+    """A Python expression over `np` (and `scipy`, for erf). Users' names appear only through `identifiers`."""
+
+    def leaf(node: Node) -> str:
+        match node:
+            case Number(value):
+                return repr(value)
+            case Constant(name):
+                return f"np.{name}"
+            case Column(name) | Parameter(name):
+                return identifiers[name]
+        raise TypeError(node)
+
+    return _line(with_safe_tails(node), leaf, lambda function: FUNCTIONS[function].source, "**")
+
+
+def _line(tree: Node, leaf: Callable[[Node], str], function_name: Callable[[str], str], power: str) -> str:
+    def part(node: Node, least: Binding, leading: bool = True) -> str:
+        bare = binding(node) >= least and (leading or not starts_with_minus(node))
+        return text(node) if bare else f"({text(node)})"
+
+    def text(node: Node) -> str:
+        match node:
+            case Call("+" | "-" as sign, (left, right)):
+                return f"{text(left)} {sign} {part(right, Binding.PRODUCT, leading=False)}"
+            case Call("*" | "/" as sign, (left, right)):
+                return f"{part(left, Binding.PRODUCT)}{sign}{part(right, Binding.POWER)}"
+            case Call("^", (base, exponent)):
+                return f"{part(base, Binding.ATOM)}{power}{part(exponent, Binding.ATOM)}"
+            case Call("neg", (inner,)):
+                return f"-{part(inner, Binding.PRODUCT, leading=False)}"
+            case Call(function, arguments):
+                return f"{function_name(function)}({', '.join(map(text, arguments))})"
+        return leaf(node)
+
+    return text(tree)
