@@ -72,7 +72,7 @@ class Symmetries:
         return np.asarray(2 * np.pi / np.abs(slope[..., 0]))
 
     def _oddness(self, theta: Array) -> tuple[float, ...]:
-        """Positive widths and rates come first, then amplitudes, then small phases, zeros and ones, and rising order."""
+        """Positive widths and rates first, then amplitudes, then small phases, zeros and ones, and rising order."""
         shapes = theta[[j for j in self.curve.nonlinear if j not in self.phases]]
         turns = [float(theta[j] / self._turns(theta, j)) for j in self.phases]
         return (

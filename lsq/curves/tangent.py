@@ -64,7 +64,7 @@ def tangent_at(curve: Curve, points: Points, theta: Array) -> Tangent | None:
             columns[j] = slope
         np.subtract(block.y, value, out=columns[size])
         packed.append(_packed_triangle(block.weighted(columns).T))
-    whole = np.triu(_packed_triangle(np.vstack(np.triu(packed))))
+    whole = np.triu(_packed_triangle(np.triu(packed).reshape(-1, size + 1)))
     lengths, rss = np.hypot.reduce(whole[:, :size], axis=0), float(whole[:, size] @ whole[:, size])
     rounding = EPSILON * (points.size + float(np.abs(theta) @ lengths))
     if not np.isfinite(rss + rounding):

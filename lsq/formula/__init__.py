@@ -1,10 +1,14 @@
 """The one expression language: parse, evaluate, differentiate, typeset and spell back."""
 
 from lsq.formula.derivative import derivative, tidied
+from lsq.formula.derived import Derived, derive
+from lsq.formula.kinds import Kind
 from lsq.formula.latex import latex, latex_name
+from lsq.formula.names import spell_name
 from lsq.formula.parser import MAX_DEPTH, MAX_LENGTH, MAX_PARAMETERS, Formula, parse
 from lsq.formula.program import Program, evaluate
-from lsq.formula.spelling import numpy_source, python_names, spell
+from lsq.formula.rows import RowFormula, iso_days, parse_column, parse_filter
+from lsq.formula.spelling import numpy_source, python_names, source_preamble, spell, spell_text
 from lsq.formula.tokens import FormulaError
 from lsq.formula.tree import Node, with_numbers
 
@@ -12,18 +16,28 @@ __all__ = [
     "MAX_DEPTH",
     "MAX_LENGTH",
     "MAX_PARAMETERS",
+    "Derived",
     "Formula",
     "FormulaError",
+    "Kind",
     "Node",
     "Program",
+    "RowFormula",
     "derivative",
+    "derive",
     "evaluate",
+    "iso_days",
     "latex",
     "latex_name",
     "numpy_source",
     "parse",
+    "parse_column",
+    "parse_filter",
     "python_names",
+    "source_preamble",
     "spell",
+    "spell_name",
+    "spell_text",
     "tidied",
     "with_numbers",
 ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lsq.formula import rowwise
 from lsq.formula.tree import ONE, TWO, ZERO, Constant, Node, Number, call
 
 
@@ -19,6 +20,10 @@ class Function:
     source: str = ""
     arity: int = 1
     smooth: bool = True
+    # Whether it takes more arguments than its arity too.
+    variadic: bool = False
+    # Whether it needs no brackets, as in `ln x`. If it does, its name is free for a parameter.
+    bare: bool = True
 
 
 def _special(name: str) -> Callable[[Any], Any]:
@@ -40,6 +45,22 @@ def _bell(u: Node) -> Node:
 
 def _exceeds(u: Node, v: Node) -> Node:
     return (ONE + call("sign", u - v)) / TWO
+
+
+def _across(
+    name: str, value: Callable[..., Any], source: str, slopes: Callable[..., tuple[Node, ...]], smooth: bool = True
+) -> Function:
+    return Function(value, slopes, _of(rf"\operatorname{{{name}}}"), source, 2, smooth, variadic=True, bare=False)
+
+
+def _of_calendar(name: str, value: Callable[..., Any], arity: int) -> Function:
+    latex = _of(rf"\operatorname{{{name}}}")
+    return Function(value, lambda f, *us: (ZERO,) * arity, latex, value.__name__, arity, smooth=False, bare=False)
+
+
+def _sd_slopes(f: Node, *us: Node) -> tuple[Node, ...]:
+    mean = call("mean", *us)
+    return tuple((u - mean) / (Number(len(us) - 1.0) * f) for u in us)
 
 
 OPERATORS = {
@@ -74,13 +95,17 @@ FUNCTIONS = {
     "erfc": Function(_special("erfc"), lambda f, u: (-_bell(u),), _of(r"\operatorname{erfc}"), "scipy.special.erfc"),
     "abs": Function(np.abs, lambda f, u: (call("sign", u),), r"\left|@\right|", "np.abs", smooth=False),
     "sign": Function(np.sign, lambda f, u: (ZERO,), _of(r"\operatorname{sign}"), "np.sign", smooth=False),
-    "min": Function(
-        np.minimum, lambda f, u, v: (_exceeds(v, u), _exceeds(u, v)), _of(r"\min"), "np.minimum", 2, smooth=False
-    ),
-    "max": Function(
-        np.maximum, lambda f, u, v: (_exceeds(u, v), _exceeds(v, u)), _of(r"\max"), "np.maximum", 2, smooth=False
-    ),
+    # The parser takes more arguments of these two in pairs.
+    "min": _across("min", np.minimum, "np.minimum", lambda f, u, v: (_exceeds(v, u), _exceeds(u, v)), smooth=False),
+    "max": _across("max", np.maximum, "np.maximum", lambda f, u, v: (_exceeds(u, v), _exceeds(v, u)), smooth=False),
+    "sum": _across("sum", rowwise.row_sum, "row_sum", lambda f, *us: (ONE,) * len(us)),
+    "mean": _across("mean", rowwise.row_mean, "row_mean", lambda f, *us: (ONE / Number(float(len(us))),) * len(us)),
+    "sd": _across("sd", rowwise.row_sd, "row_sd", _sd_slopes),
+    "year": _of_calendar("year", rowwise.year_of, 1),
+    "month": _of_calendar("month", rowwise.month_of, 1),
+    "date": _of_calendar("date", rowwise.date_from, 3),
 }
 
 SYNONYMS = {"log": "ln", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "sgn": "sign"}
+SYNONYMS |= {"average": "mean", "std": "sd", "stdev": "sd"}
 OPERATIONS = OPERATORS | FUNCTIONS

@@ -1,11 +1,13 @@
 """Tokens into a tree, by recursive descent: one method for each level of precedence."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial, reduce
 
 from lsq.formula.functions import FUNCTIONS
 from lsq.formula.names import Scope
-from lsq.formula.tokens import FormulaError, Kind, Token, tokenize
+from lsq.formula.tokens import FormulaError, Role, Token, tokenize
 from lsq.formula.tree import Call, Constant, Node, Number, Parameter, columns_in, is_negated, parameters_in
 from lsq.wording import count, quoted
 
@@ -14,7 +16,8 @@ MAX_DEPTH = 50
 MAX_PARAMETERS = 30
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
-_NAMES = (Kind.NAME, Kind.QUOTED)
+_NAMES = (Role.NAME, Role.QUOTED)
+_LABEL = re.compile(r"\s*(?:`((?:[^`]|``)+)`\s*|([^`=<>!'\"]*))=(?!=)")
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,25 @@ class Formula:
 
 def parse(text: str, columns: Collection[str] = (), feature: str | None = None) -> Formula:
     """`x` means `feature`, unless a column is called x. Any other name that is not a column's is a parameter."""
-    if len(text) > MAX_LENGTH:
-        raise FormulaError(f"A formula can have at most {MAX_LENGTH:,} characters.", (MAX_LENGTH, len(text)))
+    check_length(text)
     scope = Scope({*columns} if feature is None else {*columns, feature}, feature)
     target, tokens = _split_sides(tokenize(text, scope.columns))
-    if tokens[0].kind is Kind.END:
-        raise FormulaError("The formula is empty.", tokens[0].span)
-    tree = _Parser(tokens, scope).whole()
+    tree = Parser(tokens, scope).whole()
     return Formula(text, tree, target, parameters_in(tree), columns_in(tree))
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_LENGTH:
+        raise FormulaError(f"A formula can have at most {MAX_LENGTH:,} characters.", (MAX_LENGTH, len(text)))
+
+
+def split_label(text: str) -> tuple[str, int]:
+    """The name of a new value, which may be any text such as `T² (s²)`, and where its formula starts."""
+    check_length(text)
+    found = _LABEL.match(text)
+    start = found.end() if found else 0
+    label = (found[1] or found[2]).replace("``", "`") if found else ""
+    return " ".join(label.split() or text[start:].split()), start
 
 
 def _split_sides(tokens: list[Token]) -> tuple[str | None, list[Token]]:
@@ -51,13 +65,13 @@ def _split_sides(tokens: list[Token]) -> tuple[str | None, list[Token]]:
         return None, right
     name, *rest = left
     is_signature = len(rest) > 2 and rest[0].is_symbol("(") and rest[-1].is_symbol(")")
-    is_signature = is_signature and all(token.kind in _NAMES or token.is_symbol(",") for token in rest[1:-1])
-    if name.kind not in _NAMES or (rest and (not is_signature or Scope((), None).function(name, True))):
+    is_signature = is_signature and all(token.role in _NAMES or token.is_symbol(",") for token in rest[1:-1])
+    if name.role not in _NAMES or (rest and (not is_signature or Scope((), None).function(name, True))):
         raise FormulaError("Only a name, such as y, can stand to the left of “=”.", (name.span[0], left[-1].span[1]))
     return name.text, right
 
 
-class _Parser:
+class Parser:
     def __init__(self, tokens: list[Token], scope: Scope) -> None:
         self.waiting = tokens[::-1]
         self.last = tokens[0]
@@ -75,12 +89,18 @@ class _Parser:
         return self.last
 
     def whole(self) -> Node:
-        tree = self.sum()
+        if len(self.waiting) == 1:
+            raise FormulaError("The formula is empty.", self.next.span)
+        tree = self.expression()
         if self.next.is_symbol(*_CLOSING.values()):
             raise FormulaError("This bracket closes nothing.", self.next.span)
-        if self.next.kind is not Kind.END:
+        if self.next.role is not Role.END:
             raise self.unexpected()
         return tree
+
+    def expression(self) -> Node:
+        """The lowest level of precedence. The grammar for rows adds lower ones."""
+        return self.sum()
 
     def sum(self) -> Node:
         node = self.product()
@@ -112,7 +132,7 @@ class _Parser:
 
     def power(self) -> Node:
         base = self.atom()
-        if self.next.kind is Kind.SUPERSCRIPT:
+        if self.next.role is Role.SUPERSCRIPT:
             if len(self.next.text) > 15:
                 raise FormulaError("This power is too large.", self.next.span)
             return self.call("^", base, Number(float(self.take().text)))
@@ -126,11 +146,11 @@ class _Parser:
         return self.call("^", base, exponent)
 
     def atom(self) -> Node:
-        if self.next.kind is Kind.NUMBER:
+        if self.next.role is Role.NUMBER:
             return Number(float(self.take().text))
         if self.next.is_symbol(*_CLOSING):
             return self.bracketed(several=False)[0]
-        if self.next.kind not in _NAMES:
+        if self.next.role not in _NAMES:
             raise self.unexpected()
         name = self.take()
         if function := self.scope.function(name, self.next.is_symbol(*_CLOSING)):
@@ -143,27 +163,29 @@ class _Parser:
         return node
 
     def applied(self, function: str, name: Token) -> Node:
-        arity = FUNCTIONS[function].arity
+        arity, variadic = FUNCTIONS[function].arity, FUNCTIONS[function].variadic
         if self.next.is_symbol(*_CLOSING):
             arguments = self.bracketed(several=True)
-            if len(arguments) != arity:
-                message = f"{name.text} takes {count(arity, 'argument')}, not {len(arguments)}."
-                raise FormulaError(message, (name.span[0], self.last.span[1]))
-            return self.call(function, *arguments)
+            span = (name.span[0], self.last.span[1])
+            if variadic and len(arguments) < arity:
+                raise FormulaError(f"{name.text} works across a row, as in {name.text}(a, b, c).", span)
+            if not variadic and len(arguments) != arity:
+                raise FormulaError(f"{name.text} takes {count(arity, 'argument')}, not {len(arguments)}.", span)
+            return self.folded(function, arguments) if function in ("min", "max") else self.call(function, *arguments)
         # `ln x` needs no brackets, but `sin 2x`, `sin x/2` and `ln x^2` are read both ways.
-        if self.next.kind in (Kind.NUMBER, *_NAMES) and not self.scope.function(self.next, True):
+        if self.next.role in (Role.NUMBER, *_NAMES) and not self.scope.function(self.next, True):
             argument = self.atom()
-            if self.next.kind is Kind.END or self.next.is_symbol("+", "-", ",", *_CLOSING.values()):
+            if self.next.role is Role.END or self.next.is_symbol("+", "-", ",", *_CLOSING.values()):
                 return self.call(function, argument)
         raise FormulaError(f"{name.text} needs its argument in brackets, as in {name.text}(x).", name.span)
 
     def bracketed(self, several: bool) -> list[Node]:
         opening = self.take()
-        items = [self.sum()]
+        items = [self.expression()]
         while several and self.next.is_symbol(","):
             self.take()
-            items.append(self.sum())
-        if self.next.kind is Kind.END:
+            items.append(self.expression())
+        if self.next.role is Role.END:
             raise FormulaError("This bracket is never closed.", opening.span)
         if not self.next.is_symbol(*_CLOSING.values()):
             raise self.unexpected()
@@ -172,13 +194,16 @@ class _Parser:
         return items
 
     def factor_follows(self) -> bool:
-        return self.next.kind in _NAMES or self.next.is_symbol(*_CLOSING)
+        return self.next.role in _NAMES or self.next.is_symbol(*_CLOSING)
 
     def call(self, function: str, *arguments: Node) -> Node:
         node = Call(function, arguments)
         self.depths[id(node)] = 1 + max(self.depths.get(id(argument), 0) for argument in arguments)
         self.check_depth(self.depths[id(node)])
         return node
+
+    def folded(self, function: str, arguments: list[Node]) -> Node:
+        return reduce(partial(self.call, function), arguments)
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -189,13 +214,13 @@ class _Parser:
 
     def unexpected(self) -> FormulaError:
         token = self.next
-        if token.kind is Kind.END:
+        if token.role is Role.END:
             return FormulaError(f"Something is missing after {quoted(self.last.text)}.", self.last.span)
         if token.is_symbol(","):
             return FormulaError("A comma only separates a function's arguments. Write decimals as 0.5.", token.span)
-        if token.kind is Kind.SYMBOL:
+        if token.role is Role.SYMBOL:
             return FormulaError(f"Something is missing before {quoted(token.text)}.", token.span)
-        if token.kind is Kind.SUPERSCRIPT:
+        if token.role is Role.SUPERSCRIPT:
             return FormulaError("This power has nothing to raise.", token.span)
         return FormulaError(f"An operator such as * is missing before {quoted(token.text)}.", token.span)
 

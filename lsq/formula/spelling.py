@@ -1,17 +1,22 @@
 """A tree as one line of text: in the formula language, or as NumPy source."""
 
 import builtins
+import inspect
 import keyword
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from enum import IntEnum
 
+import numpy as np
+
+from lsq.formula import rowwise
 from lsq.formula.functions import FUNCTIONS
-from lsq.formula.names import GREEK
+from lsq.formula.names import GREEK, spell_name
 from lsq.formula.tails import with_safe_tails
-from lsq.formula.tokens import is_name
-from lsq.formula.tree import CONSTANTS, Call, Column, Constant, Node, Number, Parameter
+from lsq.formula.tree import CONSTANTS, Call, Column, Constant, Date, Node, Number, Parameter, Text, walk
 from lsq.wording import number
+
+_HELPERS = dict(inspect.getmembers(rowwise, inspect.isfunction))
 
 
 class Binding(IntEnum):
@@ -53,10 +58,8 @@ def spell(node: Node, columns: Collection[str] = (), digits: int | None = None) 
             case Constant(name):
                 spellings = [name, GREEK.get(name, name), repr(CONSTANTS[name])]
                 return next(spelling for spelling in spellings if spelling not in columns)
-            case Column(name) if not is_name(name):
-                return "`" + name.replace("`", "``") + "`"
             case Column(name) | Parameter(name):
-                return name
+                return spell_name(name)
         raise TypeError(node)
 
     return _line(node, leaf, lambda function: function, "^")
@@ -65,7 +68,7 @@ def spell(node: Node, columns: Collection[str] = (), digits: int | None = None) 
 def python_names(names: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
     """A distinct ASCII identifier for each name, that shadows no keyword, built-in or `taken` name."""
     letters = str.maketrans({letter: word for word, letter in GREEK.items()} | {"µ": "mu"})
-    used = {"np", "scipy", *taken, *keyword.kwlist, *dir(builtins)}
+    used = {"np", "scipy", *_HELPERS, *taken, *keyword.kwlist, *dir(builtins)}
     chosen = {}
     for name in dict.fromkeys(names):
         identifier = re.sub("[^A-Za-z0-9]+", "_", name.translate(letters)).strip("_")
@@ -79,12 +82,17 @@ def python_names(names: Iterable[str], taken: Collection[str] = ()) -> dict[str,
 
 
 def numpy_source(node: Node, identifiers: Mapping[str, str]) -> str:
-    """A Python expression over `np` (and `scipy`, for erf). Users' names appear only through `identifiers`."""
+    """A Python expression over `np` and `source_preamble`. Users' names appear only through `identifiers`."""
 
     def leaf(node: Node) -> str:
         match node:
+            case Date(days):
+                moment = np.datetime64(round(days * 86_400e6), "us")
+                return f"days_at('{np.datetime_as_string(moment, 'auto')}')"
             case Number(value):
                 return repr(value)
+            case Text(text):
+                return ascii(text)
             case Constant(name):
                 return f"np.{name}"
             case Column(name) | Parameter(name):
@@ -92,6 +100,22 @@ def numpy_source(node: Node, identifiers: Mapping[str, str]) -> str:
         raise TypeError(node)
 
     return _line(with_safe_tails(node), leaf, lambda function: FUNCTIONS[function].source, "**")
+
+
+def source_preamble(trees: Iterable[Node]) -> str:
+    """The imports and definitions that these trees' source needs after `import numpy as np`. Often there are none."""
+    nodes = [node for tree in trees for node in walk(tree)]
+    used = {FUNCTIONS[node.function].source for node in nodes if isinstance(node, Call) and node.function in FUNCTIONS}
+    used |= {rowwise.days_at.__name__ for node in nodes if isinstance(node, Date)}
+    imports = ["import scipy.special\n"] if any(name.startswith("scipy.") for name in used) else []
+    definitions = [inspect.getsource(helper) for name, helper in _HELPERS.items() if name in used]
+    # A script has no name for the type of an array.
+    return "\n\n".join(imports + [re.sub("(:| ->) Array", "", definition) for definition in definitions])
+
+
+def spell_text(text: str) -> str:
+    """Text, or a date, as it is typed in a condition."""
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _line(tree: Node, leaf: Callable[[Node], str], function_name: Callable[[str], str], power: str) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from lsq.base import InputError
@@ -21,10 +21,11 @@ class FormulaError(InputError):
         self.spans = spans
 
 
-class Kind(Enum):
+class Role(Enum):
     NUMBER = auto()
     NAME = auto()
     QUOTED = auto()
+    TEXT = auto()
     SUPERSCRIPT = auto()
     SYMBOL = auto()
     END = auto()
@@ -32,12 +33,12 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Token:
-    kind: Kind
+    role: Role
     text: str
     span: Span
 
     def is_symbol(self, *symbols: str) -> bool:
-        return self.kind is Kind.SYMBOL and self.text in symbols
+        return self.role is Role.SYMBOL and self.text in symbols
 
 
 _LOOKALIKES = str.maketrans("−–—‐‑－×·⋅∙•∗＊÷∕⁄／＋＾ˆ（）＝，", "------*******////+^^()=,")
@@ -48,45 +49,68 @@ _SUPERSCRIPT = re.compile("[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _QUOTED = re.compile("`((?:[^`]|``)*)`")
 _SYMBOL = re.compile(r"\*\*|[-+*/^()\[\]{},=]")
 _PHRASE = re.compile(r"[^\W\d]\w*([ .]\w+)+")
+# Nobody means 2020-01-31 as a subtraction, so it is a date without quotes too.
+_TEXT = re.compile(
+    r"""'((?:[^']|'')*)'|"([^"]*)"|‘([^’]*)’|“([^”]*)”|(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?)(?![\w.])"""
+)
+_LOGIC = re.compile(r"[<>=!]=|<>|&&?|\|\|?|[<>=!≤≥≠]")
+_LOGIC_SYNONYMS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "!": "not"}
+_LOGIC_SYNONYMS |= {"&": "and", "&&": "and", "|": "or", "||": "or"}
+_KEYWORDS = ("and", "or", "not", "in")
 
 
 def is_name(text: str) -> bool:
     return bool(text) and _name_end(text, 0) == len(text)
 
 
-def tokenize(text: str, columns: Collection[str]) -> list[Token]:
+def tokenize(text: str, columns: Collection[str], start: int = 0, conditions: bool = False) -> list[Token]:
+    """With `conditions`, comparisons, logical words and quoted text are tokens too."""
     plain = text.translate(_LOOKALIKES)
     # Without these, a column called `sale price` would be read as the product of two parameters.
     phrases = sorted((name for name in columns if name in text and _PHRASE.fullmatch(name)), key=len, reverse=True)
-    tokens, at = [], 0
+    tokens, at = [], start
     while at < len(text):
         if text[at].isspace() or text[at] in "\u200b\ufeff":
             at += 1
             continue
-        tokens.append(_token_at(text, plain, at, phrases))
-        at = tokens[-1].span[1]
-    return [*tokens, Token(Kind.END, "", (len(text), len(text) + 1))]
+        token = (conditions and _condition_token_at(text, plain, at)) or _token_at(text, plain, at, phrases)
+        if conditions and token.role is Role.NAME and token.text.lower() in _KEYWORDS and token.text not in columns:
+            token = replace(token, role=Role.SYMBOL, text=token.text.lower())
+        tokens.append(token)
+        at = token.span[1]
+    return [*tokens, Token(Role.END, "", (len(text), len(text) + 1))]
+
+
+def _condition_token_at(text: str, plain: str, at: int) -> Token | None:
+    if found := _TEXT.match(text, at):
+        content = next(group for group in found.groups() if group is not None)
+        return Token(Role.TEXT, content.replace("''", "'") if text[at] == "'" else content, found.span())
+    if text[at] in "'\"‘“":
+        raise FormulaError("This quote is never closed.", (at, at + 1))
+    if found := _LOGIC.match(plain, at):
+        return Token(Role.SYMBOL, _LOGIC_SYNONYMS.get(found[0], found[0]), found.span())
+    return None
 
 
 def _token_at(text: str, plain: str, at: int, phrases: list[str]) -> Token:
     for phrase in phrases:
         end = at + len(phrase)
         if text.startswith(phrase, at) and not (end < len(text) and _continues_name(text[end])):
-            return Token(Kind.QUOTED, phrase, (at, end))
+            return Token(Role.QUOTED, phrase, (at, end))
     if found := _NUMBER.match(plain, at):
         if math.isinf(float(found[0])):
             raise FormulaError(f"The number {quoted(found[0])} is too large.", found.span())
-        return Token(Kind.NUMBER, found[0], found.span())
+        return Token(Role.NUMBER, found[0], found.span())
     if found := _SYMBOL.match(plain, at):
-        return Token(Kind.SYMBOL, "^" if found[0] == "**" else found[0], found.span())
+        return Token(Role.SYMBOL, "^" if found[0] == "**" else found[0], found.span())
     if found := _SUPERSCRIPT.match(text, at):
-        return Token(Kind.SUPERSCRIPT, found[0].translate(_SUPERSCRIPTS), found.span())
+        return Token(Role.SUPERSCRIPT, found[0].translate(_SUPERSCRIPTS), found.span())
     if found := _QUOTED.match(text, at):
-        return Token(Kind.QUOTED, found[1].replace("``", "`"), found.span())
+        return Token(Role.QUOTED, found[1].replace("``", "`"), found.span())
     if (end := _name_end(text, at)) > at:
-        return Token(Kind.NAME, text[at:end], (at, end))
+        return Token(Role.NAME, text[at:end], (at, end))
     if text[at] == "√":
-        return Token(Kind.NAME, "sqrt", (at, at + 1))
+        return Token(Role.NAME, "sqrt", (at, at + 1))
     if text[at] == "`":
         raise FormulaError("This backtick is never closed.", (at, at + 1))
     if text[at] == "|":

@@ -54,6 +54,16 @@ class Number(Node):
 
 
 @dataclass(frozen=True)
+class Date(Number):
+    """In days since 1970."""
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    text: str
+
+
+@dataclass(frozen=True)
 class Constant(Node):
     name: str
 

@@ -9,7 +9,7 @@ from lsq.formula import MAX_DEPTH, MAX_LENGTH, MAX_PARAMETERS, FormulaError, der
 
 X = 1.7
 VALUES = {"x": X, "a": 2.0, "b": 3.0, "c": 0.5, "A": 4.0, "f": 0.3, "k": 0.7, "phi": 0.2, "tau": 5.0, "lambda": 0.1}
-VALUES |= {"N0": 9.0, "µ": 0.25, "λ": 0.4, "Vmax": 6.0, "min": 1.0, "max": 8.0, "x₀": 0.6}
+VALUES |= {"N0": 9.0, "µ": 0.25, "λ": 0.4, "Vmax": 6.0, "min": 1.0, "max": 8.0, "x₀": 0.6, "mean": 1.0, "sd": 2.0}
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,8 @@ VALUES |= {"N0": 9.0, "µ": 0.25, "λ": 0.4, "Vmax": 6.0, "min": 1.0, "max": 8.0
         ("a ln x + √x", 2 * math.log(X) + math.sqrt(X)),
         ("Exp[x] + e^{-x} + ATAN(x) + arctan(x)", 2 * math.cosh(X) + 2 * math.atan(X)),
         ("min + (max - min)*max(x, 2)", 15),
+        ("max(a, b, c) + mean(a, b) + sum(a, b, c)", 11),
+        ("(x - mean)/sd", (X - 1) / 2),
         ("erf(x) + abs(-x)", math.erf(X) + X),
         ("9^9^9^9", math.inf),
     ],

@@ -1,0 +1,60 @@
+"""What may be done with numbers, dates, text and conditions."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    DATE = "date"
+    TEXT = "text"
+    CONDITION = "condition"
+
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+CONNECTIVES = ("and", "or", "not")
+
+_NUMBER, _DATE, _TEXT, _CONDITION = Kind
+_WITH_DATES: dict[tuple[str, ...], Kind] = {
+    ("-", _DATE, _DATE): _NUMBER,
+    ("-", _DATE, _NUMBER): _DATE,
+    ("+", _DATE, _NUMBER): _DATE,
+    ("+", _NUMBER, _DATE): _DATE,
+    ("year", _DATE): _NUMBER,
+    ("month", _DATE): _NUMBER,
+    ("date", _NUMBER, _NUMBER, _NUMBER): _DATE,
+}
+
+
+def result_kind(function: str, kinds: Sequence[Kind]) -> Kind | None:
+    """None if the function does not apply to arguments of these kinds."""
+    shared = kinds[0] if len(set(kinds)) == 1 else None
+    if function in CONNECTIVES:
+        return _CONDITION if shared is _CONDITION else None
+    if function in COMPARISONS:
+        comparable = shared in (_NUMBER, _DATE) or (shared is _TEXT and function in ("==", "!="))
+        return _CONDITION if comparable else None
+    if shared is _DATE and function in ("min", "max", "mean"):
+        return _DATE
+    if shared is _NUMBER and function not in ("year", "month", "date"):
+        return _NUMBER
+    return _WITH_DATES.get((function, *kinds))
+
+
+def objection(function: str, kinds: Sequence[Kind]) -> str:
+    """Why it does not apply, and what to write instead."""
+    if function in CONNECTIVES:
+        return f"“{function}” needs whole conditions, as in x > 1 or x < -1."
+    if _CONDITION in kinds:
+        return "A condition is not a value. Make it a column of its own, which holds 1 or 0."
+    if function in ("year", "month"):
+        return f"{function}() needs a date. Build one with date(year, month, day), or read the column as dates."
+    if function in COMPARISONS and _TEXT in kinds:
+        if set(kinds) == {_TEXT}:
+            return "Text can only be compared with == or !=."
+        return "Text can only be compared with text. Text goes in quotes, and numbers do not."
+    if function in COMPARISONS:
+        return "A date can only be compared with a date, such as '2000-01-31'. For its year, use year(…)."
+    if _TEXT in kinds:
+        return "Text cannot be used as a number."
+    return "A date cannot be used as a number. Subtract another date from it to get days."
