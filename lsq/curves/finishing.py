@@ -1,7 +1,5 @@
 """The narrow part of the search: a few candidates, each taken to its minimum on all the given rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lsq.base import Array
@@ -11,11 +9,9 @@ from lsq.curves.marquardt import minimise
 from lsq.curves.natural import Symmetries
 from lsq.curves.points import Points
 from lsq.curves.solution import Solution
-from lsq.curves.tangent import Tangent, tangent_at
+from lsq.curves.tangent import Tangent, tangent_at, with_linear_solved
 
 _MOST_LEAPS = 10
-# A finalist is all but at its minimum, where damping only costs steps.
-_DAMPING = 1e-12
 
 
 def finish(curve: Curve, points: Points, theta: Array, symmetries: Symmetries) -> Solution | None:
@@ -42,7 +38,7 @@ def _converge(curve: Curve, points: Points, theta: Array) -> Solution | None:
             break
         here = leap
     # One that is running away would use any number of steps, and on many rows they are dear.
-    end, path = minimise(curve, points, here, 80 if len(points) <= 10_000 else 15, _DAMPING)
+    end, path = minimise(curve, points, here, 80 if len(points) <= 3_000 else 15, near=True)
     return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
 
 
@@ -65,10 +61,7 @@ def _leap(curve: Curve, points: Points, here: Tangent) -> Tangent | None:
     theta = np.clip(here.theta + here.step(), curve.lower, curve.upper)
     trial = tangent_at(curve, points, theta)
     if curve.linear and not (trial and trial.rss < here.rss):
-        is_linear = np.isin(np.arange(len(theta)), curve.linear)
-        bare = tangent_at(curve, points, np.where(is_linear, 0.0, theta))
-        if bare is None:
-            return None
-        solved = bare.theta + replace(bare, movable=is_linear).step()
-        trial = tangent_at(curve, points, np.clip(solved, curve.lower, curve.upper))
+        # From zero, since an amplitude that is many orders too large would cancel every digit of the step.
+        bare = tangent_at(curve, points, np.where(np.isin(np.arange(len(theta)), curve.linear), 0.0, theta))
+        trial = bare and with_linear_solved(curve, points, bare)
     return trial if trial and trial.rss < here.rss else None

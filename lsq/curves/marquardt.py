@@ -10,10 +10,11 @@ from lsq import progress
 from lsq.base import Array
 from lsq.curves.curve import Curve
 from lsq.curves.points import Points
-from lsq.curves.tangent import EPSILON, Tangent, tangent_at
+from lsq.curves.tangent import EPSILON, Tangent, tangent_at, with_linear_solved
 
 MOST_STEPS = 2_000
 FIRST_DAMPING = 1e-2
+_NEAR_DAMPING = 1e-12
 _MOST_POLISHING_STEPS = 100
 
 
@@ -28,11 +29,12 @@ class Path:
 
 
 def minimise(
-    curve: Curve, points: Points, start: Tangent, most_steps: int = MOST_STEPS, damping: float = FIRST_DAMPING
+    curve: Curve, points: Points, start: Tangent, most_steps: int = MOST_STEPS, near: bool = False
 ) -> tuple[Tangent, Path]:
+    """`near` says that the start is all but at its minimum, where damping only costs steps."""
     visited = [(start, np.nan)]
     with np.errstate(all="ignore"):
-        for step in islice(damped_steps(curve, points, start, damping), most_steps):
+        for step in islice(damped_steps(curve, points, start, near), most_steps):
             visited.append(step)
             progress.report("Fitting the curve", len(visited) / most_steps)
         spare = min(most_steps + 1 - len(visited), _MOST_POLISHING_STEPS)
@@ -42,9 +44,10 @@ def minimise(
     return tangents[-1], path
 
 
-def damped_steps(curve: Curve, points: Points, here: Tangent, damping: float) -> Iterator[tuple[Tangent, float]]:
+def damped_steps(curve: Curve, points: Points, here: Tangent, near: bool) -> Iterator[tuple[Tangent, float]]:
     """Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum."""
-    scales, growth = here.lengths, 2.0
+    damping = _NEAR_DAMPING if near else FIRST_DAMPING
+    scales, growth = here.lengths if near else _first_scales(curve, points, here), 2.0
     while here.remaining > max(1e-7 * np.sqrt(here.rss), here.rounding) and damping < 1e30:
         # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
         fading = np.minimum(scales / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
@@ -62,10 +65,16 @@ def damped_steps(curve: Curve, points: Points, here: Tangent, damping: float) ->
         here, scales = trial, np.maximum(trial.lengths, scales / 2)
 
 
+def _first_scales(curve: Curve, points: Points, here: Tangent) -> Array:
+    """With an amplitude far too small, a rate seems to matter little and would leap. So damp it as if it were right."""
+    solved = with_linear_solved(curve, points, here) if curve.linear and curve.nonlinear else None
+    return here.lengths if solved is None else np.maximum(here.lengths, solved.lengths)
+
+
 def polishing_steps(curve: Curve, points: Points, here: Tangent) -> Iterator[Tangent]:
     """The loss stops falling at half the digits, but the step keeps shrinking until all of them are right."""
-    # With many rows each step is dear, and by then the parameters are within a millionth of a standard error.
-    enough = 1e-6 / np.sqrt(len(points)) if len(points) > 10_000 else 1e-14
+    # With many rows each step is dear, and by then the parameters are within 1e-4 of a standard error.
+    enough = 1e-4 / np.sqrt(len(points)) if len(points) > 100_000 else 1e-14
     while here.remaining > max(enough * np.sqrt(here.rss), here.rounding / 100):
         trial = _gauss_newton(curve, points, here)
         # A step along a curved valley lands a little up its side, and the next one comes back down.

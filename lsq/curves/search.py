@@ -59,13 +59,21 @@ def search(
         unaliased = [solution for solution in solutions if allowed(solution.theta[None])[0]]
         return ranked(unaliased or solutions, rows) if solutions else []
 
-    wanted = max(1 + most_others, 2)
-    found = finished(compared, list(finalists[: wanted + 1]))
+    found = finished(compared, list(finalists[: most_others + 3]))
+    # Each larger set of rows starts nearer its minimum, which saves passes over the largest.
+    if len(points) > 25 * _COMPARED_ROWS:
+        found = finished(points.sample(len(points) // 20, rng), _contenders(found, most_others))
     if compared is not points:
-        found = finished(points, [solution.theta for solution in found[:wanted]])
+        found = finished(points, _contenders(found, most_others))
     if not found:
         raise _undefined(curve, points, guesser)
     return Minima(found[0], tuple(found[1 : 1 + most_others]))
+
+
+def _contenders(found: list[Solution], most_others: int) -> list[Array]:
+    """As many as are wanted, and one more if it is close enough for other rows to put it first."""
+    close = [solution for solution in found[most_others + 1 : most_others + 2] if solution.rss < 1.5 * found[0].rss]
+    return [solution.theta for solution in (*found[: most_others + 1], *close)]
 
 
 def _unaliased(curve: Curve, periodic: list[Wave]) -> Filter:

@@ -150,6 +150,17 @@ def test_many_rows(key, first, truth):
     assert solution.diagnosis.outcome is Outcome.CONVERGED and tasks
 
 
+@pytest.mark.parametrize("first", [0, 2000])
+def test_weighted_errors_on_many_rows_agree_with_curve_fit(first):
+    rng = np.random.default_rng(4)
+    x, sigma = rng.uniform(0, 10, 120_000), rng.uniform(0.1, 0.3, 120_000)
+    y = MODELS["exponential-offset"](x, 5, -0.2, 1) + rng.normal(0, sigma)
+    theta, covariance = curve_fit(MODELS["exponential-offset"], x, y, [5, -0.2, 1], sigma, **TIGHT)
+    solution = search(curve_of("exponential-offset"), Points.of([x + first], y, sigma**-2)).best
+    np.testing.assert_allclose(solution.theta[1:], theta[1:], rtol=1e-6)
+    np.testing.assert_allclose(solution.diagnosis.std_errors[1:], np.sqrt(np.diag(covariance))[1:], rtol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("text", "x", "y", "outcome", "names"),
     [
