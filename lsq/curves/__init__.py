@@ -6,6 +6,7 @@ from lsq.curves.marquardt import Path
 from lsq.curves.named import NAMED_CURVES, NamedCurve, origin_for
 from lsq.curves.points import Points
 from lsq.curves.ranking import Ranked, aicc, rank_curves
+from lsq.curves.remarks import remarks
 from lsq.curves.search import Minima, search
 from lsq.curves.solution import Solution, levenberg_marquardt, scipy_least_squares, solution_at
 
@@ -24,6 +25,7 @@ __all__ = [
     "levenberg_marquardt",
     "origin_for",
     "rank_curves",
+    "remarks",
     "scipy_least_squares",
     "search",
     "solution_at",

@@ -45,6 +45,19 @@ class Diagnosis:
     std_errors: Array
     # Rows less the parameters that the data determine.
     degrees_of_freedom: int
+    # The root of Σ w·r² for each degree of freedom. Divide an error by it to take the weights as exact.
+    scatter: float
+    # Rows of k, in units of 1/lengths: independent errors at unit scatter, and moves that the data cannot see.
+    error_axes: Array
+    blind_axes: Array
+
+    @np.errstate(all="ignore")
+    def errors_of(self, gradients: Array) -> Array:
+        """The standard errors of quantities with these gradients, (..., k). NaN if the data do not determine one."""
+        scaled = gradients / np.where(self.lengths > 0, self.lengths, 1.0)
+        errors = self.scatter * np.hypot.reduce(scaled @ self.error_axes.T, axis=-1, initial=0.0)
+        unseen = np.abs(scaled @ self.blind_axes.T).max(axis=-1, initial=0.0) > 1e-4 * np.abs(scaled).max(axis=-1)
+        return np.where(unseen, np.nan, errors)
 
     @property
     def at_minimum(self) -> bool:
@@ -56,17 +69,27 @@ def diagnose(curve: Curve, points: Points, here: Tangent) -> Diagnosis:
     on_bound = (here.theta <= curve.lower) | (here.theta >= curve.upper)
     free = ~on_bound
     _, singular, directions = np.linalg.svd(here.factor[:, free], full_matrices=False)
+    axes = directions @ np.eye(len(free))[free]
     solid = singular > _NEARLY_SINGULAR
-    tangled, errors = np.zeros_like(free), np.full(len(free), np.nan)
-    tangled[free] = np.linalg.norm(directions[~solid], axis=0) > 1e-4
+    error_axes, blind_axes = axes[solid] / singular[solid, None], axes[~solid]
+    tangled = np.linalg.norm(blind_axes, axis=0) > 1e-4
     freedom = len(points) - int(solid.sum())
-    scatter = np.sqrt(here.rss / freedom) if freedom > 0 else np.nan
-    errors[free] = scatter * np.linalg.norm(directions[solid] / singular[solid, None], axis=0) / here.lengths[free]
+    scatter = float(np.sqrt(here.rss / freedom)) if freedom > 0 else np.nan
+    errors = np.where(free, scatter * np.linalg.norm(error_axes, axis=0) / here.lengths, np.nan)
     outcome, culprits = _judge(curve, points, here, tangled, errors, singular.min(initial=1.0))
     errors[tangled | (culprits & (outcome is not Outcome.LOOSE))] = np.nan
     names = np.array(curve.names, dtype=object)
     return Diagnosis(
-        outcome, tuple(names[culprits]), tuple(names[on_bound]), here.factor, here.lengths, errors, freedom
+        outcome,
+        tuple(names[culprits]),
+        tuple(names[on_bound]),
+        here.factor,
+        here.lengths,
+        errors,
+        freedom,
+        scatter,
+        error_axes,
+        blind_axes,
     )
 
 

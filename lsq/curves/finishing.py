@@ -42,6 +42,12 @@ def _converge(curve: Curve, points: Points, theta: Array) -> Solution | None:
     return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
 
 
+def is_stray(curve: Curve, points: Points, theta: Array, lowest: float) -> bool:
+    """Whether a finalist is both far above the lowest and far from any minimum, and so not worth its steps."""
+    here = tangent_at(curve, points, theta)
+    return here is None or (here.rss > 2 * lowest and here.remaining**2 > 0.01 * here.rss)
+
+
 def ranked(solutions: list[Solution], points: Points) -> list[Solution]:
     """The lowest, whatever its outcome, and then the distinct true minima."""
     lowest, *rest = sorted(solutions, key=lambda solution: solution.rss)

@@ -9,7 +9,7 @@ import numpy as np
 from lsq.base import Array, InputError, Mask
 from lsq.curves.curve import Curve
 from lsq.curves.exploring import distinct, explore
-from lsq.curves.finishing import finish, ranked
+from lsq.curves.finishing import finish, is_stray, ranked
 from lsq.curves.guesses import Guesser
 from lsq.curves.natural import Symmetries
 from lsq.curves.points import Points
@@ -51,7 +51,8 @@ def search(
     finalists = ends[distinct(rss, 1e-7)][:_FINALISTS]
     if searched is not points:
         ends, rss = descend(curve, compared, finalists, 30, allowed)
-        finalists = ends[distinct(rss, 1e-7)]
+        order = distinct(rss, 1e-7)
+        finalists = ends[[j for j in order if j == order[0] or not is_stray(curve, compared, ends[j], rss[order[0]])]]
     symmetries = Symmetries(curve, searched, periodic)
 
     def finished(rows: Points, thetas: list[Array]) -> list[Solution]:

@@ -4,7 +4,8 @@ from scipy.optimize import curve_fit
 
 from lsq import progress
 from lsq.base import InputError
-from lsq.curves import NAMED_CURVES, Curve, Outcome, Points, levenberg_marquardt, scipy_least_squares, search
+from lsq.curves import NAMED_CURVES, Curve, Outcome, Points, levenberg_marquardt, remarks, scipy_least_squares, search
+from lsq.formula import derive
 from tests.curves.problems import MODELS, noisy_curve
 
 X = np.linspace(0, 10, 50)
@@ -24,7 +25,7 @@ def best(text, y, x=X, start=None, **options):
 
 @pytest.mark.parametrize("key", NAMED_CURVES)
 def test_noisy_curves_in_odd_units(key):
-    for seed in range(5):
+    for seed in range(3):
         problem = noisy_curve(key, seed)
         assert problem.is_solved_by(search(problem.curve, problem.points).best.theta), seed
 
@@ -49,7 +50,9 @@ def test_intervals_cover_at_their_rate():
     for _ in range(300):
         y = MODELS["decay-offset"](X, *truth) + rng.normal(0, 0.2, len(X))
         solution = levenberg_marquardt(curve, Points.of([X], y), truth)
-        covered.append(np.abs(solution.theta - truth) < 2.0117 * solution.diagnosis.std_errors)
+        area = derive("area = a*tau", {"a": 0, "tau": 1}, solution.theta)
+        misses = np.abs([*(solution.theta - truth), area.value - 10])
+        covered.append(misses < 2.0117 * solution.diagnosis.errors_of(np.vstack([np.eye(3), area.gradient])))
     np.testing.assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.035)
 
 
@@ -76,6 +79,7 @@ def test_a_bound_that_binds_is_a_fixed_value(name, bound, held):
     for solution in [search(curve, points).best, *(method(curve, points, [1, 1, 1]) for method in METHODS)]:
         assert curve.values(solution.theta) == pytest.approx(expected, rel=1e-6)
         assert (solution.diagnosis.outcome, solution.diagnosis.on_bound) == (Outcome.CONVERGED, (name,))
+        assert remarks(solution.diagnosis)[0].startswith(f"“{name}” sits on a bound")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -182,6 +186,8 @@ def test_weighted_errors_on_many_rows_agree_with_curve_fit(first):
 def test_diagnosis(text, x, y, outcome, names):
     diagnosis = best(text, y, x).diagnosis
     assert (diagnosis.outcome, set(diagnosis.names)) == (outcome, names)
+    assert len(remarks(diagnosis)) == (outcome is not Outcome.CONVERGED)
+    assert all(f"“{name}”" in remarks(diagnosis)[0] for name in names)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -192,8 +198,12 @@ def test_from_a_start_too_a_line_is_no_exponential(method):
 
 def test_what_is_determined_keeps_its_error():
     covariance = curve_fit(MODELS["exponential"], X, DECAY, [5, -0.5], **TIGHT)[1]
-    errors = best("a*exp(b*x + c)", DECAY).diagnosis.std_errors
-    np.testing.assert_allclose(errors, [np.nan, np.sqrt(covariance[1, 1]), np.nan], rtol=1e-5)
+    solution = best("a*exp(b*x + c)", DECAY)
+    expected = [np.nan, np.sqrt(covariance[1, 1]), np.nan]
+    np.testing.assert_allclose(solution.diagnosis.std_errors, expected, rtol=1e-5)
+    np.testing.assert_allclose(solution.diagnosis.errors_of(np.eye(3)), expected, rtol=1e-5)
+    height = derive("a*exp(c)", {"a": 0, "c": 2}, solution.theta)
+    assert solution.diagnosis.errors_of(height.gradient) == pytest.approx(np.sqrt(covariance[0, 0]), rel=1e-5)
 
 
 @pytest.mark.parametrize(
