@@ -43,7 +43,7 @@ def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
     with np.errstate(all="ignore"):
         units = np.where(first.theta != 0, np.abs(first.theta), residual_unit / first.lengths)
         units = 2.0 ** np.round(np.log2(np.where(np.isfinite(units), units, 1.0)))
-        progress.report("Fitting with SciPy…", 0.0)
+        progress.announce("Running SciPy")
         found = least_squares(
             lambda u: points.weighted(curve.predict(u * units, points.inputs) - points.y) / residual_unit,
             first.theta / units,
