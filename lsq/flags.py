@@ -15,10 +15,8 @@ def add_flags(group: Any, settings: Iterable[Setting]) -> None:
             options = {"action": argparse.BooleanOptionalAction}
         elif own.choices:
             options["choices"] = [str(choice) for choice in own.choices]
-        elif own.is_nested:
+        elif own.is_nested or own.item:
             options["action"] = "append"
-        elif own.item and not own.optional:
-            options |= {"action": "append", "type": own.item}
         elif own.kind is not str:
             options["type"] = _parser_of(own)
         group.add_argument(own.flag, dest=own.name, help=own.help.replace("%", "%%") or None, **options)
@@ -29,8 +27,7 @@ def _parser_of(own: Setting) -> Callable[[str], Any]:
         try:
             return own.parse(text)
         except ValueError:
-            wanted = "numbers separated by commas" if own.item else "a whole number" if own.kind is int else "a number"
-            raise argparse.ArgumentTypeError(f"must be {wanted}") from None
+            raise argparse.ArgumentTypeError(f"must be a {'whole ' if own.kind is int else ''}number") from None
 
     return parse
 

@@ -27,6 +27,7 @@ class Setting:
     keyword: str = ""  # of the library, if it is not the field's name
     flag: str = ""  # if it does not follow from the keyword
     parameter: str = ""  # in a link, if it is not the keyword
+    read: Callable[[Any], Iterable[Any]] | None = None  # the items that one given item stands for
     name: str = ""
     kind: Any = None  # its type, without None
     annotation: Any = None
@@ -55,6 +56,9 @@ class Setting:
         self.check(value)
         if self.item:
             several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            if self.read:
+                given = value.items() if isinstance(value, Mapping) else several
+                return get_origin(self.kind)(item for part in given for item in self.read(part))
             return get_origin(self.kind)(map(str, several) if self.item is str else several)
         return self.kind(value) if self.choices or self.kind is str else value
 
@@ -75,9 +79,8 @@ class Setting:
         if self.is_nested:
             return msgspec.json.decode(text, type=self.kind)
         if self.item:
-            return get_origin(self.kind)(
-                self.item(part) for row in csv.reader(io.StringIO(text)) for part in row if part
-            )
+            parts = [part for row in csv.reader(io.StringIO(text)) for part in row if part]
+            return self.accept(parts if self.read else map(self.item, parts))
         return bool(["0", "1"].index(text)) if self.kind is bool else self.kind(text)
 
 

@@ -67,11 +67,3 @@ def listing(items: Iterable[object], most: int = 6, conjunction: str = "and") ->
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def equation(target: str, terms: Sequence[str], coefficients: Sequence[float], most: int = 16) -> str:
-    """An empty term is the intercept."""
-    parts = [
-        f"{'−' if value < 0 else '+'} {number(abs(value))}{f' · {term}' if term else ''}"
-        for term, value in zip(terms, coefficients, strict=True)
-    ]
-    right = " ".join(parts[:most]) + (f" + {len(parts) - most} more" if len(parts) > most else "")
-    return f"{target} = {right[2:] if right[0] == '+' else '−' + right[2:]}"

@@ -5,7 +5,7 @@ from lsq.curves.diagnosis import Diagnosis, Outcome
 from lsq.curves.marquardt import Path
 from lsq.curves.named import NAMED_CURVES, NamedCurve, origin_for
 from lsq.curves.points import Points
-from lsq.curves.ranking import Ranked, aicc, rank_curves
+from lsq.curves.ranking import aicc
 from lsq.curves.remarks import remarks
 from lsq.curves.search import Minima, search
 from lsq.curves.solution import Solution, levenberg_marquardt, scipy_least_squares, solution_at
@@ -19,12 +19,10 @@ __all__ = [
     "Outcome",
     "Path",
     "Points",
-    "Ranked",
     "Solution",
     "aicc",
     "levenberg_marquardt",
     "origin_for",
-    "rank_curves",
     "remarks",
     "scipy_least_squares",
     "search",

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -114,6 +114,8 @@ class Column:
     notes: tuple[str, ...] = ()
     clock_only: bool = False
     convention: Convention = Convention()
+    formula: str = ""  # if it is computed
+    sources: tuple["Column", ...] = ()  # of that formula
 
     @property
     def date_order(self) -> str | None:
@@ -152,6 +154,9 @@ class Column:
         return text if self.kind is Kind.TEXT else text.removesuffix(" 00:00:00")
 
     def why_missing(self, row: int) -> str:
+        if self.formula:
+            missing = (source.why_missing(row) for source in self.sources if not np.isfinite(source.values[row]))
+            return f"{quoted(self.name)} has no value, because {next(missing, 'its formula is undefined there')}"
         text = self.unread.get(row)
         if text == UNSAVED_FORMULA:
             return f"{quoted(self.name)} holds a formula with no saved value"
@@ -188,6 +193,11 @@ class Table:
     @property
     def frame(self) -> pd.DataFrame:
         return self.head(len(self))
+
+    def taking(self, rows: Indices) -> "Table":
+        """Just the values of these rows, without the reasons for any that are missing."""
+        columns = tuple(replace(column, values=column.values[rows], unread={}, sources=()) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows], skipped={})
 
     def head(self, rows: int) -> pd.DataFrame:
         data = {column.name: column.shown(column.values[:rows]) for column in self.columns}

@@ -2,63 +2,149 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
+from lsq.base import Array, InputError
+from lsq.curves import Curve
 from lsq.data.numbers import likely_missing_code
-from lsq.data.table import Column, Kind, ReadOptions, Table
-from lsq.model.basis import INTERCEPT, Basis, Term, Variable, power_name
-from lsq.model.factor import drop_redundant, factorise
+from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table
+from lsq.model import terms
+from lsq.model.basis import Basis
+from lsq.model.formulas import curve_text, pointing_at
+from lsq.model.linear import LinearProblem
+from lsq.model.nonlinear import CurveProblem
+from lsq.model.parameters import named_numbers, named_ranges
 from lsq.model.problem import Problem
 from lsq.model.rows import Rows, select_rows, used_columns
 from lsq.model.spec import Model
+from lsq.model.variable import Variable, as_category, suited_time_unit
 from lsq.wording import count, listing, number, quoted
 
 _LARGEST_EXPONENT = 100
+MOST_GROUPS = 50
 
 
 def build_problem(table: Table, model: Model) -> Problem:
+    if not model.features:
+        raise InputError("Choose at least one feature.")
+    curve, unused = _curve(table, model), model.features
+    model = replace(model, features=curve.columns) if curve else model
     _check_columns(table, model)
     rows = select_rows(table, model)
     if not len(rows):
         raise InputError(f"No row can be used. {rows.summary()}")
     target, y = _variable(table.column(model.target), rows, 1)
-    pairs = [_variable(table.column(name), rows, model.degree) for name in model.features]
-    features, inputs = tuple(feature for feature, _ in pairs), tuple(x for _, x in pairs)
-    terms = _terms(model, features, inputs)
-    _check_size(len(terms), rows)
-    weights = None
-    if model.weights:
-        weights = table.column(model.weights).values[rows.kept] ** model.weighting.power
+    features, inputs = zip(*_features(rows), strict=True)
+    shared: dict[str, Any] = {
+        "rows": rows,
+        "target": target,
+        "features": features,
+        "inputs": inputs,
+        "y": y,
+        "weights": table.column(model.weights).values[rows.kept] ** model.weighting.power if model.weights else None,
+        "warnings": _warnings(rows, (target, *features), (y, *inputs)),
+        "notes": _notes(rows, target, features),
+    }
+    if curve is None:
+        return _linear(shared)
+    if unused := tuple(name for name in unused if name not in curve.columns):
+        shared["notes"] += (f"The formula does not use {listing(map(quoted, unused))}.",)
+    problem = CurveProblem(**shared, curve=curve)
+    terms.check_size(problem.size, rows)
+    _check_groups(problem)
+    return problem
 
-    basis = Basis(target if model.intercept else replace(target, centre=0.0), features, terms)
-    factor, kept = drop_redundant(factorise(basis, inputs, y, weights), _rounding(basis, inputs))
-    if gapped := _features_with_gaps(terms, kept):
-        # A centred power contains every lower one, so it cannot stand without them.
-        uncentred = tuple(replace(f, centre=0.0) if i in gapped else f for i, f in enumerate(features))
-        basis = replace(basis, features=uncentred, terms=tuple(terms[j] for j in kept))
-        factor = factorise(basis, inputs, y, weights)
-    if not kept:
-        raise InputError("Every feature is zero in every row, so there is nothing to fit.")
-    basis = replace(basis, terms=tuple(terms[j] for j in kept))
-    return Problem(
-        rows,
-        basis,
-        terms,
-        inputs,
-        y,
-        weights,
-        factor,
-        _warnings(rows, basis, terms, (y, *inputs)),
-        _notes(rows, basis, terms, inputs),
+
+def _curve(table: Table, model: Model) -> Curve | None:
+    if not model.curve:
+        if model.fix or model.bound:
+            raise InputError(Model.advice("curve", "Only a curve's parameters can be fixed or bounded. Choose a curve"))
+        return None
+    for_lines = {
+        "a degree": model.degree > 1,
+        "a setting for the intercept": not model.intercept,
+        "a feature's logarithm": set(model.logged) - {model.target},
+        "a season": model.season,
+        "ridge": model.ridge,
+    }
+    if given := [name for name, is_given in for_lines.items() if is_given]:
+        raise InputError(f"A curve is all in its formula, so it cannot also take {listing(given)}.")
+    text = curve_text(table, model.curve, model.features[0])
+    with pointing_at(text):
+        curve = Curve.of(text, table.names, model.features[0], named_numbers(model.fix), named_ranges(model.bound))
+    left = curve.formula.target
+    if left in table.names and left not in (model.target, "y"):
+        raise InputError(f"The formula is for {quoted(left or '')}, but the target is {quoted(model.target)}.")
+    for column in map(table.column, curve.columns):
+        if column.kind is Kind.TEXT:
+            text = f"{quoted(column.name)} holds text, which a formula cannot compute with. Fit each level separately"
+            raise InputError(Model.advice("by", text))
+    return curve
+
+
+def _linear(shared: dict[str, Any]) -> LinearProblem:
+    rows, target, inputs, weights = (shared[key] for key in ("rows", "target", "inputs", "weights"))
+    model = rows.model
+    every = terms.terms_of(model, shared["features"], inputs)
+    terms.check_size(len(every), rows)
+    basis = Basis(target if model.intercept else replace(target, centre=0.0), shared["features"], every)
+    basis, data = terms.reduce(basis, inputs, shared["y"], weights, model.ridge)
+    penalty = terms.penalty(basis, data, inputs, weights, model.ridge)
+
+    dropped: dict[str, list[str]] = {}
+    for term in every if len(basis.terms) < len(every) else ():
+        if term not in basis.terms:
+            if model.by:
+                _refuse_groups(shared["features"][-1], inputs[-1], f"{quoted(term.name)} cannot be told from the other terms")
+            constant = np.ptp(inputs[term.feature]) == 0
+            why = "constant" if constant else "redundant: determined by the earlier terms, to within rounding"
+            dropped.setdefault(why, []).append(quoted(term.name))
+    redundant = tuple(f"No coefficient for {listing(names, 20)} ({why})." for why, names in dropped.items())
+    baselines = tuple(
+        f"The baseline of {quoted(feature.name)} is {quoted(feature.column.levels[int(x.min())])}."
+        for i, (feature, x) in enumerate(zip(basis.features, inputs, strict=True))
+        if feature.is_category and all(term.level != x.min() for term in every if term.feature == i and not term.group)
     )
+    own = {"features": basis.features, "warnings": redundant + shared["warnings"], "notes": shared["notes"] + baselines}
+    factor = terms.penalised(data, penalty)
+    return LinearProblem(**shared | own, basis=basis, all_terms=every, data_factor=data, penalty=penalty, factor=factor)
+
+
+def _check_groups(problem: CurveProblem) -> None:
+    needed = len(problem.curve.names)
+    if problem.model.by and min(map(len, problem.parts)) < needed:
+        _refuse_groups(problem.features[-1], problem.inputs[-1], f"each needs {count(needed, 'row')}")
+
+
+def _refuse_groups(by: Variable, codes: Array, why: str) -> None:
+    levels, sizes = np.unique(codes.astype(int), return_counts=True)
+    smallest = f"{quoted(by.column.levels[levels[sizes.argmin()]])}, has {count(int(sizes.min()), 'row')}"
+    raise InputError(f"Not every level of {quoted(by.name)} can have its own fit: {why}. The smallest, {smallest}.")
+
+
+def _features(rows: Rows) -> list[tuple[Variable, Array]]:
+    table, model = rows.table, rows.model
+    found = [_variable(table.column(name), rows, model.degree) for name in model.features]
+    made: list[tuple[Column, str | None]] = []
+    if model.season:
+        dates = [feature.column for feature, _ in found if feature.is_time]
+        if not dates:
+            raise InputError("A season needs a date among the features.")
+        made.append((dates[0], model.season))
+    if model.by:
+        if len(np.unique(table.column(model.by).values[rows.kept])) > MOST_GROUPS:
+            raise InputError(f"{quoted(model.by)} has more than {MOST_GROUPS} levels, which is the limit for separate fits.")
+        made.append((table.column(model.by), None))
+    for source, season in made:
+        column = as_category(source, season)
+        found.append((Variable(column, made_from=source, season=season), column.values[rows.kept]))
+    return found
 
 
 def _check_columns(table: Table, model: Model) -> None:
-    if not model.features:
-        raise InputError("Choose at least one feature.")
-    if model.target in model.features:
+    if model.target in (*model.features, model.by):
         raise InputError(f"{quoted(model.target)} cannot be both the target and a feature.")
     for column in used_columns(table, model):
         if column.doubt:
@@ -78,7 +164,8 @@ def _variable(column: Column, rows: Rows, degree: int) -> tuple[Variable, Array]
     if column.kind is Kind.TEXT:
         return Variable(column), values
     extent = np.array([values.min(), values.max()] if len(rows.dropped) else column.extent)
-    variable = Variable(column, log=column.name in rows.model.logged, origin=float(extent[0]))
+    unit = rows.model.time_unit or suited_time_unit(float(np.ptp(extent)) / MICROSECONDS_PER_DAY)
+    variable = Variable(column, log=column.name in rows.model.logged, origin=float(extent[0]), time_unit=unit)
     x = variable.encode(values)
     low, high = variable.encode(extent).tolist()
     size = max(abs(low), abs(high))
@@ -88,78 +175,17 @@ def _variable(column: Column, rows: Rows, degree: int) -> tuple[Variable, Array]
             f"to compute with{f' at degree {degree}' if degree > 1 else ''}. Change its unit."
         )
     # A value from the data, so that a constant column centres to exactly zero.
-    sample = np.sort(_sample(x))
+    sample = np.sort(terms.sample_of(x))
     centre = float(sample[len(sample) // 2]) if degree == 1 else low + (high - low) / 2
     scale = 2.0 ** math.frexp((high - low) / 2)[1]  # a power of two divides without rounding
     return replace(variable, low=low, high=high, centre=centre, scale=scale), x
 
 
-def _sample(x: Array) -> Array:
-    return x[:: len(x) // 1000 + 1]
-
-
-def _terms(model: Model, features: tuple[Variable, ...], inputs: tuple[Array, ...]) -> tuple[Term, ...]:
-    terms = [INTERCEPT] if model.intercept else []
-    has_baseline = model.intercept
-    for i, (feature, x) in enumerate(zip(features, inputs, strict=True)):
-        column = feature.column
-        if column.kind is not Kind.TEXT:
-            terms += [Term(power_name(feature.name, k), i, k) for k in range(1, model.degree + 1)]
-            continue
-        levels = np.flatnonzero(np.bincount(x.astype(int))).tolist()
-        if len(levels) == len(x) > 1 or len(levels) > max(20, len(x) / 2):
-            raise InputError(
-                f"{quoted(column.name)} has {len(levels):,} different texts in {count(len(x), 'row')}, such as "
-                f"{quoted(column.levels[levels[0]])}: these look like identifiers, not categories. "
-                "Choose another feature."
-            )
-        # Without an intercept, the first text column keeps all its levels in its place.
-        own = levels[1:] if has_baseline and len(levels) > 1 else levels
-        terms += [Term(f"{column.name}[{column.levels[level]}]", i, level=level) for level in own]
-        has_baseline = True
-    return tuple(terms)
-
-
-def _check_size(terms: int, rows: Rows) -> None:
-    if terms > MAX_TERMS:
-        raise InputError(f"The model has {terms:,} terms; the limit is {MAX_TERMS}.")
-    if terms * len(rows) > MAX_DESIGN_CELLS:
-        raise InputError(f"{len(rows):,} rows by {terms} terms is over the limit of {MAX_DESIGN_CELLS:,} cells.")
-    if len(rows) < terms:
-        raise InputError(
-            f"The model has {terms} coefficients but only {count(len(rows), 'usable row')}, so no single fit "
-            f"is best. Add rows or use fewer terms. {rows.summary() if rows.left_out_count else ''}".strip()
-        )
-
-
-def _rounding(basis: Basis, inputs: tuple[Array, ...]) -> Array:
-    """Spreadsheets keep 15 digits of a value, and centring leaves that error beside a smaller spread."""
-    rounding = np.full(len(basis.terms), 1e-13)
-    for j, term in enumerate(basis.terms):
-        if term.feature is not None and term.level is None and basis.intercept:
-            feature = basis.features[term.feature]
-            size = max(abs(feature.low), abs(feature.high))
-            is_exact = size < 2**53 and not np.any(_sample(inputs[term.feature]) % 1)
-            if feature.high > feature.low and not is_exact:
-                rounding[j] += 2e-14 * term.power * size / (feature.high - feature.low)
-    return rounding
-
-
-def _features_with_gaps(terms: tuple[Term, ...], kept: list[int]) -> set[int | None]:
-    return {terms[j].feature for j in kept if terms[j].power > 1 and j - 1 not in kept}
-
-
-def _warnings(rows: Rows, basis: Basis, terms: tuple[Term, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
-    dropped: dict[str, list[str]] = {}
-    for term in terms:
-        if term.feature is not None and term not in basis.terms:
-            constant = np.ptp(data[1 + term.feature]) == 0
-            why = "constant" if constant else "redundant: determined by the earlier terms, to within rounding"
-            dropped.setdefault(why, []).append(quoted(term.name))
-    warnings = [f"No coefficient for {listing(names, 20)} ({why})." for why, names in dropped.items()]
-    if rows.left_out_count - len(rows.model.excluded) > len(rows):
+def _warnings(rows: Rows, variables: tuple[Variable, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
+    warnings = []
+    if rows.counts.get("left out", 0) - len(rows.model.excluded) > len(rows) + len(rows.held):
         warnings.append(f"Most rows were left out, and only {len(rows):,} are used. {rows.main_reason()}")
-    for variable, values in zip((basis.target, *basis.features), data, strict=True):
+    for variable, values in zip(variables, data, strict=True):
         is_plain = variable.column.kind is Kind.NUMBER and not variable.log
         if is_plain and (code := likely_missing_code(values, variable.low, variable.high)):
             text = f"In {quoted(variable.name)}, {code:g} lies far from the other values and may mean “missing”."
@@ -167,16 +193,11 @@ def _warnings(rows: Rows, basis: Basis, terms: tuple[Term, ...], data: tuple[Arr
     return tuple(warnings)
 
 
-def _notes(rows: Rows, basis: Basis, terms: tuple[Term, ...], inputs: tuple[Array, ...]) -> tuple[str, ...]:
-    notes = [rows.summary()] if rows.left_out_count else []
-    notes += basis.target.column.notes
-    for position, (variable, values) in enumerate(zip(basis.features, inputs, strict=True)):
+def _notes(rows: Rows, target: Variable, features: tuple[Variable, ...]) -> tuple[str, ...]:
+    notes = [rows.summary(), *target.column.notes]
+    for variable in features:
         column = variable.column
         notes += column.notes
-        if column.kind is Kind.DATE:
-            notes.append(f"{quoted(column.name)} is counted in days from {column.spelled(variable.origin)}.")
-        elif column.kind is Kind.TEXT:
-            first = int(values.min())
-            if all(t.level != first for t in terms if t.feature == position):
-                notes.append(f"The baseline of {quoted(column.name)} is {quoted(column.levels[first])}.")
-    return (*notes, *rows.table.notes)
+        if variable.is_time:
+            notes.append(f"{quoted(column.name)} is counted in {variable.time_unit}s from {column.spelled(variable.origin)}.")
+    return (*filter(None, notes), *rows.table.notes)

@@ -65,7 +65,7 @@ def factorise(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | 
         for start, part in zip(starts, spread(triangle, starts), strict=True):
             progress.report("Fitting", start / len(y))
             factor = absorb(factor, part)
-    return _positive(factor) / float(np.sqrt(len(y) if weights is None else weights.sum()))
+    return positive(factor) / float(np.sqrt(len(y) if weights is None else weights.sum()))
 
 
 @contextmanager
@@ -97,9 +97,9 @@ def drop_redundant(factor: Array, rounding: Array) -> tuple[Array, list[int]]:
         else:
             factor = qr_delete(np.eye(len(factor)), factor, j, which="col")[1][:-1]
             del kept[j]
-    return _positive(factor), kept
+    return positive(factor), kept
 
 
-def _positive(factor: Array) -> Array:
+def positive(factor: Array) -> Array:
     signed: Array = np.triu(factor) * np.where(np.diag(factor) < 0, -1.0, 1.0)[:, None]
     return signed

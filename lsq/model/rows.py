@@ -1,5 +1,6 @@
 """Which rows a model can use, and why it leaves the others out."""
 
+from lsq.model.formulas import passing
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -7,9 +8,12 @@ from itertools import islice
 import numpy as np
 
 from lsq.base import Array, Indices, InputError
-from lsq.data.table import Column, Table
+from lsq.data.table import Column, Kind, Table
 from lsq.model.spec import Model, Weighting
 from lsq.wording import count, listing, number, quoted
+
+
+_NO_ROWS = np.zeros(0, dtype=int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +21,9 @@ class Rows:
     table: Table
     model: Model
     kept: Indices | slice
-    dropped: Indices
+    dropped: Indices  # for any reason
+    filtered: Indices
+    held: Indices  # out, for testing
 
     def __len__(self) -> int:
         return len(self.table) - len(self.dropped)
@@ -30,21 +36,38 @@ class Rows:
     def left_out_count(self) -> int:
         return len(self.dropped) + len(self.table.skipped)
 
-    def left_out(self, most: int | None = None) -> list[tuple[int, str]]:
-        """(line, reason), in the file's order."""
+    @property
+    def counts(self) -> dict[str, int]:
+        """Of the rows that are not used, by why."""
+        chosen = {"filtered out": len(self.filtered), "held out": len(self.held)}
+        counts = {"left out": self.left_out_count - sum(chosen.values()), **chosen}
+        return {why: amount for why, amount in counts.items() if amount}
+
+    def left_out(self, most: int | None = None, one_by_one: bool = False) -> list[tuple[int, str]]:
+        """(line, reason), in the file's order. `one_by_one` omits the filtered and the held-out rows."""
         columns = used_columns(self.table, self.model)
-        own = [(int(self.table.lines[row]), self._reason(row, columns)) for row in self.dropped[:most].tolist()]
+        wholesale = {"filtered out": self.filtered, "held out for testing": self.held}
+        own = [] if one_by_one else [(line, why) for why, rows in wholesale.items() for line in self.table.lines[rows[:most]].tolist()]
+        single = np.setdiff1d(self.dropped, np.concatenate(list(wholesale.values())), assume_unique=True)
+        own += [(int(self.table.lines[row]), self._reason(row, columns)) for row in single[:most].tolist()]
         return sorted([*own, *islice(self.table.skipped.items(), most)])[:most]
 
     def summary(self) -> str:
-        first = [f"line {line} ({reason})" for line, reason in self.left_out(3)]
-        more = [f"{self.left_out_count - 3:,} more"] if self.left_out_count > 3 else []
-        return f"{count(self.left_out_count, 'row')} left out: {listing(first + more)}."
+        sentences = []
+        if amount := self.counts.get("left out"):
+            first = [f"line {line} ({reason})" for line, reason in self.left_out(3, one_by_one=True)]
+            more = [f"{amount - 3:,} more"] if amount > 3 else []
+            sentences.append(f"{count(amount, 'row')} left out: {listing(first + more)}.")
+        if len(self.filtered):
+            sentences.append(f"{count(len(self.filtered), 'row')} filtered out by {quoted(self.model.where)}.")
+        if len(self.held):
+            sentences.append(f"{count(len(self.held), 'row')} held out for testing.")
+        return " ".join(sentences)
 
     def main_reason(self) -> str:
         """The commonest among the first thousand, with the cells' own text set aside."""
         kinds: dict[str, list[tuple[int, str]]] = {}
-        for line, reason in self.left_out(1000):
+        for line, reason in self.left_out(1000, one_by_one=True):
             kinds.setdefault(re.sub(r"(?<= )“.*”|[\d.]+", "", reason), []).append((line, reason))
         line, reason = max(kinds.values(), key=len)[0]
         return f"The usual reason is as on line {line}: {reason}."
@@ -64,12 +87,13 @@ def why_unusable(column: Column, row: int, logged: bool) -> str | None:
 
 
 def used_columns(table: Table, model: Model) -> list[Column]:
-    names = [model.target, *model.features, *([model.weights] if model.weights else [])]
-    return [table.column(name) for name in names]
+    return [table.column(name) for name in (model.target, *model.features, model.by, model.weights) if name]
 
 
 def select_rows(table: Table, model: Model) -> Rows:
     unusable = np.isin(table.lines, list(model.excluded)) if model.excluded else np.zeros(len(table), bool)
+    filtered = np.flatnonzero(~passing(table, model.where)) if model.where.strip() else _NO_ROWS
+    unusable[filtered] = True
     for column in used_columns(table, model):
         if not np.isfinite(column.extent).all():
             unusable |= ~np.isfinite(column.values)
@@ -79,8 +103,20 @@ def select_rows(table: Table, model: Model) -> Rows:
         column = table.column(model.weights)
         _check_weights(column, np.where(unusable, 1, column.values), table.lines, model.weighting)
         unusable |= column.values == 0
+    held = _held_out(table, model, np.flatnonzero(~unusable)) if model.holdout else _NO_ROWS
+    unusable[held] = True
     dropped = np.flatnonzero(unusable)
-    return Rows(table, model, np.flatnonzero(~unusable) if len(dropped) else slice(None), dropped)
+    return Rows(table, model, np.flatnonzero(~unusable) if len(dropped) else slice(None), dropped, filtered, held)
+
+
+def _held_out(table: Table, model: Model, usable: Indices) -> Indices:
+    """Over time they are the latest, since a fit is then used to look ahead."""
+    dates = [column for column in map(table.column, model.features) if column.kind is Kind.DATE]
+    if dates:
+        order = np.argsort(-dates[0].values[usable], kind="stable")
+    else:
+        order = np.random.default_rng(int(model.seed)).permutation(len(usable))
+    return np.sort(usable[order[: max(round(model.holdout * len(usable)), 1)]])
 
 
 def _check_weights(column: Column, values: Array, lines: Indices, weighting: Weighting) -> None:

@@ -7,7 +7,7 @@ So any step of any rate can be reached without taking the ones before it.
 import numpy as np
 
 from lsq.base import Array, Mask
-from lsq.solvers.coordinates import TOLERANCE
+from lsq.solvers.space import TOLERANCE
 from lsq.solvers.plan import Plan, Run, kept_steps
 
 _FOREVER = 2.0**62
@@ -16,7 +16,8 @@ _FOREVER = 2.0**62
 def _opening_errors(plan: Plan) -> Array:
     """The start's offset from the minimum along each direction, from its residuals."""
     left, values, _ = plan.objective.directions
-    space = plan.objective.space
+    space = plan.objective.bowl
+    assert space
     return (space.factor @ plan.start - space.projected) @ left / values
 
 

@@ -1,4 +1,4 @@
-"""The coordinates that a descent runs in, and what it means to have arrived."""
+"""The space of a linear model, where the QR factor gives the cost without the rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,22 +7,19 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from lsq.base import Array, Indices, Mask
-from lsq.model.problem import Problem
+from lsq.model.linear import LinearProblem
+from lsq.solvers.space import Pull, Space
 from lsq.solvers.exact import least_squares
 
-TOLERANCE = 1e-7  # relative, in every coefficient
-
-
 @dataclass(frozen=True, eq=False)
-class Coordinates:
+class Coordinates(Space):
     """Parameters are the file's coefficients or, if `scaled`, those of the standardised columns."""
 
-    problem: Problem
-    scaled: bool
+    problem: LinearProblem
 
     @cached_property
     def means(self) -> Array:
-        means: Array = self.problem.factor[0, :-1] / self.problem.factor[0, 0] * self.problem.basis.intercept
+        means: Array = self.problem.data_factor[0, :-1] / self.problem.data_factor[0, 0] * self.problem.basis.intercept
         means[0] = 0
         return means
 
@@ -30,7 +27,7 @@ class Coordinates:
     def spreads(self) -> Array:
         """Standard deviations; root mean squares without an intercept, where nothing may be centred."""
         first = int(self.problem.basis.intercept)
-        spreads: Array = np.linalg.norm(self.problem.factor[first:, :-1], axis=0)
+        spreads: Array = np.linalg.norm(self.problem.data_factor[first:, :-1], axis=0)
         spreads[:first] = 1
         return spreads
 
@@ -78,12 +75,34 @@ class Coordinates:
         with np.errstate(over="ignore", invalid="ignore"):
             return (parameters - self.problem.basis.offset) @ self.to_basis.T
 
+    def moved(self, moves: Array) -> Array:
+        return moves @ self.to_basis.T
+
     def coefficients(self, parameters: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             return parameters @ self.to_file.T
 
     def design(self, rows: Indices | slice = slice(None)) -> Array:
         return self.problem.design(rows) @ self.to_basis
+
+    def predict(self, parameters: Array, design: Array) -> Array:
+        return parameters @ design.T
+
+    def jacobian(self, parameters: Array, design: Array) -> Array:
+        return design
+
+    def pulled(self, parameters: Array, design: Array, pull: Pull) -> Array:
+        return pull(parameters @ design.T) @ design
+
+    def newton_move(self, parameters: Array, design: Array, shares: Array, half_gradient: Array) -> Array:
+        half_way = solve_triangular(self.factor, half_gradient.T, trans="T", check_finite=False)
+        move: Array = solve_triangular(self.factor, half_way, check_finite=False).T
+        return move
+
+    @cached_property
+    def penalty(self) -> Array:
+        """Ridge adds |penalty @ parameters|² to the mean squared error."""
+        return self.problem.penalty @ self.to_basis
 
     def mean_square(self, parameters: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -101,19 +120,3 @@ class Coordinates:
         sizes: Array = np.abs(scaled.to_file) @ floor
         return sizes
 
-    def gaps(self, errors: Array, optimum: Array) -> Array:
-        """Errors in the parameters, as each coefficient's error relative to its size at the optimum."""
-        sizes = np.maximum(np.abs(self.coefficients(optimum)), self.negligible / TOLERANCE)
-        with np.errstate(over="ignore", invalid="ignore"):
-            gaps: Array = np.abs(self.coefficients(errors)) / sizes
-            return gaps
-
-    def distance(self, errors: Array, optimum: Array) -> Array:
-        worst: Array = self.gaps(errors, optimum).max(axis=-1)
-        return worst
-
-    def is_within(self, errors: Array, optimum: Array, tolerance: float) -> Mask:
-        """Allows for the rounding of both the errors and the optimum."""
-        allowed = 1.001 * tolerance * np.abs(self.coefficients(optimum)) + 2 * self.negligible
-        within: Mask = np.all(np.abs(self.coefficients(errors)) <= allowed, axis=-1)
-        return within

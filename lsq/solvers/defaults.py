@@ -1,5 +1,9 @@
 """The start, the rate and the number of steps when the user gives none."""
 
+from dataclasses import replace
+from lsq.model.nonlinear import as_curve
+from lsq.solvers.rough import rough_start
+from lsq.solvers.stepping import walk
 import numpy as np
 
 from lsq.base import MAX_STEPS, Array
@@ -16,7 +20,8 @@ _NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise sh
 def default_start(objective: Objective) -> Array:
     space, loss = objective.space, objective.loss
     if loss.quadratic:
-        return np.zeros(objective.problem.size)
+        problem = objective.problem
+        return np.zeros(problem.size) if problem.is_linear else space.from_solution(rough_start(as_curve(problem)))
     # Far from the data, a robust loss has a weak gradient or none.
     robust = space.from_solution(best_solution(objective.problem, Absolute()))
     pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
@@ -24,6 +29,25 @@ def default_start(objective: Objective) -> Array:
 
 
 def default_rate(plan: Plan) -> float:
+    def choose() -> float:
+        rate = _from_curvature(plan)
+        return rate if plan.objective.problem.is_linear else _tried_out(plan, rate)
+
+    return plan.once("default rate", choose)
+
+
+def _tried_out(plan: Plan, rate: float) -> float:
+    """A curve's cost can be far steeper on the way than at its minimum, so the first steps are tried."""
+    trial = replace(plan, objective=plan.objective.sampled(500), steps=150, until_converged=False, decay=1.0)
+    rates = np.array([rounded_down(rate / 2**k, 2) for k in (*range(8), *range(8, 60, 4))])
+    for run in walk(trial, rates, np.arange(trial.steps + 1)):
+        costs = trial.objective.cost(run.parameters)
+        if not run.overflowed and costs.max() <= costs[0] * (1.5 if plan.batch_size else 1 + 1e-9):
+            return run.rate
+    return float(rates[0])
+
+
+def _from_curvature(plan: Plan) -> float:
     objective = plan.objective
     steepest, flattest = objective.curvatures[[0, -1]].tolist()
     miss = _typical_miss(plan)
@@ -54,16 +78,17 @@ def _plain_rate(plan: Plan) -> float:
         return rate
     # Batch noise adds about rate × trace(Hessian) / (2 × batch size) of the minimum to the loss.
     design, _, shares = objective.batch(slice(None, None, len(objective.problem.y) // 5000 + 1))
+    design = objective.space.jacobian(plan.start, design)
     heaviest_row = 2 * objective.multiplier * float(np.max(shares * np.sum(design**2, axis=1)))
     return min(rate, plan.batch_size * min(2 * _NOISE_LEFT / float(objective.curvatures.sum()), 1 / heaviest_row))
 
 
 def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
     """The most for a run that goes on until it settles; the length of a noisy or a decaying one, which cannot."""
-    objective, quadratic = plan.objective, plan.objective.loss.quadratic
+    objective, quadratic = plan.objective, plan.objective.bowl is not None
     steepest, flattest = objective.curvatures[[0, -1]].tolist()
     if plan.batch_size:
-        floor = max(objective.problem.least_error, 1e-12 * plan.opening_error)
+        floor = max(objective.problem.linearised(None).least_error, 1e-12 * plan.opening_error)
         shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
         steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
         least = 2000 if plan.optimizer.fixed_stride else 200
@@ -71,4 +96,6 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
     if decays:
         # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
         return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000
+    if not objective.problem.is_linear:
+        return int(rounded_down(float(np.clip(2e8 / len(objective.problem.y), 200, 10_000)), 1))
     return MAX_STEPS if plan.has_closed_form else 50_000 if quadratic else 10_000

@@ -13,6 +13,7 @@ def descend(
     rate: float | Array,
     optimizer: Optimizer,
     decay: float = 1.0,
+    limits: tuple[Array, Array] | None = None,
 ) -> Iterator[Array]:
     """Yields the parameters after each step, for as long as the caller asks for more.
 
@@ -25,5 +26,7 @@ def descend(
         # For plain descent the direction is the gradient itself.
         direction, memory = optimizer.update(gradient, memory, step)
         parameters = parameters - rate * direction
+        if limits:
+            parameters = parameters.clip(*limits)
         rate = rate * decay
         yield parameters

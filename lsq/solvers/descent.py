@@ -9,13 +9,14 @@ from lsq.base import MAX_STEPS, InputError
 from lsq.model.problem import Problem
 from lsq.settings import Settings, setting
 from lsq.solvers.contraction import leap, steps_needed
-from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.curve_space import space_for
+from lsq.model.parameters import read_start
 from lsq.solvers.defaults import default_rate, default_start, default_steps
 from lsq.solvers.losses import LOSSES
 from lsq.solvers.objective import Objective
 from lsq.solvers.optimizers import OPTIMIZERS
 from lsq.solvers.plan import Plan, Run, kept_steps
-from lsq.solvers.result import Fit, Outcome, Pace, Solver, Trace, Verdict
+from lsq.solvers.result import Fit, Outcome, Pace, Solver, Status, Trace, Verdict
 from lsq.solvers.robust import tuned
 from lsq.solvers.stepping import walk
 from lsq.solvers.verdict import judge
@@ -44,13 +45,15 @@ class Descent(Settings, Solver):
 
     rate: float | None = setting(None, "Learning rate", "default: chosen from the data", "R")
     steps: int | None = setting(None, "Steps", "default: until it converges", "N")
-    start: tuple[float, ...] | None = setting(None, "Start", "in the file's units, intercept first", "B0,B1")
+    start: tuple[float | str, ...] | None = setting(
+        None, "Start", "in the file's units, intercept first; for a curve, as in a=1,tau=2", "B0,B1", read=read_start
+    )
     scale: bool = setting(True, "Scale features", "descend on standardised features")
     cost: Cost = setting(Cost.MSE, "Cost")
     optimizer: str = setting("plain", "Optimizer", choices=OPTIMIZERS)
+    beta: float = setting(0.9, "Momentum (β)", "the share of its speed that momentum keeps; default: 0.9", "B")
     loss: str = setting("squared", "Loss", choices=LOSSES)
     batch_size: int | None = setting(None, "Rows in each step", "default: all", "N")
-    seed: int = setting(0, "Shuffle seed", metavar="N")
     decay: bool = setting(False, "Let the rate decay", "let the rate fall over the run")
 
     def __post_init__(self) -> None:
@@ -61,28 +64,27 @@ class Descent(Settings, Solver):
             raise InputError(f"The number of steps must be a whole number from 0 to {MAX_STEPS:,}.")
         if self.batch_size is not None and (self.batch_size < 1 or self.batch_size % 1):
             raise InputError("The batch size must be a whole number, 1 or more.")
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}.")
-        if not all(abs(value) < 1e100 for value in self.start or ()):
-            raise InputError("The start must be ordinary numbers, below 1e100.")
+        if not 0 <= self.beta < 1:
+            raise InputError("Momentum's β must be at least 0 and below 1.")
+        if not all(isinstance(value, str) or abs(value) < 1e300 for value in self.start or ()):
+            raise InputError("The start must be ordinary numbers, below 1e300.")
 
     @property
     def standardises(self) -> bool:
         return self.scale
 
-    def check_start(self, problem: Problem) -> None:
-        if self.start is not None and len(self.start) != problem.size:
-            raise InputError(f"The start needs one number each for {listing(map(quoted, problem.names))}.")
-
     def plan(self, problem: Problem) -> Plan:
-        self.check_start(problem)
-        space, loss = Coordinates(problem, self.scale), tuned(LOSSES[self.loss], problem)
+        if problem.model.ridge and not LOSSES[self.loss].quadratic:
+            raise InputError("Ridge adds to squared loss. With another loss, set the ridge to 0.")
+        given = None if self.start is None else problem.start_from(self.start)
+        space, loss = space_for(problem, self.scale), tuned(LOSSES[self.loss], problem)
         objective = Objective(space, loss, self.cost.multiplier)
-        optimizer = OPTIMIZERS[self.optimizer].suited_to(problem.magnitude)
-        start = default_start(objective) if self.start is None else space.from_coefficients(np.array(self.start, float))
+        optimizer = OPTIMIZERS[self.optimizer].suited_to(problem.magnitude, self.beta)
+        start = default_start(objective) if given is None else space.from_coefficients(given)
+        if not np.isfinite(space.mean_square(start)):
+            raise InputError("At this start the predictions are undefined, or too large to compute with.")
         batch_size = int(self.batch_size) if self.batch_size and self.batch_size < len(problem.y) else None
-        plan = Plan(objective, optimizer, start, 0, self.steps is None, batch_size, self.seed)
-
+        plan = Plan(objective, optimizer, start, 0, self.steps is None, batch_size, int(problem.model.seed))
         # At a steady rate these runs may never settle, so an open-ended one always decays.
         restless = not loss.smooth or (optimizer.fixed_stride and not plan.is_exact)
         decays = self.decay or (plan.until_converged and restless)
@@ -104,7 +106,7 @@ class Descent(Settings, Solver):
             self,
             verdict,
             objective.space.solution(end),
-            objective.space.coefficients(end),
+            objective.space.coefficients(end) if objective.problem.is_linear else objective.space.solution(end),
             trace,
             plan,
             run.rate,
@@ -123,22 +125,30 @@ class Descent(Settings, Solver):
             ]
             loop, rows = [f"rows = order[step * {size} : (step + 1) * {size}]"], "[rows]"
         half = "" if plan.objective.multiplier == 1 else " / 2"
+        if fit.problem.is_linear:
+            predicted, jacobian = f"X{rows} @ theta", f"X{rows}"
+        else:
+            setup.append(f"unit = np.array({plan.objective.space.coefficients(np.ones(len(plan.start))).tolist()})")
+            predicted, jacobian = f"predict(theta * unit, data{rows})", f"(jacobian(theta * unit, data{rows}) * unit)"
         loop += [
-            f"r = X{rows} @ theta - y{rows}",
+            f"r = {predicted} - y{rows}",
             f"slopes = {plan.objective.loss.script()}  # of the loss at each row",
-            f"gradient = X{rows}.T @ (w{rows} * slopes) / len(r){half}",
+            f"gradient = {jacobian}.T @ (w{rows} * slopes) / len(r){half}",
+            *([f"gradient = gradient + 2 * P.T @ P @ theta{half}"] if fit.problem.model.ridge else []),
             *update,
             "theta = theta - rate * direction",
+            *(["theta = theta.clip(low / unit, high / unit)"] if plan.objective.space.limits else []),
         ]
         if plan.decay < 1:
             loop.append(f"rate = rate * {plan.decay!r}")
-        return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop)]
+        after = [] if fit.problem.is_linear else ["theta = theta * unit"]
+        return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop), *after]
 
 
 def _run(plan: Plan, rate: float) -> Run:
     rates = np.array([rate])
     # Each recorded loss costs a pass over the rows, unless the loss is squared.
-    whole = int(np.clip(5e7 // max(plan.objective.rows_per_pass, 1), 20, _WHOLE_STEPS))
+    whole = int(np.clip((5e7 if plan.objective.problem.is_linear else 5e6) // max(plan.objective.rows_per_pass, 1), 20, _WHOLE_STEPS))
     if not plan.has_closed_form:
         return walk(plan, rates, kept_steps(plan.steps, whole))[0]
     needed = steps_needed(plan, rates)
@@ -150,7 +160,7 @@ def _run(plan: Plan, rate: float) -> Run:
 def _why_no_errors(plan: Plan, verdict: Verdict) -> str:
     if verdict.outcome is Outcome.DIVERGED:
         return "it diverged"
-    if verdict.outcome not in (Outcome.MINIMUM, Outcome.LOCAL_MINIMUM):
+    if verdict.status is not Status.OK:
         return "it has not converged"
     loss = plan.objective.loss
     return "" if loss.smooth else f"the {loss.label} loss has no curvature to take them from"

@@ -1,5 +1,6 @@
 """Ordinary least squares by QR, refined in double-double where that changes a digit that matters."""
 
+from lsq.model.linear import LinearProblem, as_linear
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -23,18 +24,23 @@ class Ols(Solver):
 
     def solve(self, problem: Problem) -> Fit:
         verdict = Verdict(Outcome.MINIMUM, "Solved directly.", "OLS finds the lowest point by algebra, with no steps.")
-        return Fit(problem, self, verdict, *least_squares(problem))
+        return Fit(problem, self, verdict, *least_squares(as_linear(problem)))
 
     def script(self, fit: Fit) -> list[str]:
+        if fit.problem.model.ridge:
+            return [
+                "root = np.sqrt(w / w.sum())",
+                "theta = np.linalg.lstsq(np.vstack([X * root[:, None], P]), np.r_[y * root, 0 * P[0]], rcond=1e-15)[0]",
+            ]
         return ["theta = np.linalg.lstsq(X * np.sqrt(w)[:, None], y * np.sqrt(w), rcond=1e-15)[0]"]
 
 
-def least_squares(problem: Problem) -> tuple[Array, Array]:
+def least_squares(problem: LinearProblem) -> tuple[Array, Array]:
     """The solution, and the coefficients in the file's units."""
     return problem.once("least squares", lambda: _solve(problem))
 
 
-def _solve(problem: Problem) -> tuple[Array, Array]:
+def _solve(problem: LinearProblem) -> tuple[Array, Array]:
     triangle = problem.factor[:-1, :-1]
     lengths = np.linalg.norm(triangle, axis=0)
     first = solve_triangular(triangle, problem.factor[:-1, -1])
@@ -54,7 +60,7 @@ def _solve(problem: Problem) -> tuple[Array, Array]:
     return solution[0], _expand(problem, solution, lengths)
 
 
-def _rounding_matters(problem: Problem, solution: Array, lengths: Array) -> bool:
+def _rounding_matters(problem: LinearProblem, solution: Array, lengths: Array) -> bool:
     """Whether QR's error may reach a coefficient's 12th digit, and a billionth of its standard error."""
     reach = np.linalg.norm(problem.basis.expansion @ problem.whitening, axis=1)
     condition = np.linalg.norm(problem.whitening * lengths[:, None], axis=1).max()
@@ -66,7 +72,7 @@ def _rounding_matters(problem: Problem, solution: Array, lengths: Array) -> bool
     return bool(np.any(error > allowed))
 
 
-def _exact_gradient(problem: Problem, solution: dd.Pair) -> Array:
+def _exact_gradient(problem: LinearProblem, solution: dd.Pair) -> Array:
     """The weighted mean of design × residual, with the powers and the residuals carried in pairs."""
     gradient: dd.Pair = (np.zeros(problem.size), np.zeros(problem.size))
     for rows in row_blocks(len(problem.y), 32 * problem.size, "Refining the fit"):
@@ -77,11 +83,11 @@ def _exact_gradient(problem: Problem, solution: dd.Pair) -> Array:
             residuals = dd.multiply(residuals, (problem.weights[rows], 0.0))
         products = dd.multiply((high, low), (residuals[0][:, None], residuals[1][:, None]))
         gradient = dd.add(gradient, dd.total(products))
-    mean: Array = gradient[0] / problem.total_weight
+    mean: Array = gradient[0] / problem.total_weight - problem.penalty @ solution[0] @ problem.penalty
     return mean
 
 
-def _exact_design(problem: Problem, rows: slice) -> dd.Pair:
+def _exact_design(problem: LinearProblem, rows: slice) -> dd.Pair:
     basis = problem.basis
     high = problem.design(rows)
     low = np.zeros_like(high)
@@ -92,11 +98,12 @@ def _exact_design(problem: Problem, rows: slice) -> dd.Pair:
             column = centred if basis.intercept else (x, 0.0)
             for _ in range(term.power - 1):
                 column = dd.multiply(column, (centred[0] / feature.scale, centred[1] / feature.scale))
-            high[:, j], low[:, j] = dd.exact_sum(*column)
+            inside = problem.inputs[term.group[0]][rows] == term.group[1] if term.group else 1
+            high[:, j], low[:, j] = (part * inside for part in dd.exact_sum(*column))
     return high, low
 
 
-def _expand(problem: Problem, solution: dd.Pair, lengths: Array) -> Array:
+def _expand(problem: LinearProblem, solution: dd.Pair, lengths: Array) -> Array:
     """Into the file's units in exact fractions, since the terms of the expansion cancel heavily."""
     parts = [Fraction(high) + Fraction(low) for high, low in zip(*solution, strict=True)]
     sums = [Fraction(level) for level in problem.basis.offset]

@@ -42,6 +42,10 @@ class Loss(ABC):
     def script(self) -> str:
         """The slope at `r`, in Python."""
 
+    @abstractmethod
+    def formula(self) -> str:
+        """Its value at r, in the formula language, for the browser to compute."""
+
     def minimise(self, columns: Array, y: Array, shares: Array, start: Array) -> Array:
         """The minimum nearest `start`, found without descent. The columns are orthogonal."""
         return reweighted(self.value, self.slope, columns, y, shares, start)
@@ -67,6 +71,9 @@ class Squared(Loss):
     def script(self) -> str:
         return "2 * r"
 
+    def formula(self) -> str:
+        return "r^2"
+
 
 @dataclass(frozen=True)
 class Absolute(Loss):
@@ -87,6 +94,9 @@ class Absolute(Loss):
 
     def script(self) -> str:
         return "np.sign(r)"
+
+    def formula(self) -> str:
+        return "abs(r)"
 
     def minimise(self, columns: Array, y: Array, shares: Array, start: Array) -> Array:
         return least_absolute(columns, y, shares, start)
@@ -112,6 +122,9 @@ class Huber(Loss):
 
     def script(self) -> str:
         return f"2 * np.clip(r, -{self.threshold!r}, {self.threshold!r})"
+
+    def formula(self) -> str:
+        return f"r^2 - max(abs(r) - {self.threshold!r}, 0)^2"
 
 
 @dataclass(frozen=True)
@@ -144,6 +157,9 @@ class Tukey(Loss):
 
     def script(self) -> str:
         return f"2 * r * (1 - np.minimum((r / {self.threshold!r}) ** 2, 1)) ** 2"
+
+    def formula(self) -> str:
+        return f"{self.threshold**2 / 3!r} * (1 - (1 - min((r / {self.threshold!r})^2, 1))^3)"
 
 
 LOSSES: dict[str, type[Loss]] = {

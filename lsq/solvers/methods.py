@@ -1,8 +1,10 @@
 """The methods by name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from lsq.settings import Settings, setting
+from lsq.solvers.curve_methods import Marquardt, ScipyCurve
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
 from lsq.solvers.recursive import Recursive
@@ -10,29 +12,33 @@ from lsq.solvers.result import Solver
 from lsq.solvers.scikit import Scikit
 
 ONLY_SQUARED = (
-    "OLS, scikit-learn and recursive least squares solve a formula that exists only for squared loss. "
+    "Every method but gradient descent is built on squared loss. "
     "Another loss has to be searched for, step by step, by gradient descent"
 )
 
-METHODS: dict[str, type[Solver]] = {
-    "ols": Ols,
-    "gd": Descent,
-    "sklearn": Scikit,
-    "rls": Recursive,
+METHODS: dict[str, Callable[[Descent, Recursive], Solver]] = {
+    "ols": lambda descent, recursive: Ols(),
+    "gd": lambda descent, recursive: descent,
+    "sklearn": lambda descent, recursive: Scikit(),
+    "rls": lambda descent, recursive: recursive,
+    "lm": lambda descent, recursive: Marquardt(descent.start),
+    "scipy": lambda descent, recursive: ScipyCurve(descent.start),
 }
+# Counterparts stand at the same place.
+FOR_LINES, FOR_CURVES = ("ols", "gd", "sklearn", "rls"), ("lm", "gd", "scipy")
 
 
 @dataclass(frozen=True)
 class Solving(Settings):
     title = "method"
 
-    method: str = setting("ols", "Method", "default: ols", choices=METHODS)
+    method: str = setting("ols", "Method", "default: ols, or lm for a curve", choices=METHODS)
 
     def __post_init__(self) -> None:
         self.check_choices()
 
 
-def solver_for(method: str, *configured: Solver) -> Solver:
-    """The one among `configured` that is this method's; a method without settings needs none."""
-    kind = METHODS[method]
-    return next((solver for solver in configured if isinstance(solver, kind)), None) or kind()
+def suited_method(method: str, is_curve: bool) -> str:
+    """The method itself, or else its counterpart for the other kind of model."""
+    own, other = (FOR_CURVES, FOR_LINES) if is_curve else (FOR_LINES, FOR_CURVES)
+    return method if method in own else dict(zip(other, own, strict=False)).get(method, own[0])

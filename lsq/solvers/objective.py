@@ -1,5 +1,6 @@
 """The cost that a descent goes down, and its gradient. Every method takes a stack of parameter vectors."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,18 +8,21 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from lsq import progress
-from lsq.base import Array, Indices, Mask
+from lsq.base import Array, Indices, InputError, Mask
+from lsq.curves import levenberg_marquardt
+from lsq.model.nonlinear import as_curve, joined
 from lsq.model.problem import Problem
-from lsq.solvers.coordinates import TOLERANCE, Coordinates
+from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.losses import Loss, Squared
 from lsq.solvers.robust import best_solution, nearest_minimum
+from lsq.solvers.space import TOLERANCE, Space
 
 Batch = tuple[Array, Array, Array]  # design, target, weights that average 1
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    space: Coordinates
+    space: Space
     loss: Loss = Squared()
     multiplier: float = 1.0
     sample: Indices | None = None  # only previews have one
@@ -27,10 +31,19 @@ class Objective:
     def problem(self) -> Problem:
         return self.space.problem
 
+    @cached_property
+    def bowl(self) -> Coordinates | None:
+        """The space, if the cost is exactly quadratic in it."""
+        return self.space if isinstance(self.space, Coordinates) and self.loss.quadratic else None
+
+    @property
+    def is_convex(self) -> bool:
+        return self.loss.convex and self.problem.is_linear
+
     @property
     def rows_per_pass(self) -> int:
         """How many rows one evaluation reads."""
-        return 0 if self.loss.quadratic else len(self.problem.y if self.sample is None else self.sample)
+        return 0 if self.bowl else len(self.problem.y if self.sample is None else self.sample)
 
     def sampled(self, most: int) -> "Objective":
         if self.rows_per_pass <= most:
@@ -41,27 +54,36 @@ class Objective:
         return self.space.design(rows), self.problem.y[rows], self.problem.shares(rows)
 
     @cached_property
-    def _all_rows(self) -> Batch:
+    def all_rows(self) -> Batch:
         return self.batch(slice(None) if self.sample is None else self.sample)
 
     def cost(self, parameters: Array) -> Array:
-        if self.loss.quadratic:
-            return self.multiplier * self.space.mean_square(parameters)
-        design, y, shares = self._all_rows
+        if self.bowl:
+            return self.multiplier * self.bowl.mean_square(parameters)
+        design, y, shares = self.all_rows
         stack = parameters.reshape(-1, self.problem.size)
         costs = np.empty(len(stack))
         size = max(2**16 // len(y), 1)
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(stack), size):
-                progress.report("Computing the loss", start / len(stack))
-                costs[start : start + size] = self.loss.value(stack[start : start + size] @ design.T - y) @ shares
+                progress.report("Computing the cost", start / len(stack))
+                residuals = self.space.predict(stack[start : start + size], design) - y
+                costs[start : start + size] = self.loss.value(residuals) @ shares
         return costs.reshape(parameters.shape[:-1]) * (self.multiplier / len(y))
 
     def gradient(self, parameters: Array, batch: Batch | None = None) -> Array:
-        if batch is None and self.loss.quadratic:
-            return (parameters @ self.space.factor.T - self.space.projected) @ self._gradient_factor
-        design, y, shares = batch or self._all_rows
-        return (self.loss.slope(parameters @ design.T - y) * shares) @ design * (self.multiplier / len(y))
+        if batch is None and self.bowl:
+            return (parameters @ self.bowl.factor.T - self.bowl.projected) @ self._gradient_factor
+        design, y, shares = batch or self.all_rows
+        total = self.space.pulled(parameters, design, lambda predicted: self.loss.slope(predicted - y) * shares)
+        gradient = total * (self.multiplier / len(y))
+        return gradient + self.penalty(parameters)[1] if self.problem.model.ridge else gradient
+
+    def penalty(self, parameters: Array) -> tuple[Array, Array]:
+        """Ridge's share of the cost, and of the gradient."""
+        matrix = self.bowl.penalty if self.bowl else np.zeros((0, self.problem.size))
+        sizes = parameters @ matrix.T
+        return self.multiplier * np.sum(sizes**2, axis=-1), 2 * self.multiplier * sizes @ matrix
 
     @cached_property
     def _gradient_factor(self) -> Array:
@@ -71,7 +93,7 @@ class Objective:
     def directions(self) -> tuple[Array, Array, Array]:
         """The singular value decomposition of the factor."""
         left, values, right = np.linalg.svd(self.space.factor)
-        return left, np.maximum(values, 1e-140 * values[0]), right
+        return left, np.maximum(values, max(1e-140 * values[0], 1e-150)), right
 
     @cached_property
     def curvatures(self) -> Array:
@@ -83,10 +105,12 @@ class Objective:
         return bool(self.curvatures[0] > 100 * self.curvatures[-1])
 
     def is_flat(self, parameters: Array) -> bool:
-        """Whether no row pulls at all."""
-        design, y, _ = self._all_rows
+        """Whether no row pulls at all, or some parameter has all but stopped moving the predictions."""
+        design, y, _ = self.all_rows
         with np.errstate(over="ignore", invalid="ignore"):
-            return not self.loss.slope(design @ parameters - y).any()
+            effects = np.linalg.norm(self.space.jacobian(parameters, design), axis=0) / np.sqrt(len(y))
+            has_faded = np.any(effects < 1e-3 * np.linalg.norm(self.space.factor, axis=0))
+            return bool(has_faded or not self.loss.slope(self.space.predict(parameters, design) - y).any())
 
     def settled(self, parameters: Array) -> Mask:
         """Whether a Newton step from here would change no coefficient by more than the tolerance."""
@@ -94,14 +118,14 @@ class Objective:
         if not self.loss.smooth:
             return self.is_at(parameters, self.optimum)  # beside a corner the gradient tells nothing
         stack = parameters.reshape(-1, self.problem.size)
-        if self.loss.quadratic:
-            half_way, tolerance = (stack @ space.factor.T - space.projected).T, TOLERANCE
+        if self.bowl:
+            misses = stack @ space.factor.T - self.bowl.projected
+            moves, tolerance = solve_triangular(space.factor, misses.T, check_finite=False).T, TOLERANCE
         else:
-            gradients = self.gradient(stack).T / (2 * self.multiplier)
-            # The loss is flatter than squares, so the true step is longer.
-            half_way = solve_triangular(space.factor, gradients, trans="T", check_finite=False)
-            tolerance = TOLERANCE / 10
-        moves = solve_triangular(space.factor, half_way, check_finite=False).T.reshape(parameters.shape)
+            design, _, shares = self.all_rows
+            moves = space.newton_move(stack, design, shares, self.gradient(stack) / (2 * self.multiplier))
+            tolerance = TOLERANCE / 10  # the cost may be flatter than squares, so that the true step is longer
+        moves = moves.reshape(parameters.shape)
         return space.distance(moves, parameters - moves) <= tolerance
 
     # What follows knows the answer. It is for judging and drawing a run.
@@ -114,12 +138,22 @@ class Objective:
 
     @cached_property
     def minimum(self) -> float:
-        return self.multiplier * self.problem.least_error if self.loss.quadratic else float(self.cost(self.optimum))
+        return self.multiplier * self.bowl.problem.least_error if self.bowl else float(self.cost(self.optimum))
 
     def nearest_optimum(self, parameters: Array) -> Array:
-        if self.loss.convex:
-            return self.optimum
-        return self.space.from_solution(nearest_minimum(self.problem, self.loss, self.space.solution(parameters)))
+        """The lowest, if there is none near."""
+        with np.errstate(all="ignore"), suppress(InputError):  # a curve may be undefined there
+            if self.is_convex or self.is_at(parameters, self.optimum):
+                return self.optimum
+            solution = self.space.solution(parameters)
+            if not self.loss.quadratic:
+                return self.space.from_solution(nearest_minimum(self.problem, self.loss, solution))
+            curves = as_curve(self.problem)
+            pairs = zip(curves.parts, curves.by_level(solution), strict=True)
+            found = [levenberg_marquardt(curves.curve, *pair, most_steps=60) for pair in pairs]
+            if all(one.diagnosis.at_minimum for one in found):
+                return self.space.from_solution(joined(found))
+        return self.optimum
 
     def is_at(self, parameters: Array, optimum: Array) -> Mask:
         space = self.space

@@ -39,8 +39,8 @@ class Optimizer(ABC):
     fixed_stride: ClassVar[bool] = False  # whether its steps keep their length as the gradient shrinks
 
     @classmethod
-    def suited_to(cls, magnitude: float) -> Self:
-        """For a target of this typical size."""
+    def suited_to(cls, magnitude: float, beta: float) -> Self:
+        """For a target of this typical size. `beta` is the user's choice of momentum."""
         return cls()
 
     @abstractmethod
@@ -98,6 +98,10 @@ class Momentum(Optimizer):
 
     beta: float = 0.9
 
+    @classmethod
+    def suited_to(cls, magnitude: float, beta: float) -> Self:
+        return cls(beta)
+
     def init(self, parameters: Array) -> Memory:
         return (np.zeros_like(parameters),)
 
@@ -133,7 +137,7 @@ class Adam(Optimizer):
     beta2: float = 0.999
 
     @classmethod
-    def suited_to(cls, magnitude: float) -> Self:
+    def suited_to(cls, magnitude: float, beta: float) -> Self:
         return cls(1e-8 * min(magnitude, 1.0))  # the usual 1e-8 would swamp the gradients of a tiny target
 
     def init(self, parameters: Array) -> Memory:

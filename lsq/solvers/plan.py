@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.base import Array, Indices
+from lsq.base import Array, Indices, Remembering
 from lsq.solvers.objective import Objective
 from lsq.solvers.optimizers import Limits, Optimizer
 
@@ -13,7 +13,7 @@ BLOW_UP = 1e8  # an open-ended run stops once its squared error has grown this m
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Remembering):
     objective: Objective
     optimizer: Optimizer
     start: Array
@@ -35,7 +35,7 @@ class Plan:
     @property
     def is_exact(self) -> bool:
         """Whether this is a steady, noiseless run in a bowl: the case that theory covers."""
-        return self.batch_size is None and self.decay == 1 and self.objective.loss.quadratic
+        return self.batch_size is None and self.decay == 1 and self.objective.bowl is not None
 
     @property
     def limits(self) -> Limits | None:
@@ -49,7 +49,8 @@ class Plan:
         """How many steps can be taken by computing about this many residuals."""
         size = len(self.start)
         rows = self.batch_size or self.objective.rows_per_pass or size
-        return min(self.steps, int(work / (runs * rows * (1 + size / 50))))
+        per_row = 1 + size / 50 if self.objective.problem.is_linear else 2 + size
+        return min(self.steps, int(work / (runs * rows * per_row)))
 
 
 @dataclass(frozen=True, eq=False)

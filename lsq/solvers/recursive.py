@@ -1,5 +1,7 @@
 """Recursive least squares in square-root form: the rows are reflected into a triangular factor."""
 
+from lsq.model.linear import as_linear
+from lsq.model.terms import penalised
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -33,8 +35,10 @@ class Recursive(Settings, Solver):
             raise InputError("The forgetting factor must be above 0 and at most 1.")
 
     def solve(self, problem: Problem) -> Fit:
-        rows = len(problem.y)
-        factor: Array = np.zeros((problem.size + 1,) * 2, order="F")
+        problem, rows = as_linear(problem), len(problem.y)
+        factor = penalised(np.zeros((problem.size + 1,) * 2, order="F"), problem.penalty * np.sqrt(problem.total_weight))
+        if self.forgetting < 1 and problem.model.ridge:
+            raise InputError("Forgetting would fade the ridge along with the older rows. Use one or the other.")
         # Between two recorded states the rows enter as one block, which gives the same factor.
         later = np.linspace(0, rows, max(_RECORDED, rows // _LARGEST_BLOCK)).astype(int)
         solutions: dict[int, Array] = {}

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lsq.base import Array, Indices, Remembering
-from lsq.model.problem import Problem
+from lsq.model.problem import Linearised, Problem
 from lsq.solvers.losses import Loss, Squared
-from lsq.wording import equation
+from lsq.model.equation import filled
 
 if TYPE_CHECKING:
     from lsq.solvers.plan import Plan
@@ -25,6 +25,7 @@ class Status(StrEnum):
 
 class Outcome(Enum):
     MINIMUM = auto()
+    LOOSE = auto()  # a minimum, but a parameter is on a bound or is not pinned down
     LOCAL_MINIMUM = auto()
     NEAR = auto()  # as near as the noise of its batches allows
     PLATEAU = auto()
@@ -41,7 +42,7 @@ class Verdict:
 
     @property
     def status(self) -> Status:
-        if self.outcome in (Outcome.MINIMUM, Outcome.LOCAL_MINIMUM):
+        if self.outcome in (Outcome.MINIMUM, Outcome.LOOSE, Outcome.LOCAL_MINIMUM):
             return Status.OK
         return Status.DIVERGED if self.outcome is Outcome.DIVERGED else Status.NOT_CONVERGED
 
@@ -81,7 +82,7 @@ class Solver(ABC):
 
     @abstractmethod
     def script(self, fit: "Fit") -> list[str]:
-        """Python that finds `theta` from the design `X`, the target `y` and the weights `w`."""
+        """Python that finds `theta`. export/script.py says what it can use."""
 
 
 def finite(value: Any) -> float | None:
@@ -99,6 +100,10 @@ class Fit(Remembering):
     plan: "Plan | None" = None
     rate: float | None = None  # that a descent ran at
     why_no_errors: str = ""  # if no standard error or interval is valid for this run
+
+    def __post_init__(self) -> None:
+        if self.problem.model.ridge and not self.why_no_errors:
+            object.__setattr__(self, "why_no_errors", "ridge pulls the coefficients towards zero on purpose")
 
     def __repr__(self) -> str:
         return f"<Fit {self.status.value}: {self.equation}>"
@@ -119,7 +124,11 @@ class Fit(Remembering):
 
     def predict(self, inputs: Sequence[Array]) -> Array:
         """At encoded features, on the scale that the model was fitted on."""
-        return self.problem.basis.predict(self.solution, inputs)
+        return self.problem.predict(self.solution, inputs)
+
+    @cached_property
+    def linearised(self) -> Linearised:
+        return self.problem.linearised(None if self.why_no_errors else self.solution)
 
     @cached_property
     def residuals(self) -> Array:
@@ -132,11 +141,11 @@ class Fit(Remembering):
 
     @property
     def terms(self) -> list[str]:
-        return [term.name for term in self.problem.all_terms]
+        return self.problem.all_names
 
     @property
     def coefficients(self) -> list[float | None]:
-        return self.per_term(self.estimates)
+        return [self.problem.fixed.get(place, value) for place, value in enumerate(self.per_term(self.estimates))]
 
     @property
     def mse(self) -> float | None:
@@ -148,20 +157,18 @@ class Fit(Remembering):
 
     @property
     def equation(self) -> str:
-        basis = self.problem.basis
-        terms = [term.name if term.power else "" for term in basis.terms]
-        return equation(basis.target.name, terms, self.estimates.tolist())
+        return filled(self.problem.template(most=16), self.estimates.tolist())
 
     @property
     def notes(self) -> list[str]:
-        notes = [str(self.verdict)] if self.trace or self.status is not Status.OK else []
+        notes = [str(self.verdict)] if self.trace or self.verdict.outcome is not Outcome.MINIMUM else []
         if not self.problem.variation:
             notes.append("The target is constant, so R² is undefined.")
-        elif not self.problem.basis.intercept:
+        elif not self.problem.model.intercept:
             notes.append("Without an intercept, R² is uncentred: it compares the fit with zero, not the mean.")
         return [*notes, *self.problem.warnings, *self.problem.notes]
 
     def per_term(self, values: Array) -> list[float | None]:
         """Lined up with `terms`: None for a redundant term or an undefined value."""
-        known = dict(zip(self.problem.basis.terms, map(finite, values), strict=True))
-        return [known.get(term) for term in self.problem.all_terms]
+        known = dict(zip(self.problem.places, map(finite, values), strict=True))
+        return [known.get(place) for place in range(len(self.terms))]

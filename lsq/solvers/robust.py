@@ -1,5 +1,7 @@
 """The robust losses on a problem: their thresholds, and the minima that a descent is judged against."""
 
+from lsq.model.linear import as_linear
+from lsq.model.nonlinear import as_curve, joined
 import math
 
 import numpy as np
@@ -20,7 +22,7 @@ def tuned(kind: type[Loss], problem: Problem) -> Loss:
 def best_solution(problem: Problem, loss: Loss) -> Array:
     """Among several minima, the one nearest the least-absolute fit, which outliers move least."""
     if loss.quadratic:
-        return least_squares(problem)[0]
+        return least_squares_solution(problem)
     start = best_solution(problem, Squared() if loss == Absolute() else Absolute())
     return problem.once(loss, lambda: nearest_minimum(problem, loss, start))
 
@@ -40,9 +42,25 @@ def residual_spread(problem: Problem) -> float:
     return problem.once("residual spread", compute)
 
 
+def least_squares_solution(problem: Problem) -> Array:
+    return least_squares(as_linear(problem))[0] if problem.is_linear else joined(as_curve(problem).best)
+
+
 def nearest_minimum(problem: Problem, loss: Loss, start: Array) -> Array:
-    if not problem.least_error:
-        return least_squares(problem)[0]
-    columns = problem.design() @ problem.whitening  # orthogonal, so their normal equations lose nothing
-    y = problem.y - problem.basis.target.centre
-    return problem.whitening @ loss.minimise(columns, y, problem.shares(), solve_triangular(problem.whitening, start))
+    """A curve is taken for linear, solved as such, and linearised again, until it no longer moves."""
+    if not problem.linearised(None).least_error:
+        return least_squares_solution(problem)
+    point, shares, residuals = start, problem.shares(), problem.residuals(start)
+    for _ in range(1 if problem.is_linear else 100):
+        near, cost = problem.linearised(point), shares @ loss.value(residuals)
+        # The whitened columns are orthogonal, so their normal equations lose nothing.
+        move = loss.minimise(near.white(), residuals, shares, np.zeros(near.rank)) if near.rank else np.zeros(0)
+        while np.linalg.norm(move) > 1e-14 * problem.magnitude:
+            trial = np.clip(point + near.whitening @ move, *problem.limits)
+            if shares @ loss.value(after := problem.residuals(trial)) <= cost * (1 + 1e-13):
+                point, residuals = trial, after
+                break
+            move /= 2
+        if np.linalg.norm(move) <= 1e-11 * np.sqrt(np.mean(residuals**2)) + 1e-14 * problem.magnitude:
+            break
+    return point

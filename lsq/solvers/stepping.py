@@ -36,10 +36,10 @@ def _batches(plan: Plan, per_group: int) -> Iterator[Batch | None]:
 def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
     """One run for each rate, recorded at the steps in `keep`. It is quicker to look at many steps at once."""
     objective, starts = plan.objective, np.tile(plan.start, (len(rates), 1))
-    stretch = 250 if objective.loss.quadratic or plan.batch_size else 10
+    stretch = 250 if objective.bowl or plan.batch_size else 10
     stretch = int(np.clip(2_000_000 // (len(plan.start) * max(plan.batch_size or 1, len(rates))), 1, stretch))
     batches = _batches(plan, stretch)
-    path = descend(lambda at: objective.gradient(at, next(batches)), starts, rates[:, None], plan.optimizer, plan.decay)
+    path = descend(lambda at: objective.gradient(at, next(batches)), starts, rates[:, None], plan.optimizer, plan.decay, objective.space.limits)
 
     log = _Log(plan, starts, keep)
     latest = starts
@@ -62,7 +62,8 @@ class _Log:
         self.recorded = np.empty((len(keep), *starts.shape))
         self.recorded[0] = self.finals = starts.copy()
         self.ends = np.zeros(len(starts), dtype=int)
-        self.arrivals = np.where(plan.objective.settled(starts), 0, -1)
+        with np.errstate(all="ignore"):
+            self.arrivals = np.where(plan.objective.settled(starts), 0, -1)
         self.overflowed = np.zeros(len(starts), dtype=bool)
         self.running = (self.arrivals < 0) | (not plan.until_converged)
 

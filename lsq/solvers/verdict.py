@@ -1,5 +1,9 @@
 """How a descent ended, in plain words. The run is over before it is compared with the optimum."""
 
+from dataclasses import replace
+from lsq.curves import Solution, remarks
+from lsq.model.nonlinear import CurveProblem, as_curve, joined
+from lsq.model.problem import Problem
 import math
 
 import numpy as np
@@ -8,20 +12,54 @@ from lsq.base import Array
 from lsq.solvers.defaults import default_rate
 from lsq.solvers.plan import Plan, Run
 from lsq.solvers.result import Outcome, Verdict
-from lsq.wording import count, number, percent, quoted, rounded_down
+from lsq.wording import count, listing, number, percent, quoted, rounded_down
 
 
 def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
     objective, end = plan.objective, run.parameters[-1]
     if diverged := divergence(plan, run, losses):
         return diverged
-    if not objective.loss.convex and objective.is_flat(end) and losses[-1] > objective.minimum:
+    if not objective.is_convex and losses[-1] > 1.001 * objective.minimum and objective.is_flat(end):
         detail = f"Every point is beyond the {objective.loss.label} loss's threshold here, so the surface is flat."
+        if not objective.problem.is_linear:
+            detail = "Here a parameter barely moves the cost, so the gradient cannot bring it back. Start elsewhere."
         return Verdict(Outcome.PLATEAU, "Stuck on a plateau.", detail)
     optimum = objective.nearest_optimum(end)
     with np.errstate(over="ignore", invalid="ignore"):
         arrived = objective.is_at(end, optimum)
-    return _arrived(plan, run, float(losses[-1])) if arrived else _short(plan, run, losses, optimum)
+    if not objective.problem.is_linear:
+        curves = as_curve(objective.problem)
+        if not all(best.diagnosis.at_minimum for best in curves.best) and not (arrived and optimum is not objective.optimum):
+            return of_curve(curves, curves.best, f" in {count(int(run.steps[-1]), 'step')}")
+    return _arrived(plan, run, float(losses[-1]), optimum) if arrived else _short(plan, run, losses, optimum)
+
+
+def of_curve(problem: CurveProblem, found: list[Solution], how: str) -> Verdict:
+    """For least squares, given each level's diagnosis. `how` continues "Converged"."""
+    caveats = " ".join(
+        f"For {quoted(level)}: {remark}" if level else remark
+        for level, one in zip(problem.level_names, found, strict=True)
+        for remark in remarks(one.diagnosis)
+    )
+    cost, lowest = (sum(one.rss for one in own) / problem.total_weight for own in (found, problem.best))
+    is_higher = _is_higher(problem, cost, lowest)
+    better = _better(problem, cost, lowest, joined(problem.best)) if is_higher else ""
+    if not all(one.diagnosis.at_minimum for one in found):
+        return Verdict(Outcome.SHORT, f"Not converged{how}.", f"{caveats} {better}".strip())
+    if is_higher:
+        return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum{how}.", f"{better} {caveats}".strip())
+    if caveats:
+        return Verdict(Outcome.LOOSE, f"Converged{how}, with a caveat.", caveats)
+    return Verdict(Outcome.MINIMUM, f"Converged{how}.", "A search from many other starts found no lower minimum.")
+
+
+def _is_higher(problem: Problem, cost: float, lowest: float) -> bool:
+    return cost > lowest * (1 + 1e-6) + 1e-20 * problem.magnitude**2
+
+
+def _better(problem: Problem, cost: float, lowest: float, coefficients: Array) -> str:
+    where = listing(f"{name} = {number(value, 4)}" for name, value in zip(problem.names, coefficients, strict=True))
+    return f"The cost is {number(cost, 4)} here, and {number(lowest, 4)} at the star: {where}."
 
 
 def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
@@ -32,29 +70,47 @@ def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
             return None
         overflow = f", and the numbers overflow after step {run.steps[-1]:,} (your own code would print “not a number”)"
         detail = f"Each step overshoots further than the last{overflow if run.overflowed else ''}."
-        return Verdict(Outcome.DIVERGED, "Diverged.", f"{detail} Keep the rate under {number(limits.stable, 6)}.")
+        return Verdict(Outcome.DIVERGED, "Diverged.", f"{detail} {steepness(plan)}Keep the rate under {number(limits.stable, 6)}.")
     if not (run.overflowed or _blew_up(plan, run, losses)):
         return None
     usual = default_rate(plan)
     advice = f"lower the rate to about {number(usual)}" if run.rate > usual else "lower the rate"
-    detail = f"The steps overshoot and the loss grows. This kind of run has no exact limit: {advice}."
+    what = "the cost grows" if plan.objective.problem.is_linear else "the cost grows or becomes undefined"
+    detail = f"The steps overshoot and {what}. {steepness(plan)}This kind of run has no exact limit: {advice}."
     return Verdict(Outcome.DIVERGED, "Diverged.", detail)
 
 
-def _arrived(plan: Plan, run: Run, loss: float) -> Verdict:
+def steepness(plan: Plan) -> str:
+    """The term that makes the surface steep, if one does."""
+    space = plan.objective.space
+    sizes = np.linalg.norm(space.factor, axis=0)
+    if space.scaled or sizes.max() < 5:
+        return ""
+    name, size = quoted(space.problem.names[int(sizes.argmax())]), number(sizes.max(), 2)
+    if space.problem.is_linear:
+        return f"{name} has values around {size}, which makes the surface steep. "
+    return f"A unit of {name} moves the curve by about {size}, which makes the surface steep. "
+
+
+def _arrived(plan: Plan, run: Run, loss: float, optimum: Array) -> Verdict:
     objective, taken = plan.objective, int(run.steps[-1])
     steps = taken if run.arrival is None else run.arrival
     headline = f"Converged in {count(steps, 'step')}." if steps else "The start is already at the minimum."
     ran_on = f" It ran on to step {taken:,}, as asked." if steps < taken else ""
-    if objective.loss.quadratic:
-        detail = "Every coefficient has reached the exact least-squares answer."
-    elif objective.loss.convex:
+    if objective.bowl:
+        answer = "ridge" if objective.problem.model.ridge else "least-squares"
+        detail = f"Every coefficient has reached the exact {answer} answer."
+    elif objective.is_convex:
         detail = f"This is the minimum of the {objective.loss.label} loss, not of the squares that OLS minimises."
-    elif loss > objective.minimum * (1 + 1e-6) + 1e-20 * objective.problem.magnitude**2:
-        detail = f"The loss is {number(loss, 4)} here, and {number(objective.minimum, 4)} at the star.{ran_on}"
+    elif _is_higher(objective.problem, loss, objective.minimum):
+        detail = _better(objective.problem, loss, objective.minimum, objective.space.coefficients(objective.optimum)) + ran_on
         return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum after {count(steps, 'step')}.", detail)
+    elif objective.loss.quadratic:
+        curves = as_curve(objective.problem)
+        verdict = of_curve(curves, curves.diagnosed(objective.space.solution(optimum)), f" in {count(steps, 'step')}")
+        return replace(verdict, detail=verdict.detail + ran_on)
     else:
-        detail = f"The {objective.loss.label} loss can have other minima, which another start may find."
+        detail = f"With the {objective.loss.label} loss there can be other minima, which another start may find."
     return Verdict(Outcome.MINIMUM, headline, detail + ran_on)
 
 
@@ -65,13 +121,13 @@ def _short(plan: Plan, run: Run, losses: Array, optimum: Array) -> Verdict:
     where = _worst_coefficient(plan, end, optimum, gaps)
     if excess < 0.05 and plan.batch_size and _is_wandering(run, optimum):
         detail = (
-            f"The loss is within {_at_most(excess)} of its minimum; {where}. Each step sees only "
+            f"The cost is within {_at_most(excess)} of its minimum; {where}. Each step sees only "
             f"{count(plan.batch_size, 'row')}, so noise keeps the path jittering around the optimum."
         )
         return Verdict(Outcome.NEAR, f"Near the optimum after {steps}.", detail)
 
     looks_done = excess < 0.1 and gaps.max() > 0.001
-    flat = f", although the loss is within {_at_most(excess)} of its minimum" if looks_done else ""
+    flat = f", although the cost is within {_at_most(excess)} of its minimum" if looks_done else ""
     detail = f"{where[0].upper()}{where[1:]}{flat}. {_outlook(plan, run)}"
     return Verdict(Outcome.SHORT, f"Not converged after {steps}.", detail.strip())
 
@@ -84,7 +140,9 @@ def _outlook(plan: Plan, run: Run) -> str:
     elif run.forecast is not None and run.forecast > run.steps[-1]:
         sentences.append(f"It would take about {_roughly(run.forecast)} steps.")
     if plan.until_converged and plan.objective.space.scaled and plan.objective.is_narrow:
-        sentences.append("The terms are nearly collinear, so descent crawls along a valley; OLS has no such trouble.")
+        linear = "The terms are nearly collinear, so descent crawls along a valley; OLS has no such trouble."
+        curved = "Descent crawls along a narrow valley; Levenberg-Marquardt has no such trouble."
+        sentences.append(linear if plan.objective.problem.is_linear else curved)
     return " ".join(sentences)
 
 
@@ -103,8 +161,9 @@ def _is_wandering(run: Run, optimum: Array) -> bool:
 def _worst_coefficient(plan: Plan, end: Array, optimum: Array, gaps: Array) -> str:
     space = plan.objective.space
     worst = int(gaps.argmax())
-    term = space.problem.basis.terms[worst]
-    name = f"the coefficient of {quoted(term.name)}" if term.power else "the intercept"
+    name = quoted(space.problem.names[worst])
+    if space.problem.is_linear:
+        name = "the intercept" if worst == 0 and space.problem.model.intercept else f"the coefficient of {name}"
     if gaps[worst] < 0.001:
         return f"{name} is still {percent(gaps[worst])} from the optimum"
     actual, best = space.coefficients(np.array([end, optimum]))[:, worst]

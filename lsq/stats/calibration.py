@@ -1,59 +1,110 @@
-"""From readings of y back to x, on a straight line."""
+"""From readings of y back to x, wherever the fit only rises or only falls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from lsq.base import InputError
+from lsq.base import Array, InputError
+from lsq.model.problem import Problem
 from lsq.stats.inference import Inference
-from lsq.stats.prediction import weights_at
+from lsq.stats.prediction import bands, weights_at
+from lsq.wording import listing, quoted
+
+MOST_SAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    readings: tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """In the feature's own units. The bounds are NaN where no interval exists; `note` says why."""
+    """In the feature's own units. A value is NaN where none exists; `note` says why."""
 
-    estimate: float
-    lower: float
-    upper: float
+    sample: Sample
+    estimate: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
     note: str = ""
 
 
-def calibrate(inference: Inference, readings: Sequence[float]) -> Calibration:
-    """Fieller's interval for one sample read several times: every x whose band holds the mean reading."""
-    problem = inference.problem
-    basis, feature = problem.basis, problem.basis.line_feature
-    if feature is None:
-        raise InputError("Calibration needs a straight line: one numeric feature, at degree 1.")
-    if not len(readings) or (basis.target.log and min(readings) <= 0):
-        raise InputError("Give one or more readings, above zero if the target is logged.")
-    solution = inference.fit.solution
-    slope, centre = solution[-1], feature.centre if basis.intercept else 0.0
-    rise = basis.target.encode(np.array(readings, dtype=float)).mean() - basis.target.centre
-    rise -= solution[0] if basis.intercept else 0
-    if not 0 < abs(slope) < 1e150:
-        return Calibration(np.nan, np.nan, np.nan, "The line is flat or upright, so a reading says nothing about x.")
+def why_not(problem: Problem) -> str:
+    if len(problem.features) == 1 and problem.axis is not None:
+        return ""
+    return "Calibration needs a model of one numeric feature, with no category, groups or season."
 
-    estimate = centre + rise / slope
-    weight = weights_at(problem, [np.array([estimate])])[0]
-    covariance = np.zeros((2, 2))  # of the level at the centre, and of the slope
-    covariance[-problem.size :, -problem.size :] = problem.whitening @ inference.white_covariance @ problem.whitening.T
-    covariance[0, 0] += inference.variance / (weight * len(readings))
-    spread = inference.t_quantile**2 * covariance
-    # The bounds are the roots of a·d² + 2b·d + c, with d measured from the estimate.
-    at = np.array([1.0, estimate - centre])
-    a, b, c = slope**2 - spread[1, 1], -(spread[1] @ at), -(at @ spread @ at)
-    if a <= 0:
-        note = "The slope is too uncertain to calibrate with: at this level it cannot be told from zero."
-        return Calibration(np.nan, np.nan, np.nan, note)
-    root = np.sqrt(max(b * b - a * c, 0)) if np.isfinite(c) else np.nan
-    values = feature.decode(estimate + np.array([0, -b - root, -b + root]) / (a if np.isfinite(a) else 1))
-    note = ""
-    if inference.fit.why_no_errors:
-        note = f"This run gives no interval, because {inference.fit.why_no_errors}."
-    elif np.isnan(root):
-        note = "The data gives no estimate of the scatter here, so there is no interval."
-    elif not feature.low <= estimate <= feature.high:
+
+def calibrate(inference: Inference, samples: Sequence[Sample]) -> list[Calibration]:
+    """Each interval is every x whose band holds the sample's mean reading. For a line, that is Fieller's."""
+    problem = inference.problem
+    if why := why_not(problem):
+        raise InputError(why)
+    if len(samples) > MOST_SAMPLES:
+        raise InputError(f"At most {MOST_SAMPLES:,} samples can be calibrated at once.")
+    feature = problem.features[0]
+    beyond = (feature.high - feature.low or 1) * np.geomspace(1e-3, 1e6, 300)
+    grid = np.concatenate([feature.low - beyond[::-1], np.linspace(feature.low, feature.high, 1001), feature.high + beyond])
+    fitted = inference.fit.predict([grid])
+    with np.errstate(invalid="ignore"):
+        directions = np.sign(np.diff(np.where(np.isfinite(fitted), fitted, np.nan)))
+    turns = [0, *(np.flatnonzero(directions[1:] != directions[:-1]) + 1), len(grid) - 1]
+    stretches = [grid[start : end + 1] for start, end in pairwise(turns) if abs(directions[start]) == 1]
+    stretches = [x for x in stretches if x[-1] > feature.low and x[0] < feature.high]
+    return [_calibrate(inference, sample, stretches) for sample in samples]
+
+
+def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> Calibration:
+    problem, fit = inference.problem, inference.fit
+    feature, readings = problem.features[0], np.array(sample.readings, dtype=float)
+    if not len(readings) or (problem.target.log and readings.min() <= 0):
+        return Calibration(sample, note="It needs a reading, above zero if the target is logged.")
+    if not stretches:
+        return Calibration(sample, note="The fit is flat, so a reading says nothing about x.")
+    reading = problem.target.encode(readings).mean()
+    found = [(x, _crossing(lambda at: fit.predict([at]) - reading, x)) for x in stretches]
+    found = [(x, root) for x, root in found if np.isfinite(root)]
+    found = [(x, root) for x, root in found if feature.low <= root <= feature.high] or found
+    if not found:
+        return Calibration(sample, note="The fit never reaches this reading.")
+    if len(found) > 1:
+        places = listing(feature.column.spelled(float(feature.decode(np.array(root)))) for _, root in found)
+        note = f"The fit passes this reading more than once, at {places}. Filter {quoted(feature.column.name)} to one side of its turn."
+        return Calibration(sample, note=note)
+    [(stretch, estimate)] = found
+    weight = weights_at(problem, [np.array([estimate])])[0] * len(readings)
+
+    def outside(x: Array) -> Array:
+        band = bands(inference, [x], np.full(len(x), weight))
+        return np.maximum(band["lower"] - reading, reading - band["upper"])
+
+    note, bounds = "", [estimate, estimate]
+    if fit.why_no_errors:
+        note, bounds = f"This run gives no interval, because {fit.why_no_errors}.", [np.nan, np.nan]
+    elif np.isnan(outside(np.array([estimate]))[0]):
+        note, bounds = "The data gives no estimate of the scatter here, so there is no interval.", [np.nan, np.nan]
+    elif inference.variance:
+        sides = stretch[stretch < estimate][::-1], stretch[stretch > estimate]
+        bounds = [_crossing(outside, np.append(estimate, side)) for side in sides]
+        if np.isnan(bounds).all():
+            return Calibration(sample, note="The fit is too uncertain here to calibrate with: its slope cannot be told from zero.")
+        if np.isnan(bounds).any():
+            note = f"The interval has no {'lower' if np.isnan(bounds[0]) else 'upper'} end: the fit is too flat on that side."
+    if not note and not feature.low <= estimate <= feature.high:
         note = "This is an extrapolation: it lies outside the range of the data."
-    return Calibration(float(values[0]), float(values[1]), float(values[2]), note)
+    estimate, lower, upper = feature.decode(np.array([estimate, *bounds])).tolist()
+    return Calibration(sample, estimate, lower, upper, note)
+
+
+def _crossing(function: Callable[[Array], Array], x: Array) -> float:
+    """Where it first changes sign along x, found by looking ever closer. NaN if it does not."""
+    for _ in range(9):
+        signs = np.sign(function(x))
+        changes = np.flatnonzero(signs[1:] * signs[:-1] <= 0)
+        if not len(changes):
+            return np.nan
+        x = np.linspace(x[changes[0]], x[changes[0] + 1], 65)
+    return float(x[32])

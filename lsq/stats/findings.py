@@ -1,5 +1,6 @@
 """Signs that a fit should not be trusted, each with what to do about it."""
 
+from lsq.model.linear import as_linear
 import re
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from lsq.model.factor import absorb, row_blocks
 from lsq.model.problem import Problem
 from lsq.solvers.exact import Ols
 from lsq.solvers.result import Fit
-from lsq.stats.influence import leave_one_out_error, row_statistics, scatter
+from lsq.stats.influence import leave_one_out_error, row_statistics, scatter, spare_rows
 from lsq.wording import listing, number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test
@@ -56,11 +57,11 @@ def findings(fit: Fit) -> Findings:
 
 
 def _has_residuals_to_test(fit: Fit) -> bool:
-    return scatter(fit) > 0 and fit.rows_used - fit.problem.size > 2 and bool(row_statistics(fit).pulls.any())
+    return scatter(fit) > 0 and spare_rows(fit) > 2 and bool(row_statistics(fit).pulls.any())
 
 
 def _fitted_scores(fit: Fit) -> Array:
-    fitted = fit.problem.y - fit.problem.basis.target.centre - fit.residuals
+    fitted = fit.problem.y - fit.problem.target.centre - fit.residuals
     scores: Array = (fitted - fitted.mean()) / (fitted.std() or 1)
     return scores
 
@@ -68,26 +69,27 @@ def _fitted_scores(fit: Fit) -> Array:
 def _curvature(fit: Fit) -> Look:
     """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
     problem = fit.problem
-    numeric = [i for i, f in enumerate(problem.basis.features) if f.column.kind is not Kind.TEXT][:5]
+    numeric, rank = [i for i, feature in enumerate(problem.features) if not feature.is_category][:5], fit.linearised.rank
     if not numeric:
         return False
     scores, residuals = _fitted_scores(fit), row_statistics(fit).pulls
     # With one feature its own powers serve, even where the fitted line is flat.
     powers = [problem.model.degree + k for k in ((1, 2) if len(problem.inputs) == 1 else (1,))]
-    width = problem.size + len(numeric) * len(powers) + 2 * (len(problem.inputs) > 1) + 1
+    powers = powers if problem.is_linear else [0, 1, *powers]
+    width = rank + len(numeric) * len(powers) + 2 * (len(problem.inputs) > 1) + 1
     factor: Array = np.zeros((width, width), order="F")
     for rows in row_blocks(len(scores), width, "Looking for curvature"):
-        features = [(problem.inputs[i][rows], problem.basis.features[i]) for i in numeric]
+        features = [(problem.inputs[i][rows], problem.features[i]) for i in numeric]
         added = [((x - f.centre) / f.scale) ** power for x, f in features for power in powers]
         added += [scores[rows] ** 2, scores[rows] ** 3] if len(problem.inputs) > 1 else []
-        block = np.column_stack([problem.design(rows), *added, residuals[rows]])
+        block = np.column_stack([fit.linearised.white(rows), *added, residuals[rows]])
         factor = absorb(factor, np.asfortranarray(block * np.sqrt(problem.shares(rows))[:, None]))
-    own = slice(problem.size, -1)
+    own = slice(rank, -1)
     lengths = np.linalg.norm(factor[:, own], axis=0)
     directions, sizes, _ = np.linalg.svd(factor[own, own] / np.where(lengths > 0, lengths, 1))
     extra = int(np.sum(sizes > 1e-8))
     gained = float(np.sum((factor[own, -1] @ directions[:, :extra]) ** 2))
-    total, spare = float(np.sum(factor[problem.size :, -1] ** 2)), len(scores) - problem.size - extra
+    total, spare = float(np.sum(factor[rank:, -1] ** 2)), len(scores) - rank - extra
     if not extra or spare < 1:
         return False
     if gained < 0.005 * total:
@@ -97,7 +99,7 @@ def _curvature(fit: Fit) -> Look:
     return Finding(
         "curvature",
         "The residuals follow a curve, so the model misses the shape of the data.",
-        "Raise the degree, or take a logarithm, under “Curves and weights” in the sidebar.",
+        "Choose another model in the sidebar, or take a logarithm.",
     )
 
 
@@ -119,7 +121,7 @@ def _unequal_spread(fit: Fit) -> Look:
 
 def _influence(fit: Fit) -> Look:
     problem, rows = fit.problem, row_statistics(fit)
-    spare = fit.rows_used - problem.size
+    spare = spare_rows(fit)
     squares: Array = np.nan_to_num(rows.standardised**2)
 
     # Compare with Student's t for the residual that the row has when it is left out.
@@ -152,8 +154,9 @@ def _influence(fit: Fit) -> Look:
 
 
 def _collinearity(problem: Problem) -> Look:
-    if len(problem.basis.features) < 2:
+    if len(problem.model.features) < 2 or not problem.is_linear or problem.model.by or problem.model.ridge:
         return False
+    problem = as_linear(problem)
     # Powers and levels of one feature always overlap, so compare only what the other features explain.
     columns = problem.factor[int(problem.basis.intercept) : -1, :-1]
     inflation = {}
@@ -176,7 +179,7 @@ def _collinearity(problem: Problem) -> Look:
 
 def _times(problem: Problem) -> Array | None:
     table = problem.rows.table
-    for column in [*(feature.column for feature in problem.basis.features), *table.columns]:
+    for column in [*(feature.column for feature in problem.features), *table.columns]:
         named = column.kind is Kind.NUMBER and _TIME_NAME.search(column.name)
         if (column.kind is Kind.DATE or named) and column.name != problem.model.target:
             times = column.values[problem.rows.kept]
@@ -198,23 +201,13 @@ def autocorrelation(fit: Fit) -> Look:
     # Fitting a trend biases the correlation down by about two rows' worth.
     if correlation < 0.1 or special.ndtr(-(correlation + 2 / size) * np.sqrt(size)) > _FALSE_ALARMS:
         return True
+    can_add_season = problem.is_linear and not problem.model.season and any(own.is_time for own in problem.features)
+    season = "If they repeat, choose a season in the sidebar. " if can_add_season else ""
     return Finding(
         "autocorrelation",
         f"Residuals that are next to each other in time are alike (correlation {number(correlation, 2)}), "
         "so the errors and intervals are too narrow.",
-        "Treat them as optimistic. Model the season or trend, or average over longer periods.",
+        f"Treat them as optimistic. {season}Averaging over longer periods may help.",
     )
 
 
-def errors_by_degree(problem: Problem) -> pd.DataFrame:
-    """Training and leave-one-out error of least squares, up to a few degrees past the chosen one."""
-    highest = min(max(problem.model.degree + 3, 8 if len(problem.y) <= 100_000 else 0), MAX_DEGREE)
-    rows = []
-    for degree in range(1, highest + 1):
-        progress.report("Trying other degrees", degree / highest)
-        try:
-            other = build_problem(problem.rows.table, replace(problem.model, degree=degree))
-        except InputError:
-            break
-        rows.append((degree, other.least_error, leave_one_out_error(Ols().solve(other))))
-    return pd.DataFrame(rows, columns=["degree", "training", "leave_one_out"])

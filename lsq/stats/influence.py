@@ -8,27 +8,33 @@ from lsq.base import Array
 from lsq.model.factor import EPSILON, row_blocks
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
-from lsq.solvers.result import Fit
+from lsq.solvers.result import Fit, Status
 from lsq.solvers.robust import NORMAL_MEDIAN
 
 _FULL_LEVERAGE = 1 - 1e-10
 
 
-def is_exact(problem: Problem) -> bool:
+def is_exact(fit: Fit) -> bool:
     """Whether the least-squares residuals are no more than the rounding of the target."""
-    return problem.least_error <= min((EPSILON * problem.magnitude / 2) ** 2, 1e-18 * problem.variation)
+    problem = fit.problem
+    rounding = EPSILON * problem.magnitude * (0.5 if problem.is_linear else 4)
+    return fit.linearised.least_error <= min(rounding**2, 1e-18 * problem.variation)
+
+
+def spare_rows(fit: Fit) -> int:
+    return fit.rows_used - fit.linearised.rank
 
 
 def scatter(fit: Fit) -> float:
     """The variance of an observation whose weight is 1. Under a robust loss it is that of the ordinary rows."""
     problem = fit.problem
-    spare = len(problem.y) - problem.size
+    spare = spare_rows(fit)
     if fit.why_no_errors or not spare:
         return np.nan
-    if is_exact(problem):
+    if is_exact(fit):
         return 0.0
     if fit.loss.quadratic:
-        return problem.least_error * problem.total_weight / spare
+        return fit.linearised.least_error * problem.total_weight / spare
 
     def from_the_median() -> float:
         spread = np.median(np.abs(fit.residuals) * np.sqrt(problem.shares())) / NORMAL_MEDIAN
@@ -37,16 +43,18 @@ def scatter(fit: Fit) -> float:
     return fit.once("scatter", from_the_median)
 
 
-def leverage(problem: Problem) -> Array:
+def leverage(fit: Fit) -> Array:
+    near, shares, count = fit.linearised, fit.problem.shares(), fit.rows_used
+
     def compute() -> Array:
-        shares, count = problem.shares(), len(problem.y)
         values = np.empty(count)
-        for rows in row_blocks(count, problem.size, "Computing leverage"):
-            white = problem.design(rows) @ problem.whitening
+        for rows in row_blocks(count, fit.problem.size, "Computing leverage"):
+            white = near.white(rows)
             values[rows] = np.einsum("ij,ij->i", white, white) * shares[rows] / count
         return np.minimum(values, 1)
 
-    return problem.once("leverage", compute)
+    # A curve's leverage belongs to a minimum, so a run that is not at one has none.
+    return near.once("leverage", compute) if fit.problem.is_linear or not fit.why_no_errors else np.full(count, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +69,12 @@ class RowStatistics:
 
 def row_statistics(fit: Fit) -> RowStatistics:
     def compute() -> RowStatistics:
-        problem, shares, reach = fit.problem, fit.problem.shares(), leverage(fit.problem)
+        problem, shares, reach = fit.problem, fit.problem.shares(), leverage(fit)
         freedom = np.where(reach < _FULL_LEVERAGE, 1 - reach, np.nan)
         variance = scatter(fit) * len(shares) / problem.total_weight
         units = np.sqrt(shares / ((variance or np.nan) * freedom))
         pulls = _pulls(fit)
-        cooks = (pulls * units / stiffness(fit)) ** 2 * reach / (problem.size * freedom)
+        cooks = (pulls * units / stiffness(fit)) ** 2 * reach / (max(fit.linearised.rank, 1) * freedom)
         return RowStatistics(fit.residuals, reach, pulls, fit.residuals * units, cooks, freedom)
 
     return fit.once("row statistics", compute)
@@ -78,7 +86,11 @@ def _pulls(fit: Fit) -> Array:
     if not fit.loss.quadratic:
         return fit.loss.slope(fit.residuals) / 2
     # A descent stops 7 digits from the minimum, and on very precise data a test would find that remainder.
-    return fit.problem.residuals(least_squares(fit.problem)[0]) if fit.plan else fit.residuals
+    if fit.plan:
+        objective = fit.plan.objective
+        end = objective.nearest_optimum(fit.descent[1].parameters[-1])
+        return fit.problem.residuals(objective.space.solution(end))
+    return fit.residuals
 
 
 def stiffness(fit: Fit) -> float:
@@ -90,8 +102,9 @@ def stiffness(fit: Fit) -> float:
 
 
 def leave_one_out_error(fit: Fit) -> float:
-    """Of least squares only. Undefined when some row alone determines a coefficient."""
-    if not fit.loss.quadratic:
+    """Of linear least squares only. Undefined when some row alone determines a coefficient."""
+    if not (fit.loss.quadratic and fit.problem.is_linear):
         return np.nan
     rows = row_statistics(fit)
-    return float(np.mean(fit.problem.shares() * (rows.pulls / rows.freedom) ** 2))
+    residuals = rows.residuals if fit.problem.model.ridge and fit.status is Status.OK else rows.pulls
+    return float(np.mean(fit.problem.shares() * (residuals / rows.freedom) ** 2))

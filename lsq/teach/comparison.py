@@ -1,5 +1,6 @@
 """The methods side by side."""
 
+from contextlib import suppress
 import time
 from dataclasses import dataclass
 from importlib import import_module
@@ -9,7 +10,9 @@ import numpy as np
 from lsq import progress
 from lsq.model.build import build_problem
 from lsq.model.problem import Problem
-from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.curve_space import space_for
+from lsq.solvers.curve_methods import Marquardt, ScipyCurve
+from lsq.base import InputError
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
 from lsq.solvers.result import Fit, Solver, Status
@@ -20,32 +23,33 @@ from lsq.solvers.scikit import Scikit
 class Entry:
     fit: Fit
     seconds: float
-    digits: float  # that its worst coefficient shares with OLS
+    digits: float  # that its worst coefficient shares with the first method's
 
 
 def side_by_side(problem: Problem, descent: Descent) -> list[Entry]:
-    progress.announce("Running scikit-learn")
-    import_module("sklearn.linear_model")  # so that loading it is not timed
+    """The exact method, descent and the library's, less any that refuses the problem."""
+    own, library = (Ols(), Scikit()) if problem.is_linear else (Marquardt(descent.start), ScipyCurve(descent.start))
+    import_module("sklearn.linear_model" if problem.is_linear else "scipy.optimize")  # so that loading it is not timed
 
     def preparation() -> float:
         began = time.perf_counter()
-        Ols().solve(build_problem(problem.rows.table, problem.model))
+        own.solve(build_problem(problem.rows.table, problem.model))
         return time.perf_counter() - began
 
     def timed(solver: Solver) -> tuple[Fit, float]:
         began = time.perf_counter()
         return solver.solve(problem), time.perf_counter() - began
 
-    exact, shared = Ols().solve(problem), problem.once("time to prepare", preparation)
-    descended, seconds = timed(descent)
-    results = [
-        (exact, shared),
-        (descended, seconds + shared),  # it needs the same pass over the rows
-        problem.once("timed scikit-learn", lambda: timed(Scikit())),
-    ]
+    exact, shared = own.solve(problem), problem.once(("time to prepare", own), preparation)
+    results = [(exact, shared)]
+    with suppress(InputError):
+        descended, seconds = timed(descent)
+        results.append((descended, seconds + shared))  # it needs the same pass over the rows, or the same search
+    with suppress(InputError):
+        results.append(problem.once(("timed", library), lambda: timed(library)))
 
     def digits(fit: Fit) -> float:
-        gap = Coordinates(problem, scaled=False).distance(fit.estimates - exact.estimates, exact.estimates)
+        gap = space_for(problem, scaled=False).distance(fit.estimates - exact.estimates, exact.estimates)
         return float(-np.log10(np.clip(np.nan_to_num(gap, nan=1), 1e-15, 1))) + 0.0
 
     return [Entry(fit, spent, digits(fit)) for fit, spent in results]
@@ -57,4 +61,10 @@ def why_they_differ(entries: list[Entry]) -> str:
             return f"{fit.solver.label} differs. {fit.verdict}"
         if not fit.loss.quadratic:
             return f"Descent differs because it minimises the {fit.loss.label} loss, and the others squared error."
-    return "All three agree: squared error has one minimum, and descent stops once it is within 7 digits of it."
+    first = entries[0].fit
+    if len(entries) < 3:
+        return f"A method that cannot take this model is left out. On the Fit page it says why."
+    if min(entry.digits for entry in entries) < 5:
+        return f"They differ. {first.solver.label}: {first.verdict} {entries[1].fit.solver.label}: {entries[1].fit.verdict}"
+    reason = "squared error has one minimum" if first.problem.is_linear else "they reached the same minimum"
+    return f"All three agree: {reason}, and descent stops once it is within 7 digits of it."

@@ -1,5 +1,7 @@
 """One click that mends a descent. A fix is offered only after it has been run and seen to work."""
 
+from lsq.solvers.verdict import steepness
+from lsq.wording import number, rounded_down
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,15 +21,19 @@ class Fix:
 
 
 def _converged(fit: Fit) -> bool:
-    return fit.verdict.outcome is Outcome.MINIMUM
+    return fit.verdict.outcome in (Outcome.MINIMUM, Outcome.LOOSE)
 
 
 def _settled(fit: Fit) -> bool:
     """With batches, near is as close as it gets."""
-    return fit.verdict.outcome in (Outcome.MINIMUM, Outcome.NEAR)
+    return _converged(fit) or fit.verdict.outcome is Outcome.NEAR
 
 
 def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
+    if fit.plan is None:
+        is_astray = descent.start and not fit.problem.is_linear and not _converged(fit)
+        works = is_astray and _converged(type(fit.solver)().solve(fit.problem))
+        return Fix("Start near the lower minimum", {"start": None}, _converged) if works else None
     tried = [descent]
     for fix in _candidates(descent, fit):
         mended = replace(descent, **fix.changes)
@@ -45,6 +51,7 @@ def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
         yield Fix("Use a safe rate", {"rate": None}, _settled)
         yield Fix("Use a safe rate, with enough steps", _AUTOMATIC, _settled)
         yield replace(scale, label="Use a safe rate, on scaled features")
+        yield Fix("Use a safe rate and start", {"start": None, **_AUTOMATIC}, _settled)
     elif outcome in (Outcome.LOCAL_MINIMUM, Outcome.PLATEAU):
         yield Fix("Start near the lower minimum", {"start": None}, _converged)
         yield Fix("Start near the lower minimum", {"start": None, **_AUTOMATIC}, _converged)
@@ -74,3 +81,16 @@ def _trial(descent: Descent, fit: Fit) -> Fit | None:
         return None
     trial = descent.follow(replace(plan, steps=affordable))
     return trial if _converged(trial) else None
+
+
+def raw_warning(descent: Descent, fit: Fit) -> str:
+    """For someone whose own code, which does not scale, gave NaN at this rate."""
+    if not (descent.scale and descent.rate and fit.plan and fit.plan.limits) or fit.verdict.outcome is Outcome.DIVERGED:
+        return ""
+    raw = replace(descent, scale=False).plan(fit.problem)
+    if not raw.limits or descent.rate <= raw.limits.stable:
+        return ""
+    return (
+        f"Without “Scale features” this rate would diverge, and your own code would print NaN. {steepness(raw)}"
+        f"On the raw features, keep it under {number(rounded_down(raw.limits.stable, 3))}."
+    )

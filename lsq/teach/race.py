@@ -1,6 +1,7 @@
 """Races between runs of descent, and the cost of each rate."""
 
-from dataclasses import dataclass, replace
+from lsq.wording import rounded_down
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -30,20 +31,21 @@ class Lineup(StrEnum):
 
 @dataclass(frozen=True)
 class Entrant:
-    """What sets one run of a race apart. The start, the cost and the seed are those of the Fit page."""
+    """What sets one run of a race apart. The start and the cost are those of the Fit page."""
 
     name: str
     rate: float | None = None
     optimizer: str = "plain"
     batch_size: int | None = None
     scale: bool = True
+    beta: float = 0.9
 
     def __post_init__(self) -> None:
         self.entered(Descent())  # which checks the values
 
     def entered(self, descent: Descent) -> Descent:
-        own = {"rate": self.rate, "optimizer": self.optimizer, "batch_size": self.batch_size, "scale": self.scale}
-        return Descent.from_keywords({"start": descent.start, "cost": descent.cost, "seed": descent.seed, **own})
+        own = {name: value for name, value in asdict(self).items() if name != "name"}
+        return Descent(start=descent.start, cost=descent.cost, **own)
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,34 @@ def _line_up(problem: Problem, descent: Descent, lineup: Lineup) -> tuple[Entran
     def usual(entrant: Entrant) -> float:
         return default_rate(entrant.entered(descent).plan(problem))
 
+    def curvatures(entrant: Entrant) -> list[float]:
+        found: list[float] = entrant.entered(descent).plan(problem).objective.curvatures[[0, -1]].tolist()
+        return found
+
     base = Entrant("", scale=descent.scale)
     if lineup is Lineup.RATES:
-        limit = 2 / float(base.entered(descent).plan(problem).objective.curvatures[0])
-        rates = {"too slow": limit / 100, "right": usual(base), "oscillating": 0.95 * limit, "diverging": 1.05 * limit}
-        return tuple(replace(base, name=name, rate=float(f"{rate:.3g}")) for name, rate in rates.items())
+        right, (steepest, flattest) = usual(base), curvatures(base)
+        # So close to the limit that the swings die away more slowly than the right rate crawls.
+        gap = max(rounded_down(min(0.05, right * flattest / 8), 1), 1e-9)
+        swinging = float(f"{2 / steepest * (1 - gap):.{2 - int(np.floor(np.log10(gap)))}g}")
+        rates = {"too slow": float(f"{right / 30:.2g}"), "right": right, "oscillating": swinging}
+        rates["diverging"] = float(f"{(2.2 if problem.is_linear else 6) / steepest:.3g}")
+        return tuple(replace(base, name=name, rate=rate) for name, rate in rates.items())
     if lineup is Lineup.BATCHES:
         # One rate for all three, and a bold one for single rows, so that both their speed and their noise show.
         rate = float(f"{min(8 * usual(replace(base, batch_size=1)), usual(base)):.3g}")
         sizes = {"batch": None, "mini-batch": int(np.clip(len(problem.y) // 5, 2, 32)), "stochastic": 1}
         return tuple(replace(base, name=name, rate=rate, batch_size=size) for name, size in sizes.items())
+    both = [Entrant("raw", scale=False), Entrant("scaled", scale=True)]
     if lineup is Lineup.SCALING:
-        entrants = [Entrant("raw", scale=False), Entrant("scaled", scale=True)]
-    else:
-        entrants = [replace(base, name=name, optimizer=name) for name in OPTIMIZERS][:MOST_RUNNERS]
-    return tuple(replace(entrant, rate=usual(entrant)) for entrant in entrants)
+        return tuple(replace(entrant, rate=usual(entrant)) for entrant in both)
+    # Momentum earns its keep in a valley, so the race is on the narrower surface, with the β that suits it.
+    narrowness, scale = max((np.divide(*curvatures(entrant)), entrant.scale) for entrant in both)
+    beta = min(round(float((1 - narrowness**-0.5) ** 2), 2), 0.9)
+    plain = replace(base, scale=scale)
+    entrants = [replace(plain, name=name, optimizer=name, beta=beta) for name in OPTIMIZERS][:MOST_RUNNERS]
+    # Those that follow the gradient's size share one rate, so that only the rule differs.
+    return tuple(replace(e, rate=usual(e if OPTIMIZERS[e.optimizer].fixed_stride else plain)) for e in entrants)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +104,11 @@ class Runner:
     settings: Descent
     fit: Fit
     passes: Array  # through the data, at each recorded step
+
+    def excess(self, passes: float = np.inf) -> float:
+        """How far its cost lies above the minimum after this many passes."""
+        plan, trace = self.fit.descent
+        return float(trace.losses[np.searchsorted(self.passes, passes + 1e-9) - 1]) - plan.objective.minimum
 
 
 def race(problem: Problem, descent: Descent, entrants: tuple[Entrant, ...], passes: int) -> list[Runner]:

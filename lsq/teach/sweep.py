@@ -122,7 +122,7 @@ def _slider_rates(plan: Plan) -> Array:
     elif plan.optimizer.fixed_stride or not plan.objective.loss.smooth:
         low, high = usual / 300, usual * 1000
     else:
-        low, high = usual / 100, 20 / float(plan.objective.curvatures[0])
+        low, high = usual / 100, max(20 / float(plan.objective.curvatures[0]), 20 * usual)
     return np.array([float(f"{rate:.3g}") for rate in np.geomspace(low, high, 101 if limits else 73)])
 
 

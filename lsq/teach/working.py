@@ -1,5 +1,6 @@
 """The intermediate numbers of a fit, for following it with a calculator."""
 
+from lsq.model.problem import Problem
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,7 +9,10 @@ import pandas as pd
 
 from lsq.base import Array
 from lsq.data.layout import unique_names
-from lsq.model.problem import Problem
+from lsq.model.linear import LinearProblem
+from lsq.model.nonlinear import as_curve
+from lsq.solvers.curve_methods import Marquardt
+from lsq.solvers.space import Space
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.optimizers import Memory
 from lsq.solvers.result import Fit, Trace
@@ -28,7 +32,7 @@ class LineSums:
     rows: pd.DataFrame
 
 
-def line_sums(problem: Problem) -> LineSums:
+def line_sums(problem: LinearProblem) -> LineSums:
     """Taken from the factor, which already holds every sum."""
     basis, factor, total = problem.basis, problem.factor, problem.total_weight
     x_mean = y_mean = 0.0
@@ -48,8 +52,8 @@ def line_sums(problem: Problem) -> LineSums:
     return LineSums(x_mean, y_mean, total * spread * spread, total * spread * shared, rows)
 
 
-def normal_equations(problem: Problem) -> tuple[Array, Array]:
-    """XᵀWX and XᵀWy in the file's units: to be read, not to solve with."""
+def normal_equations(problem: LinearProblem) -> tuple[Array, Array]:
+    """XᵀWX, with any ridge, and XᵀWy in the file's units: to be read, not to solve with."""
     space = Coordinates(problem, scaled=False)
     with np.errstate(over="ignore", invalid="ignore"):
         return (
@@ -65,6 +69,8 @@ class Step:
     row_count: int
     cost: float  # over those rows
     gradient: Array
+    penalty: float  # ridge's share of the cost
+    penalty_gradient: Array
     memory_before: Memory  # the optimizer's
     memory: Memory
     direction: Array
@@ -78,6 +84,13 @@ class Step:
 def last_whole_step(trace: Trace) -> int:
     """The record is complete up to here."""
     return int(np.sum(trace.steps == np.arange(len(trace.steps)))) - 1
+
+
+def first_symbol(space: Space) -> tuple[int, str]:
+    """How many parameters have no column of their own, and the letter for the others' columns."""
+    if not space.problem.is_linear:
+        return 0, "s"
+    return int(space.problem.model.intercept), "z" if space.scaled else "x"
 
 
 def work_step(fit: Fit, number: int) -> Step:
@@ -95,22 +108,57 @@ def work_step(fit: Fit, number: int) -> Step:
         direction, memory = plan.optimizer.update(gradient, memory, done + 1)
 
     before, cost = trace.parameters[number - 1], float(trace.losses[number - 1])
+    space, (penalty, penalty_gradient) = objective.space, objective.penalty(before)
     if batch:
-        cost = objective.multiplier * float(np.mean(batch[2] * objective.loss.value(batch[0] @ before - batch[1])))
+        losses = objective.loss.value(space.predict(before, batch[0]) - batch[1])
+        cost = objective.multiplier * float(np.mean(batch[2] * losses)) + float(penalty)
     shown = batches[-1][:SHOWN_ROWS] if batches else slice(SHOWN_ROWS)
     design, y, shares = objective.batch(shown)
-    first, letter = int(problem.basis.intercept), "z" if objective.space.scaled else "x"
-    columns = {f"{letter}{j + 1}": design[:, first + j] for j in range(problem.size - first)}
+    slopes, predicted = space.jacobian(before, design), space.predict(before, design)
+    first, letter = first_symbol(space)
+    names = [f"{letter}{j + 1}" if problem.is_linear else f"{letter}{j + 1} = ∂ŷ/∂θ{j + 1}" for j in range(problem.size - first)]
+    columns = dict(zip(names, slopes.T[first:], strict=True))
     columns |= {} if problem.weights is None else {"w": shares}
-    columns |= {"y": y, "prediction ŷ": design @ before, "residual r = ŷ − y": design @ before - y}
+    columns |= {"y": y, "prediction ŷ": predicted, "residual r = ŷ − y": predicted - y}
     rows = pd.DataFrame(columns, index=pd.Index(problem.rows.lines[shown], name="line"))
     now = fit.rate * plan.decay ** (number - 1)
-    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, earlier, memory, direction, now)
+    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, float(penalty), penalty_gradient, earlier, memory, direction, now)
 
 
-def iterations(space: Coordinates, trace: Trace) -> pd.DataFrame:
+def iterations(space: Space, trace: Trace) -> pd.DataFrame:
     """Coefficients in the file's units and, for a scaled run, as it held them."""
     names = space.problem.names
     parts = [trace.losses[:, None], space.coefficients(trace.parameters), *([trace.parameters] * space.scaled)]
     columns = unique_names(["step", "cost", *names, *(f"{name} (scaled)" for name in names if space.scaled)])[1:]
     return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name="step"))
+
+
+@dataclass(frozen=True, eq=False)
+class DampedStep:
+    """The first step of Levenberg-Marquardt: (products + damping × its diagonal) @ move = pulls."""
+
+    before: Array
+    after: Array
+    rows: pd.DataFrame
+    products: Array
+    pulls: Array
+    damping: float
+    costs: Array  # before and after
+
+
+def work_damped_step(solver: Marquardt, problem: Problem) -> DampedStep | None:
+    """For the first level, if there are groups. None if the start is already the minimum."""
+    curves = as_curve(problem)
+    path, points = solver.solutions(curves)[0].path, curves.parts[0]
+    if len(path.rss) < 2:
+        return None
+    predicted, *slopes = curves.curve.evaluate(path.thetas[0], points.inputs, range(len(curves.curve.names)))
+    residuals, weighted = points.y - predicted, points.weighted(np.array(slopes))
+    columns = {"y": points.y, "prediction ŷ": predicted, "y − ŷ": residuals}
+    columns |= {f"∂ŷ/∂{name}": slope for name, slope in zip(curves.curve.names, slopes, strict=True)}
+    lines = problem.rows.lines[problem.inputs[-1] == min(problem.levels(-1))] if problem.model.by else problem.rows.lines
+    rows = pd.DataFrame({name: values[:SHOWN_ROWS] for name, values in columns.items()}, index=lines[:SHOWN_ROWS])
+    total = len(points) if points.roots is None else float(points.roots @ points.roots)
+    with np.errstate(over="ignore"):
+        products, pulls = weighted @ weighted.T, weighted @ points.weighted(residuals)
+    return DampedStep(path.thetas[0], path.thetas[1], rows, products, pulls, float(path.dampings[1]), path.rss[:2] / total)

@@ -59,15 +59,11 @@ def residual_charts(fit: Fit) -> dict[str, Figure]:
     return {"residuals": against_fit, "normal": normal, "influence": influence}
 
 
-def degree_chart(errors: pd.DataFrame, chosen: int) -> Figure:
-    chart = figure("Error of least squares against the degree", "degree", "mean squared error")
-    for key, name, colour, dash in (
-        ("training", "training", BLUE, "solid"),
-        ("leave_one_out", "leave-one-out", ORANGE, "dash"),
-    ):
-        chart.add_scatter(
-            x=errors["degree"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash}
-        )
-    chart.add_vline(chosen, line=_GUIDE)
-    positive = bool((errors["training"] > 0).all())
-    return chart.update_layout(showlegend=True, xaxis_dtick=1, yaxis_type="log" if positive else "linear")
+def error_chart(errors: pd.DataFrame, against: str, chosen: float, test_name: str, logarithmic: bool) -> Figure:
+    chart = figure(f"Error against the {against}", against, "mean squared error")
+    for key, name, colour, dash in (("training", "training", BLUE, "solid"), ("test", test_name, ORANGE, "dash")):
+        chart.add_scatter(x=errors["value"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash})
+    if chosen:
+        chart.add_vline(chosen, line=_GUIDE)
+    chart.update_xaxes({"type": "log"} if logarithmic else {"dtick": 1})
+    return chart.update_layout(showlegend=True, yaxis_type="log" if (errors["training"] > 0).all() else "linear")

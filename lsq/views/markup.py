@@ -1,5 +1,11 @@
 """Pieces of HTML that the pages and the report share. Every text is escaped here, and names no flag."""
 
+from lsq.model.problem import Problem
+from lsq.solvers.result import Fit
+from lsq.stats.derived import derived_values
+from lsq.stats.groups import comparison_sentence, comparisons, group_fits
+from lsq.stats.testing import held_out
+from lsq.teach.landscape import parameter_names
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -80,25 +86,64 @@ def _chance(p: float) -> str:
 
 
 def answer(inference: Inference) -> str:
-    """Each coefficient ± its standard error, as it would be quoted."""
-    basis, terms = inference.problem.basis, inference.terms().dropna(subset="estimate")
-    is_line = basis.line_feature is not None
-    tiles = []
-    for term, (_, row) in zip(basis.terms[:6], terms.iterrows(), strict=False):
-        name = "slope" if is_line and term.power else term.name
-        tiles.append(f"<div><span>{escape(name)}</span><b>{plus_minus(row['estimate'], row['std_error'])}</b></div>")
+    """Each coefficient and derived value ± its standard error, as it would be quoted."""
+    problem, fit = inference.problem, inference.fit
+    values = list(zip(_quoted_names(problem), fit.estimates.tolist(), inference.std_errors.tolist(), strict=True))
+    if problem.model.by:
+        values = []
+    elif problem.model.season:
+        values = values[: int(problem.model.intercept) + problem.model.degree]
+    values = values[::-1] if problem.line_feature or problem.model.season else values[:8]
+    values += [(one.name, one.value, one.std_error) for one in derived_values(inference)]
+    tiles = "".join(f"<div><span>{escape(name)}</span><b>{plus_minus(*value)}</b></div>" for name, *value in values)
     legend = paragraph("Each ± is one standard error.", "caption") if np.any(inference.std_errors > 0) else ""
-    return f'<div class="lsq-answer">{"".join(reversed(tiles) if is_line else tiles)}</div>{legend}'
+    return f'{_groups(inference)}<div class="lsq-answer">{tiles}</div>{legend}{_test_error(fit)}'
+
+
+def _quoted_names(problem: Problem) -> list[str]:
+    """A slope over time names its unit."""
+    names = dict(zip(problem.names, parameter_names(problem), strict=True))
+    for feature in problem.features:
+        if feature.is_time and problem.is_linear:
+            name = "slope" if problem.axis is not None and problem.model.degree == 1 else feature.name
+            unit = "" if problem.target.log else problem.target.column.unit
+            names[feature.name] = f"{name} ({f'{unit} ' if unit else ''}per {feature.time_unit})"
+    return [names[name] for name in problem.names]
+
+
+def _groups(inference: Inference) -> str:
+    problem, fits = inference.problem, group_fits(inference)
+    if not fits:
+        return ""
+    names = _quoted_names(problem)[: len(fits[0].estimates)] if problem.is_linear else fits[0].group.names
+    rows = ([one.group.level, f"{one.group.rows:,}", *map(plus_minus, one.estimates, one.std_errors)] for one in fits)
+    tests = [comparison_sentence(name, test, inference.level) for name, test in comparisons(inference.fit).items()]
+    pooled = "The errors and the tests take the scatter to be the same at every level." if tests else ""
+    untested = "" if tests or len(fits) < 2 else "Testing whether they differ needs a least-squares fit with some scatter."
+    return table([problem.features[-1].name, "rows", *names], rows) + "".join(map(paragraph, tests)) + paragraph(pooled or untested, "caption")
+
+
+def _test_error(fit: Fit) -> str:
+    held = held_out(fit.problem)
+    if held is None:
+        return ""
+    training, test = number(fit.mse), number(held.error(fit.problem, fit.solution))
+    return paragraph(f"Mean squared error: {training} on the rows used, and {test} on {count(len(held.y), 'held-out row')}.")
 
 
 def term_table(inference: Inference) -> str:
     error = "robust error (HC3)" if inference.is_sandwich else "standard error"
-    header = ["term", "estimate", error, "t", "p", f"{inference.level * 100:g}% interval", "VIF"]
+    header = ["term" if inference.problem.is_linear else "parameter", "estimate", error, "t", "p", f"{inference.level * 100:g}% interval", "VIF"]
     rows = [
         [term, cell(value, 7), cell(spread, 4), cell(t, 4), _chance(p), interval(low, high), cell(vif, 3)]
         for term, value, spread, t, p, low, high, vif in inference.terms().itertuples(index=False)
     ]
-    return table(header, rows)
+    margin = inference.t_quantile
+    for one in derived_values(inference):
+        bounds = interval(one.value - margin * one.std_error, one.value + margin * one.std_error)
+        rows.append([one.name, cell(one.value, 7), cell(one.std_error, 4), "", "", bounds, ""])
+    width = len(header) - (not inference.problem.is_linear)
+    return table(header[:width], (row[:width] for row in rows))
 
 
 def interval(low: float, high: float) -> str:
@@ -117,7 +162,7 @@ def model_table(inference: Inference) -> str:
     found, problem = inference.model(), inference.problem
     values = {
         "rows used": f"{len(problem.y):,}",
-        r_squared_label(problem.basis.intercept): cell(found["r_squared"], 6),
+        r_squared_label(problem.model.intercept): cell(found["r_squared"], 6),
         "adjusted R²": cell(found["adjusted_r_squared"], 6),
         "residual SD": found["residual_sd"],
         "F": found["f"],
@@ -125,7 +170,10 @@ def model_table(inference: Inference) -> str:
         "AIC": found["aic"],
         "leave-one-out MSE": found["leave_one_out_mse"],
     }
-    return table(list(values), [list(values.values())])
+    if inference.has_sds:
+        values["χ²"], values["reduced χ²"] = inference.chi_squared
+    known = {name: value for name, value in values.items() if cell(value) != "–"}
+    return table(list(known), [list(known.values())])
 
 
 def findings_list(inference: Inference) -> str:
@@ -160,19 +208,16 @@ def prediction_table(predictions: Predictions, level: float) -> str:
     return table(header, rows, numeric=False) + only_the_first(len(predictions.results))
 
 
-def calibration_result(inference: Inference, readings: Sequence[float], found: Calibration) -> str:
-    if not math.isfinite(found.estimate):
-        return callout("warning", found.note)
-    basis = inference.problem.basis
-    column = basis.features[0].column
-    text = f"From {count(len(readings), 'reading')} of {basis.target.column.label}: {listing(map(cell, readings), 12)}."
-    estimate = column.spelled(found.estimate)
-    if math.isfinite(found.lower) and math.isfinite(found.upper):
-        bounds = f"{column.spelled(found.lower)} to {column.spelled(found.upper)}"
-        if column.kind is Kind.NUMBER:
-            estimate, bounds = (
-                to_place(found.estimate, found.upper - found.lower, 3),
-                interval(found.lower, found.upper),
-            )
-        text = f"{inference.level * 100:g}% interval: {bounds}. {text}"
-    return callout("warning" if found.note else "good", f"{text} {found.note}", f"{column.label} = {estimate}.")
+def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str:
+    column = inference.problem.features[0].column
+
+    def row(one: Calibration) -> list[object]:
+        estimate, *ends = (column.spelled(x) if math.isfinite(x) else "–" for x in (one.estimate, one.lower, one.upper))
+        bounds = "–" if ends == ["–", "–"] else "\u00a0to\u00a0".join(ends)
+        if column.kind is Kind.NUMBER and one.upper > one.lower:
+            estimate, bounds = to_place(one.estimate, one.upper - one.lower, 3), interval(one.lower, one.upper)
+        readings = one.sample.readings
+        return [one.sample.name, len(readings), float(np.mean(readings)) if readings else None, estimate, bounds, one.note]
+
+    header = ["sample", "readings", "their mean", column.label, f"{inference.level * 100:g}% interval", "note"]
+    return table(header, map(row, found), numeric=False)

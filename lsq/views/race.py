@@ -1,5 +1,8 @@
-"""Several descents on one map and one loss chart, and the cost of each rate."""
+"""What the browser needs to play a race, and the cost of each rate."""
 
+from lsq.views.packing import Json, pack, with_digest
+from lsq.views.scene import map_view
+from lsq.solvers.plan import kept_steps
 import numpy as np
 
 from lsq.base import Array
@@ -10,64 +13,25 @@ from lsq.views.style import BLUE, DASHES, GREEN, GREY, ORANGE, SERIES, Figure, f
 from lsq.wording import number
 
 
-def race_map(problem: Problem, runners: list[Runner], scaled: bool, axes: tuple[str, ...]) -> Figure:
-    own = [(i, runner) for i, runner in enumerate(runners) if runner.settings.scale == scaled]
-    plan = own[0][1].fit.descent[0]
-    land = landscape(plan.objective, chosen_axes(problem, axes), plan.start[None], plan.start[None])
-    chart = figure("Scaled features" if scaled else "Raw features", *land.titles, land.note, 420)
-    shades = [[0, tinted(BLUE, 0.4)], [1, tinted(BLUE, 0.02)]]
-    chart.add_contour(
-        x=land.x,
-        y=land.y,
-        z=land.relief,
-        contours_coloring="heatmap",
-        colorscale=shades,
-        ncontours=14,
-        line={"color": tinted(GREY, 0.5)},
-        showscale=False,
-        hoverinfo="skip",
-    )
-    # The busiest paths go underneath.
-    for i, runner in reversed(own):
-        x, y = land.project(runner.fit.descent[1].parameters)
-        near = (np.abs(x - land.x.mean()) < 50 * np.ptp(land.x)) & (np.abs(y - land.y.mean()) < 50 * np.ptp(land.y))
-        sizes = [4 if len(x) < 200 else 0] * (int(near.sum()) - 1) + [11]
-        chart.add_scatter(
-            x=x[near],
-            y=y[near],
-            mode="lines+markers",
-            name=literal(runner.name),
-            legendrank=i,
-            line={"color": SERIES[i], "width": 2},
-            marker={"size": sizes, "symbol": i, "opacity": 1, "line": {"width": 0}},
+def race_scene(problem: Problem, runners: list[Runner], axes: tuple[str, ...], passes: int) -> Json:
+    """Each run has a map of its own, since on a round bowl they would all lie on one line."""
+    maps, runs = {}, []
+    for runner in runners:
+        (plan, trace), scaled = runner.fit.descent, runner.settings.scale
+        land = landscape(plan.objective, chosen_axes(problem, axes), plan.start[None], plan.start[None])
+        maps[scaled] = maps.get(scaled) or map_view(land, plan.objective)
+        kept = kept_steps(len(trace.steps) - 1, 400)
+        runs.append(
+            {
+                "name": runner.name,
+                "caption": f"rate {number(runner.fit.rate, 7)}",
+                "map": list(maps).index(scaled),
+                "passes": pack(runner.passes[kept]),
+                "path": pack(np.column_stack([*land.project(trace.parameters[kept]), trace.losses[kept]])),
+                "status": runner.fit.status,
+            }
         )
-    for name, point, symbol in (("start", plan.start, "circle-open"), ("optimum", plan.objective.optimum, "star-open")):
-        x, y = land.project(point[None])
-        chart.add_scatter(
-            x=x,
-            y=y,
-            mode="markers",
-            name=name,
-            marker={"symbol": symbol, "size": 15, "color": GREY, "line": {"width": 2}},
-        )
-    chart.update_xaxes(range=land.x[[0, -1]], showgrid=False).update_yaxes(range=land.y[[0, -1]], showgrid=False)
-    return chart.update_layout(showlegend=True)
-
-
-def race_losses(problem: Problem, runners: list[Runner], passes: int) -> Figure:
-    chart = figure("Loss on all the data", "passes through the data", "loss (log scale)", height=420)
-    opening = 0.0
-    for i, runner in enumerate(runners):
-        losses = runner.fit.descent[1].losses
-        opening = max(opening, float(losses[0]))
-        line = {"color": SERIES[i], "dash": DASHES[i], "width": 2.5}
-        chart.add_scatter(x=runner.passes, y=losses, mode="lines", name=literal(runner.name), line=line)
-    opening = opening or 1.0
-    floor = runners[0].settings.cost.multiplier * problem.least_error
-    if floor > 0:
-        chart.add_scatter(x=[0, passes], y=[floor] * 2, mode="lines", name="minimum", line={"color": GREY, "width": 1})
-    chart.update_yaxes(type="log", range=np.log10([max(floor, 1e-12 * opening) / 1.5, 10 * opening]), dtick=1)
-    return chart.update_layout(showlegend=True, xaxis_range=[0, passes])
+    return with_digest({"maps": list(maps.values()), "runs": runs, "passes": passes, "minimum": plan.objective.minimum})
 
 
 def cliff_chart(rates: Array, steps: Array, fastest: float, limit: float) -> Figure:

@@ -8,7 +8,7 @@ from lsq.base import Array, Indices
 from lsq.data.table import Kind
 from lsq.model.basis import Variable
 from lsq.model.problem import Problem
-from lsq.solvers.exact import least_squares
+from lsq.solvers.robust import least_squares_solution
 
 MOST_POINTS = 1_000
 
@@ -30,7 +30,9 @@ def with_extremes(series: list[Array], most: int) -> Indices:
 
 def shown_rows(problem: Problem, most: int = MOST_POINTS) -> Indices:
     def choose() -> Indices:
-        return with_extremes([problem.y, problem.inputs[0], problem.residuals(least_squares(problem)[0])], most)
+        if len(problem.y) <= most:
+            return np.arange(len(problem.y))
+        return with_extremes([problem.y, problem.inputs[0], problem.residuals(least_squares_solution(problem))], most)
 
     return problem.once(("shown rows", most), choose)
 
@@ -39,14 +41,3 @@ def sample_note(shown: int, rows: int) -> str:
     return f"sample of {shown:,} rows, extremes kept" if shown < rows else ""
 
 
-def curve_feature(problem: Problem) -> Variable | None:
-    """The feature to draw the fit against, if there is just one and it has an axis."""
-    features = problem.basis.features
-    return features[0] if len(features) == 1 and features[0].column.kind is not Kind.TEXT else None
-
-
-def curve_inputs(feature: Variable, also: Array | None = None) -> Array:
-    """Encoded positions across the data, and across `also`."""
-    known = np.array([feature.low, feature.high, *([] if also is None else also[np.isfinite(also)])])
-    margin = 0.03 * (np.ptp(known) or abs(feature.low) or 1)
-    return np.linspace(known.min() - margin, known.max() + margin, 120)

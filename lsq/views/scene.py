@@ -1,32 +1,32 @@
 """What the browser needs to draw a fit. Its size does not depend on the number of rows."""
 
-import base64
-import hashlib
-import json
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from lsq.base import Array
-from lsq.data.table import Kind
-from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.curve_space import space_for
 from lsq.solvers.defaults import default_start
 from lsq.solvers.objective import Objective
 from lsq.solvers.plan import kept_steps
 from lsq.solvers.result import Fit, Outcome, Pace, Trace, Verdict
+from lsq.solvers.robust import least_squares_solution
 from lsq.teach.fixes import Fix
-from lsq.teach.landscape import Landscape, chosen_axes, landscape
+from lsq.teach.landscape import Landscape, chosen_axes, landscape, parameter_names
 from lsq.teach.sweep import Sweep
 from lsq.views.markup import r_squared_label
-from lsq.views.sampling import MOST_POINTS, curve_feature, curve_inputs, sample_note, shown_rows
-from lsq.views.style import literal
+from lsq.views.packing import Json, pack, with_digest
+from lsq.views.plotted import axis_of, dots, levels_of, strands
+from lsq.views.reckoning import model_view, rows_for
+from lsq.views.sampling import MOST_POINTS
+from lsq.views.style import LEVELS
 
 _EQUATION_TERMS = 6
+_MOST_PARAMETERS = 30  # that a formula can have
 _MOST_CELLS = 40_000  # in any one matrix that is sent
-Json = dict[str, Any]
 _TONES = {
     Outcome.MINIMUM: "good",
+    Outcome.LOOSE: "warning",
     Outcome.LOCAL_MINIMUM: "warning",
     Outcome.NEAR: "note",
     Outcome.PLATEAU: "warning",
@@ -36,15 +36,25 @@ _TONES = {
 }
 
 
-def pack(values: Any) -> Json:
-    """Raw float64, which is quicker than JSON numbers and carries NaN."""
-    array = np.ascontiguousarray(values, dtype="<f8")
-    return {"floats": base64.b64encode(array.tobytes()).decode(), "width": array.shape[1] if array.ndim > 1 else 0}
-
-
-def _with_digest(part: Json) -> Json:
-    """The browser redraws a Plotly chart, or rewinds the player, only when a digest changes."""
-    return part | {"digest": hashlib.sha256(json.dumps(part).encode()).hexdigest()}
+def map_view(land: Landscape, objective: Objective) -> Json:
+    space = objective.space
+    is_scaled = space.scaled and objective.problem.is_linear
+    return with_digest(
+        {
+            "x": pack(land.x),
+            "y": pack(land.y),
+            "cost": pack(land.cost),
+            "relief": pack(land.relief),
+            "ceiling": land.ceiling,
+            "titles": land.titles,
+            "optimum": [*map(float, land.project(objective.optimum)), objective.minimum],
+            "others": np.column_stack([*land.project(land.others), objective.cost(land.others)]).tolist(),
+            "note": ", ".join(filter(None, ["scaled" if space.scaled else "unscaled", land.note])),
+            "isScaled": is_scaled,
+            "axes": land.axes,
+            "names": [parameter_names(objective.problem)[axis] for axis in land.axes if axis is not None],
+        }
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,83 +75,82 @@ class Scene:
             frame = frame if objective.loss.quadratic else np.vstack([frame, objective.space.least_squares])
             extra = trace.parameters[:1]
         else:
-            objective = Objective(Coordinates(problem, scaled=fit.trace is not None or scaled))
+            objective = Objective(space_for(problem, problem.is_linear and (fit.trace is not None or scaled)))
             answer = objective.space.from_solution(fit.solution[None])
             trace = fit.trace or Trace(np.zeros(1, dtype=int), answer, objective.cost(answer))
-            frame = trace.parameters[len(trace.steps) // 20 :] if fit.trace else answer * 0
-            extra = answer
+            if problem.is_linear:
+                frame, extra = trace.parameters[len(trace.steps) // 20 :] if fit.trace else answer * 0, answer
+            else:
+                frame, extra = default_start(objective)[None], trace.parameters[:1]
         return cls(fit, objective, landscape(objective, chosen_axes(problem, axes), frame, extra), trace)
 
-    def _starts(self) -> Array:
-        """The start in the file's units if it moves to the map's origin, and its change along each axis."""
-        origin, moves = self.trace.parameters[0].copy(), np.zeros((2, self.fit.problem.size))
+    @property
+    def _shown_terms(self) -> int:
+        return _EQUATION_TERMS if self.fit.problem.is_linear else _MOST_PARAMETERS
+
+    def _slice(self) -> Json:
+        """The solution and the coefficients at the map's optimum, and their change along each of its axes."""
+        space, centre, moves = self.objective.space, self.objective.optimum, np.zeros((2, self.fit.problem.size))
         for move, axis in zip(moves, self.land.axes, strict=True):
             if axis is not None:
-                origin[axis], move[axis] = 0, 1
-        return self.objective.space.coefficients(np.vstack([origin, moves]))
+                move[axis] = 1 / self.land.units[axis]
+        return {
+            "solution": pack(np.vstack([space.solution(centre), space.moved(moves)])),
+            "coefficients": pack(space.coefficients(np.vstack([centre, moves]))),
+        }
 
     def backdrop(self) -> Json:
         """The parts that no change of rate moves."""
-        problem, land, objective = self.fit.problem, self.land, self.objective
-        basis = problem.basis
-        loss = "mean squared error" if objective.loss.quadratic else f"mean {objective.loss.label} loss"
-        loss = f"half the {loss}" if objective.multiplier < 1 else loss
+        problem, objective = self.fit.problem, self.objective
+        name = "mean squared error" if objective.loss.quadratic else f"mean {objective.loss.label} loss"
+        name = f"half the {name}" if objective.multiplier < 1 else name
+        also = [*(["weighted"] if problem.weights is not None else []), *(["plus the ridge"] if problem.model.ridge else [])]
         return {
-            "target": basis.target.name,
-            "terms": [term.name if term.power else "" for term in basis.terms[:_EQUATION_TERMS]],
-            "moreTerms": max(problem.size - _EQUATION_TERMS, 0),
-            "rSquaredLabel": r_squared_label(basis.intercept),
-            "rows": len(problem.y),
-            "leftOut": problem.rows.left_out_count,
+            "template": problem.template(_EQUATION_TERMS),
+            "rSquaredLabel": r_squared_label(problem.model.intercept),
+            "counts": [("rows used", len(problem.y)), *problem.rows.counts.items()],
             "kind": self.fit.solver.pace,
-            "starts": pack(self._starts()),
-            "lossName": loss if problem.weights is None else f"{loss}, weighted",
+            "takesStart": self.fit.plan is not None or not problem.is_linear,
+            "slice": self._slice(),
+            "costName": ", ".join([name, *also]),
             "minimum": objective.minimum,
-            "data": _with_digest(self._data_view()),
-            "map": _with_digest(
-                {
-                    "x": pack(land.x),
-                    "y": pack(land.y),
-                    "cost": pack(land.cost),
-                    "relief": pack(land.relief),
-                    "titles": [literal(title) for title in land.titles],
-                    "optimum": [float(value) for value in land.project(objective.optimum)],
-                    "note": ", ".join(filter(None, ["scaled" if objective.space.scaled else "unscaled", land.note])),
-                    "coordinates": [objective.space.scaled, *land.axes],
-                }
-            ),
+            "model": model_view(objective),
+            "data": with_digest(self._data_view()),
+            "map": map_view(self.land, objective),
         }
 
     def _data_view(self) -> Json:
-        """The browser multiplies `design` by a run's solution to get its line, or its predictions."""
+        """The browser computes a run's line, or its predictions, from `rows` and the run's solution."""
         problem = self.fit.problem
-        feature, target = curve_feature(problem), problem.basis.target
-        rows = shown_rows(problem, MOST_POINTS if feature else min(600, _MOST_CELLS // problem.size))
+        axis, target = axis_of(problem), problem.target
+        shown = dots(problem, MOST_POINTS if axis else min(600, _MOST_CELLS // problem.size))
+        has_rows = axis is None or len(shown.y) * problem.size <= _MOST_CELLS
+        unit = 1000 if axis and axis.is_time else 1  # the browser counts milliseconds
         view = {
-            "y": pack(target.decode(problem.y[rows])),
-            "arrival": pack(rows + 1),
-            "level": target.centre,
-            "logged": target.log,
-            "note": sample_note(len(rows), len(problem.y)),
-            "design": pack(problem.design(rows)) if feature is None or len(rows) <= 60 else None,
-            "ols": None
-            if self.objective.loss.quadratic
-            else pack(self.objective.space.solution(self.objective.space.least_squares)),
+            "x": pack(shown.x / unit),
+            "y": pack(shown.y),
+            "level": pack(shown.level),
+            "used": len(shown.rows),
+            "lines": pack(shown.lines),
+            "arrival": pack(shown.rows + 1),
+            "bars": None if shown.bars is None or axis is None else pack(shown.bars),
+            "levels": list(zip(levels_of(problem).values(), LEVELS, strict=False)),
+            "note": shown.note,
+            "rows": pack(rows_for(problem, shown.inputs)) if has_rows else None,
+            "leastSquares": None if self.objective.loss.quadratic else pack(least_squares_solution(problem)),
         }
-        if feature is None:
-            titles = [f"actual {target.column.label}", f"predicted {target.column.label}"]
-            return view | {"x": view["y"], "curve": None, "titles": list(map(literal, titles))}
-        along, is_date = curve_inputs(feature), feature.column.kind is Kind.DATE
-        unit = 1000 if is_date else 1  # the browser counts milliseconds
+        if axis is None:
+            return view | {"along": None, "titles": [f"actual {target.column.label}", f"predicted {target.column.label}"]}
+        along, each = strands(problem)
         return view | {
-            "x": pack(feature.decode(problem.inputs[0][rows]) / unit),
-            "dates": is_date and ("clock" if feature.column.clock_only else "calendar"),
-            "curve": {"x": pack(feature.decode(along) / unit), "design": pack(problem.basis.design([along]))},
-            "titles": [literal(feature.column.label), literal(target.column.label)],
+            "dates": axis.is_time and ("clock" if axis.column.clock_only else "calendar"),
+            "along": pack(along / unit),
+            "strands": [pack(rows_for(problem, inputs)) for inputs in each],
+            "titles": [axis.column.label, target.column.label],
         }
 
-    def run(self, fix: Fix | None) -> Json:
-        """The current run, with every frame that playback shows."""
+    def run(self, fix: Fix | None, errors: Array | None = None) -> Json:
+        """The current run, with every frame that playback shows. `errors` are those of its last."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(_MOST_CELLS // (2 * self.fit.problem.size), 20, 250))
         kept = (
@@ -150,7 +159,8 @@ class Scene:
             else np.unique(np.linspace(0, last, 2 * whole).astype(int))
         )
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
-        run = _with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
+        run = with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
+        run["errors"] = None if errors is None else pack(errors[: self._shown_terms])
         return run | {"fix": fix and {"label": fix.label, "changes": fix.changes}}
 
     def slider(self, swept: Sweep) -> Json:
@@ -158,8 +168,12 @@ class Scene:
         for rate, trace, verdict in zip(swept.rates.tolist(), swept.traces, swept.verdicts, strict=True):
             shown = int(np.searchsorted(trace.steps, swept.horizon, side="right")) - 1
             runs.append(self._run(trace, trace.parameters[shown, None], verdict, rate) | {"cursor": shown})
+        return self.zones(swept) | {"runs": runs}
+
+    @staticmethod
+    def zones(swept: Sweep) -> Json:
         return {
-            "runs": runs,
+            "rates": swept.rates.tolist(),
             "horizon": swept.horizon,
             "zones": swept.zones,
             "borders": swept.borders,
@@ -172,15 +186,15 @@ class Scene:
         """`frames` are those of the trace's parameters that the line and the equation can show."""
         space, problem = self.objective.space, self.fit.problem
         solutions, coefficients = space.solution(frames), space.coefficients(frames)
-        coefficients = np.where(np.abs(coefficients) < space.negligible, 0, coefficients)
+        if problem.is_linear:
+            coefficients = np.where(np.abs(coefficients) < space.negligible, 0, coefficients)
         return {
             "rate": rate,
             "steps": pack(trace.steps),
             "path": pack(np.column_stack([*self.land.project(trace.parameters), trace.losses])),
             "solutions": pack(solutions),
-            "coefficients": pack(coefficients[:, :_EQUATION_TERMS]),
+            "coefficients": pack(coefficients[:, : self._shown_terms]),
             "rSquared": pack(problem.r_squared(solutions)),
-            "mse": pack(problem.mean_square(solutions, weighted=False)),
             "status": verdict.status,
             "headline": verdict.headline,
             "detail": verdict.detail,

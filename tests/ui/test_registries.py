@@ -64,6 +64,9 @@ class Soft(Loss):
     def script(self):
         return "2 * r / np.hypot(1, r)"
 
+    def formula(self):
+        return "2 * sqrt(1 + r^2) - 2"
+
 
 def printed_by_script(fit, folder):
     zipfile.ZipFile(io.BytesIO(script_bundle(fit))).extractall(folder)

@@ -1,0 +1,100 @@
+"""A column as a model sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind
+
+_YEAR = 365.25
+DAYS_PER = {"second": 1 / 86_400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": _YEAR / 12, "year": _YEAR}
+
+
+def suited_time_unit(days: float) -> str:
+    """The longest unit that this span holds a few of. Nobody quotes a rate per week unless they ask for it."""
+    return next((unit for unit in reversed(DAYS_PER) if unit != "week" and days >= 3 * DAYS_PER[unit]), "second")
+
+
+@dataclass(frozen=True)
+class Season:
+    part: str  # what its levels are
+    attribute: str  # of a pandas date
+    levels: tuple[str, ...]
+    first: int = 0
+
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+SEASONS = {
+    "year": Season("month", "month", _MONTHS, first=1),
+    "week": Season("weekday", "dayofweek", ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")),
+    "day": Season("hour", "hour", tuple(f"{hour:02}" for hour in range(24))),
+}
+
+
+def as_category(column: Column, season: str | None = None) -> Column:
+    """A level for each different value or, with `season`, for each month, weekday or hour of a date."""
+    if season:
+        own = SEASONS[season]
+        codes = np.asarray(getattr(column.shown(column.values), own.attribute), dtype=float) - own.first
+        return Column(own.part, Kind.TEXT, codes, own.levels)
+    if column.kind is Kind.TEXT:
+        return column
+    known = np.isfinite(column.values)
+    distinct = np.unique(column.values[known])
+    codes = np.where(known, np.searchsorted(distinct, column.values), np.nan)
+    spelled = "{:.15g}".format if column.kind is Kind.NUMBER else column.spelled
+    return Column(column.name, Kind.TEXT, codes, tuple(map(spelled, distinct.tolist())), unread=column.unread)
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Dates are counted in a unit of time, and a number may be logged."""
+
+    column: Column
+    log: bool = False
+    origin: float = 0.0  # the earliest date
+    low: float = 0.0
+    high: float = 0.0
+    centre: float = 0.0
+    scale: float = 1.0
+    time_unit: str = "day"
+    made_from: Column | None = None  # for a category that the table does not hold as such
+    season: str | None = None
+
+    @property
+    def source(self) -> Column:
+        """The table's column, which new rows have to give."""
+        return self.made_from or self.column
+
+    @property
+    def name(self) -> str:
+        return f"ln({self.column.name})" if self.log else self.column.name
+
+    @property
+    def is_category(self) -> bool:
+        return self.column.kind is Kind.TEXT
+
+    @property
+    def is_time(self) -> bool:
+        return self.column.kind is Kind.DATE
+
+    @property
+    def symbol(self) -> str:
+        """In an equation, where a time always names its unit."""
+        return f"{self.name} ({self.time_unit}s)" if self.is_time else self.name
+
+    @property
+    def label(self) -> str:
+        return self.symbol if self.is_time or self.log else self.column.label
+
+    def encode(self, values: Array) -> Array:
+        if self.is_time:
+            return (values - self.origin) / (MICROSECONDS_PER_DAY * DAYS_PER[self.time_unit])
+        return np.log(values) if self.log else values
+
+    def decode(self, x: Array) -> Array:
+        if self.is_time:
+            return x * (MICROSECONDS_PER_DAY * DAYS_PER[self.time_unit]) + self.origin
+        with np.errstate(over="ignore"):
+            return np.exp(x) if self.log else x

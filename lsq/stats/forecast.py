@@ -1,0 +1,81 @@
+"""The dates that follow a file's last one."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import InputError
+from lsq.data.table import MICROSECONDS_PER_DAY, Table
+from lsq.model.formulas import days_at
+from lsq.model.problem import Problem
+from lsq.model.variable import DAYS_PER
+from lsq.stats.new_rows import rows_from_frame
+from lsq.wording import quoted
+
+MOST_PERIODS = 10_000
+_SPAN = re.compile(rf"(?:for |next )?(\d{{1,6}}) *({'|'.join(DAYS_PER)}|period|row)s?")
+
+
+def can_forecast(problem: Problem) -> bool:
+    return problem.axis is not None and problem.features[problem.axis].is_time
+
+
+def rows_ahead(problem: Problem, until: str) -> Table:
+    """`until` is a number of rows, a span such as "3 years", or a date. Each level of a category gets every date."""
+    if not can_forecast(problem):
+        raise InputError("A forecast needs a date as the one feature, besides a category.")
+    column = problem.features[problem.axis or 0].column
+    known = problem.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
+    frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), problem.rows.table)})
+    if problem.category is not None:
+        levels = {problem.features[problem.category].name: list(problem.levels(problem.category).values())}
+        frame = pd.DataFrame(levels).merge(frame, how="cross")
+    return rows_from_frame(problem, frame)
+
+
+def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex:
+    last, following = known[-1], _following(known)
+    is_year = text.isdecimal() and len(text) == 4 and last.year <= int(text) < last.year + 200
+    span = None if is_year else _SPAN.fullmatch(f"{text} rows" if text.isdecimal() else text)
+    if span and span[2] not in DAYS_PER:
+        amount = int(span[1])
+    elif span:
+        size, unit = min(int(span[1]), int(2e6 / DAYS_PER[span[2]])), span[2]
+        # Monthly rows fall on uneven days, so a span of months goes by the calendar.
+        end = last + pd.DateOffset(**{f"{unit}s": size}) + (pd.offsets.MonthEnd(0) if _months(known) else pd.Timedelta(0))
+        amount = int(np.sum(following <= end))
+    else:
+        days = days_at(f"{text}-12-31" if is_year else text.removeprefix("to ").removeprefix("until ").upper(), table)
+        if math.isnan(days):
+            raise InputError(f"{quoted(text)} is not a date, a span such as 3 years, or a number of rows.")
+        if re.fullmatch(r"\d{4}-\d\d", text):
+            days += pd.Timestamp(text).days_in_month - 1
+        amount = int(np.sum(following.as_unit("us").asi8 / MICROSECONDS_PER_DAY < days + (1 if days % 1 == 0 else 1e-9)))
+    if not amount:
+        raise InputError(f"The forecast would end before its first row. The file's last date is {last}.".replace(" 00:00:00", ""))
+    if amount >= len(following):
+        raise InputError(f"A forecast can have at most {len(following) - 1:,} rows at this spacing.")
+    return following[:amount]
+
+
+def _months(known: pd.DatetimeIndex) -> int:
+    """The calendar months between two rows, or 0 if the rows do not go by months."""
+    days, months = np.diff(known.as_unit("us").asi8) / MICROSECONDS_PER_DAY, np.diff(12 * known.year + known.month)
+    is_fixed_span = len(days) > 2 and np.ptp(days) == 0 and known.day.nunique() > 1
+    return int(np.median(months)) if len(days) and np.median(days) >= 26 and not is_fixed_span else 0
+
+
+def _following(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """At the rows' own spacing: one more than a forecast may have, or as many as come before the year 9000."""
+    last, counts = known[-1], np.arange(1, MOST_PERIODS + 2)
+    if months := _months(known):
+        firsts = np.datetime64(last, "M") + months * counts
+        ends = (firsts + 1).astype("M8[D]") - 1
+        day = 31 if known.is_month_end.all() else int(np.median(known.day))
+        dates = np.minimum(firsts.astype("M8[D]") + (day - 1), ends) + np.timedelta64(last - last.normalize(), "us")
+    else:
+        step = np.median(np.diff(known.as_unit("us").asi8)) if len(known) > 1 else MICROSECONDS_PER_DAY
+        dates = np.datetime64(last, "us") + np.timedelta64(round(step), "us") * counts
+    return pd.DatetimeIndex(dates[dates < np.datetime64("9000")].astype("M8[us]"))

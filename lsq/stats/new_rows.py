@@ -1,0 +1,88 @@
+"""New rows, as the inputs of a fitted model."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import Array, InputError
+from lsq.data import new_rows
+from lsq.data.reader import from_frame, read_bytes
+from lsq.data.table import Column, Kind, ReadOptions, Table
+from lsq.model.formulas import computed
+from lsq.model.problem import Problem
+from lsq.model.variable import as_category
+from lsq.wording import listing, quoted
+
+_NOT_JUST_A_NUMBER = re.compile(r"0\d+|\d{16,}")
+
+
+def asked_columns(problem: Problem) -> list[Column]:
+    """Those that a new row has to give."""
+    return list({feature.source.name: feature.source for feature in problem.features}.values())
+
+
+def options_for_new_rows(problem: Problem) -> ReadOptions:
+    return new_rows.options_for_new_rows(problem.rows.table, asked_columns(problem))
+
+
+def rows_from_frame(problem: Problem, frame: pd.DataFrame) -> Table:
+    return from_frame(frame, options=options_for_new_rows(problem))
+
+
+def rows_from_file(problem: Problem, name: str, data: bytes) -> Table:
+    """An id such as 007 stays as it was written."""
+    options = options_for_new_rows(problem)
+    table = read_bytes(data, name, options)
+    others = (column for column in table.columns if column.name not in problem.rows.table.names or _is_spare(problem, column))
+    whole = [c.name for c in others if c.kind is Kind.NUMBER and not np.any(np.nan_to_num(c.values, posinf=0, neginf=0) % 1)]
+    if not whole or not table.reading.header:
+        return table
+    as_text = read_bytes(data, name, replace(options, types=dict.fromkeys(whole, "text"), header=table.reading.header))
+    ids = {c.name: c for c in as_text.columns if c.name in whole and any(map(_NOT_JUST_A_NUMBER.fullmatch, c.levels))}
+    return replace(table, columns=tuple(ids.get(c.name, c) for c in table.columns)) if len(as_text) == len(table) else table
+
+
+def _is_spare(problem: Problem, column: Column) -> bool:
+    sources = [source.name for own in problem.rows.table.columns for source in own.sources]
+    return column.name not in (problem.model.target, problem.model.weights, *sources, *options_for_new_rows(problem).expected)
+
+
+def completed(problem: Problem, new: Table) -> Table:
+    """With the features' names if it has none, and with each computed column that it has the makings of."""
+    asked = asked_columns(problem)
+    if new.names == [f"column {i + 1}" for i in range(len(asked))]:
+        new = replace(new, columns=tuple(replace(own, name=c.name) for own, c in zip(new.columns, asked, strict=True)))
+    for column in problem.rows.table.columns:
+        if column.formula and column.name not in new.names:
+            with suppress(InputError):
+                new = replace(new, columns=(*new.columns, computed(new, column.formula)))
+    return new
+
+
+def matching_column(fitted: Column, new: Table) -> Column:
+    name = fitted.name
+    try:
+        column = new.column(name, by_position=False)
+    except InputError:
+        raise InputError(f"The new rows have no column {quoted(name)}. They have {listing(map(quoted, new.names))}.") from None
+    if column.doubt:
+        raise InputError(column.doubt)
+    if column.kind is not fitted.kind and not column.is_empty:
+        raise InputError(f"In the new rows {quoted(name)} has the type {column.kind}, not {fitted.kind}.")
+    if column.unit and fitted.unit not in ("", column.unit):
+        raise InputError(f"In the new rows {quoted(name)} is in {quoted(column.unit)}, not {quoted(fitted.unit)}.")
+    return replace(column, name=name)
+
+
+def encoded(problem: Problem, position: int, column: Column) -> tuple[Array, Column]:
+    """One feature's input from its source column, NaN where there is none; and the column that the feature sees."""
+    feature = problem.features[position]
+    if feature.is_category:
+        column = column if column.is_empty else as_category(column, feature.season)
+        return new_rows.matching_levels(column, feature.column, problem.levels(position)), column
+    with np.errstate(divide="ignore", invalid="ignore"):
+        x = feature.encode(column.values)
+    return np.where(np.isfinite(x), x, np.nan), column

@@ -1,0 +1,80 @@
+"""What a ready line-up shows, said only if the race has just shown it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lsq.solvers.result import Status
+from lsq.teach.race import Lineup, Runner
+from lsq.wording import count, number
+
+Runners = dict[str, Runner]
+
+
+def lesson(lineup: Lineup, runners: list[Runner]) -> tuple[bool, str]:
+    """Whether it shows, and the lesson or else why not."""
+    if lineup is Lineup.OWN:
+        return True, ""
+    if runners[0].excess(0) <= 1e-12 * runners[0].fit.problem.magnitude ** 2:
+        return False, "The start is already at the minimum, so there is nothing to race for."
+    return _LESSONS[lineup]({runner.name: runner for runner in runners})
+
+
+def _is_ahead(one: Runner, other: Runner) -> bool:
+    """At the end, or when the first of them has all but arrived."""
+    arrivals = [runner.passes[runner.fit.descent[1].losses - runner.fit.descent[0].objective.minimum < 1e-9 * runner.excess(0)] for runner in (one, other)]
+    when = min([*arrivals[0][:1], *arrivals[1][:1], np.inf])
+    return one.excess(when) < other.excess(when) * (1 - 1e-6)
+
+
+def _narrowness(runner: Runner) -> float:
+    """How many times longer than wide the rings are."""
+    steepest, flattest = runner.fit.descent[0].objective.curvatures[[0, -1]]
+    return float(np.sqrt(steepest / flattest))
+
+
+def _rates(runs: Runners) -> tuple[bool, str]:
+    behind = [name for name in ("too slow", "oscillating") if not _is_ahead(runs["right"], runs[name])]
+    if not behind and runs["diverging"].fit.status is Status.DIVERGED:
+        return True, "A low rate crawls, one near the limit swings from side to side, and one past it flies off."
+    if runs["right"].fit.problem.is_linear:
+        return False, f"From this start, “{(behind or ['diverging'])[0]}” keeps up: there is little to swing across."
+    return False, "A curve's surface changes its steepness on the way, so its rates have no sharp limit and these names are rough."
+
+
+def _scaling(runs: Runners) -> tuple[bool, str]:
+    raw, scaled = (number(_narrowness(runs[name]), 2) for name in ("raw", "scaled"))
+    if _is_ahead(runs["scaled"], runs["raw"]) and _narrowness(runs["raw"]) > 1.2 * _narrowness(runs["scaled"]):
+        return True, f"Scaling rounds the valley, from {raw} times as long as it is wide to {scaled}, so descent gets there sooner."
+    return False, f"Scaling has little to gain here: the raw valley is {raw} times as long as it is wide, and the scaled one {scaled}."
+
+
+def _batches(runs: Runners) -> tuple[bool, str]:
+    batch, single = runs["batch"], runs["stochastic"]
+    costs, rows = single.fit.descent[1].losses, single.fit.rows_used
+    if single.excess(1) >= batch.excess(1):
+        return False, f"With {count(rows, 'row')} and this start, single rows gain nothing in the first pass."
+    if not np.any(np.diff(costs[len(costs) // 2 :]) > 1e-9 * costs[0]):
+        return False, "Single rows get further in one pass, but their jitter does not show: the rows still agree on the way down."
+    return True, "Single rows take many steps in each pass, so they get further at first; then their noise keeps them jittering."
+
+
+def _optimizers(runs: Runners) -> tuple[bool, str]:
+    shape, momentum = number(_narrowness(runs["plain"]), 2), runs["momentum"].settings
+    where = f"on the {'scaled' if momentum.scale else 'raw'} features"
+    if _narrowness(runs["plain"]) > 1.2 and _is_ahead(runs["momentum"], runs["plain"]):
+        return True, (
+            f"The valley {where} is {shape} times as long as it is wide. At the same rate, momentum "
+            f"(β = {momentum.beta:g}) gathers speed along it and ends lower than plain descent."
+        )
+    if _narrowness(runs["plain"]) < 3:
+        return False, f"Momentum has no valley to speed along: even {where} the rings are only {shape} times as long as wide."
+    return False, "Momentum is still swinging across the valley when the race ends. Give it more passes."
+
+
+_LESSONS: dict[Lineup, Callable[[Runners], tuple[bool, str]]] = {
+    Lineup.RATES: _rates,
+    Lineup.SCALING: _scaling,
+    Lineup.BATCHES: _batches,
+    Lineup.OPTIMIZERS: _optimizers,
+}

@@ -1,0 +1,38 @@
+"""Arrays and formulas as the browser gets them."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lsq.formula.tree import CONSTANTS, Call, Column, Constant, Node, Number, Parameter
+
+Json = dict[str, Any]
+
+
+def pack(values: Any) -> Json:
+    """Raw float64, which is quicker than JSON numbers and carries NaN."""
+    array = np.ascontiguousarray(values, dtype="<f8")
+    return {"floats": base64.b64encode(array.tobytes()).decode(), "width": array.shape[1] if array.ndim > 1 else 0}
+
+
+def with_digest(part: Json) -> Json:
+    """The browser repaints a chart, or rewinds the player, only when a digest changes."""
+    return part | {"digest": hashlib.sha256(json.dumps(part).encode()).hexdigest()}
+
+
+def pack_formula(node: Node, names: Sequence[str]) -> Any:
+    """A number, ["value", place among `names`], or [function, *arguments]. The browser never sees users' text as code."""
+    match node:
+        case Number(value):
+            return value
+        case Constant(name):
+            return CONSTANTS[name]
+        case Column(name) | Parameter(name):
+            return ["value", names.index(name)]
+        case Call(function, arguments):
+            return [function, *(pack_formula(argument, names) for argument in arguments)]
+    raise TypeError(node)

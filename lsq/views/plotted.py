@@ -1,0 +1,76 @@
+"""The rows and the lines of a fit, as every kind of chart draws them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq.base import Array, Indices
+from lsq.model.problem import Problem
+from lsq.model.spec import Weighting
+from lsq.model.variable import Variable
+from lsq.stats.testing import held_out
+from lsq.views.sampling import MOST_POINTS, sample_note, shown_rows
+from lsq.views.style import LEVELS
+
+
+def axis_of(problem: Problem) -> Variable | None:
+    """None if the fit has to be drawn as predicted against actual."""
+    if problem.axis is None or (problem.category is not None and len(problem.levels(problem.category)) > len(LEVELS)):
+        return None
+    return problem.features[problem.axis]
+
+
+def levels_of(problem: Problem) -> dict[int, str]:
+    """Those with a colour and a line of their own. Without any, there is one with no name."""
+    return problem.levels(problem.category) if problem.category is not None and axis_of(problem) else {0: ""}
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """The rows that are shown, and then any that are held out. Values are in the file's units."""
+
+    inputs: list[Array]
+    x: Array  # the target again, if there is no axis
+    y: Array
+    level: Indices  # position among levels_of
+    is_held: Array
+    lines: Indices
+    rows: Indices  # among those used; the held-out ones have none
+    bars: Array | None  # the low and the high end of each one's standard deviation
+    note: str
+
+
+def dots(problem: Problem, most: int = MOST_POINTS) -> Dots:
+    rows, axis, held = shown_rows(problem, most), axis_of(problem), held_out(problem)
+    inputs, y, lines = [x[rows] for x in problem.inputs], problem.y[rows], problem.rows.lines[rows]
+    sds = problem.weights[rows] ** -0.5 if problem.weights is not None and problem.model.weighting is Weighting.SD else None
+    note = sample_note(len(rows), len(problem.y))
+    if held:
+        some = slice(None, None, len(held.y) // (most // 2) + 1)
+        inputs = [np.append(own, other[some]) for own, other in zip(inputs, held.inputs, strict=True)]
+        y, lines = np.append(y, held.y[some]), np.append(lines, held.lines[some])
+    bars = None if sds is None else problem.target.decode(y + np.outer([-1, 1], np.pad(sds, (0, len(y) - len(sds)))))
+    level = np.zeros(len(y), dtype=int)
+    if len(codes := list(levels_of(problem))) > 1:
+        level = np.searchsorted(codes, inputs[problem.category or 0])
+    actual = problem.target.decode(y)
+    x = axis.decode(inputs[problem.axis or 0]) if axis else actual
+    return Dots(inputs, x, actual, level, np.arange(len(y)) >= len(rows), lines, rows, bars, note)
+
+
+def strands(problem: Problem, also: Array | None = None, geometric: bool = False) -> tuple[Array, list[list[Array]]]:
+    """Places along the axis in the file's units, across the data and `also`; and each level's inputs there."""
+    position, held = problem.axis or 0, held_out(problem)
+    axis = problem.features[position]
+    beyond = np.concatenate([[] if also is None else also[np.isfinite(also)], held.inputs[position] if held else []])
+    low, high = min(axis.low, beyond.min(initial=np.inf)), max(axis.high, beyond.max(initial=-np.inf))
+    margin = 0.03 * (high - low or abs(low) or 1)
+    x = np.linspace(low - margin, high + margin, 120 if problem.is_linear else 500)
+    if problem.model.season:
+        # A season moves in steps, so the line joins the fitted values at the rows' own times.
+        x = problem.once("times", lambda: np.unique(problem.inputs[position]))
+        x = np.union1d(x[:: len(x) // 1500 + 1], beyond[:: len(beyond) // 1500 + 1])
+    elif geometric and not axis.log and not axis.is_time:
+        above = problem.inputs[position][problem.inputs[position] > 0]
+        x = np.geomspace(above.min(initial=high) / 1.1, high * 1.1, 500)
+    return axis.decode(x), [problem.along(x, code) for code in levels_of(problem)]
