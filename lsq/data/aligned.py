@@ -3,13 +3,13 @@
 import re
 import statistics
 
-from lsq.data.cells import filled, has_value, is_comment, is_value
+from lsq.data.cells import filled, has_value, is_comment, is_phrase, is_value
 
 _WIDE_GAP = r"\s{2,}|\t"
 _NOT_PLAIN = re.compile(r"[^-+.,0-9eE \t]")
 _CELL = re.compile(r'"[^"]*"|\S*\d[-/.]\d+ \d\d?:\d\d\S*(?: [AP]M)?|\S+')  # quoted, a date with its time, or a word
 _NAME = re.compile(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?')  # with its unit
-_MARK = re.compile(r"\s*(#+|%|//)? *(\w+[:=] +)?")  # of a comment, and a label before the names
+_MARK = re.compile(r"\s*(#+|%|//)? *(\w+ ?[:=] +)?")  # of a comment, and a label before the names
 
 
 def _usual_lines(head: list[str]) -> tuple[list[str], str]:
@@ -65,17 +65,20 @@ def _names(line: str, width: int, data: str) -> str | None:
     mark = _MARK.match(line)
     assert mark is not None
     comment = "# " if mark[1] else ""
-    for start in (mark.end(), max(mark.end(1), 0)):
+    label = f"{mark[2].strip()}\t" if mark[2] else ""
+    if comment and is_phrase(line[mark.end(1) :].strip()):
+        return line.strip()
+    for start, lead in ((mark.end(), comment or label), (max(mark.end(1), 0), comment)):
         text = line[start:].strip()
         groups = re.split(_WIDE_GAP, text)
         if len(groups) == width:
-            return comment + "\t".join(groups)
+            return lead + "\t".join(groups)
         names = list(_NAME.finditer(line, start))
         if len(names) == width:
             is_laid_out = comment and len(groups) > 1 and "\t" not in line + data
             if is_laid_out and not _stand_over(names, list(_CELL.finditer(data))):
                 return comment + " ".join(text.split())
-            return comment + "\t".join(name[0] for name in names)
+            return lead + "\t".join(name[0] for name in names)
     return None
 
 

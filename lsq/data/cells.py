@@ -51,6 +51,11 @@ def has_measurement(row: Row) -> bool:
     return any(re.fullmatch(r"\s*[-+]?\d*[.,]\d+([eE][-+]?\d+)?\s*", cell) for cell in row)
 
 
+def is_phrase(text: str) -> bool:
+    """Plain words with a capital only on the first, as a title has and a row of names seldom does."""
+    return bool(re.fullmatch(r"[A-Z][a-z']+(,? [a-z']{3,})+\.?", text))
+
+
 def filled(row: Row) -> Row:
     return list(filter(None, map(str.strip, row)))
 

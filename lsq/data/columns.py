@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from lsq.data.dates import from_serials, is_date, minutes_first_in, read_dates
 from lsq.data.levels import read_levels
 from lsq.data.numbers import MISSING_NUMBER, parse_number, proven_marks, read_numbers
-from lsq.data.strings import SAMPLE_SIZE, TextByRow, at, matches, may_contain, sample
+from lsq.data.strings import SAMPLE_SIZE, TextByRow, at, is_filled, matches, may_contain, sample
 from lsq.data.table import Column, Convention, Kind, ReadOptions
 from lsq.wording import number, quoted
 
@@ -66,9 +67,9 @@ def _present(cells: Any, options: ReadOptions) -> list[str]:
 def _kind(texts: list[str], is_number: list[bool]) -> Kind:
     if not texts:
         return Kind.NUMBER
-    bare = [cell for cell in texts if re.fullmatch(r"[-+]?[\d.,]+", cell) and parse_number(cell)]
+    bare = [cell for cell in compress(texts, is_number) if re.fullmatch(r"[-+]?[\d.,]+", cell)]
     # 20240131 is a date only if nearly every bare number in the column is one.
-    if 2 * sum(is_number) >= len(texts) and sum(map(is_date, bare)) < 0.75 * len(bare):
+    if 2 * sum(is_number) >= len(texts) and sum(map(is_date, filter(str.isdecimal, bare))) < 0.75 * len(bare):
         return Kind.NUMBER
     if 2 * sum(map(is_date, texts)) >= len(texts):
         return Kind.DATE
@@ -105,8 +106,7 @@ def read_column(
     absent = ~np.isfinite(column.values)
     if options.missing:
         absent |= pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(options.missing)).to_numpy()
-    rows = np.flatnonzero(absent)
-    if not len(rows):
+    if not absent.any() or not len(rows := np.flatnonzero(absent & is_filled(cells))):
         return column
     column.values[rows] = np.nan
     texts = pc.utf8_trim_whitespace(at(cells, rows))

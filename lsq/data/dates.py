@@ -40,13 +40,20 @@ _DAYS = (
     rf"{_FULL_YEAR}[-/: ]?q(?P<quarter>\d)",
     rf"q(?P<quarter>\d)[-/ ]'?{_YEAR}",
     rf"(?P<quarter>\d)q ?{_YEAR}",
+    rf"{_FULL_YEAR}-?w(?P<week>\d\d)",
+    rf"{_DAY}\.?[-/ ]{_NAME}(?P<year>)",
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = r"(?P<hours>\d{1,7}):(?P<minutes>\d\d)(?::(?P<seconds>\d\d))?(?:[.,](?P<fraction>\d{1,9})\d*)?"
 _ZONE = r"(?:z|utc|gmt)?(?:(?P<side>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?"
 _TIME_OF_DAY = rf"{_CLOCK} ?(?:(?P<half>[ap])\.?m\.?)? ?{_ZONE}"
 _DURATION = rf"(?P<minus>-)?(?:(?P<days>\d{{1,5}})(?: ?d(?:ays?)?,? ?| |[-.:](?=\d+:\d\d:)))??{_CLOCK}"
-_SPELLINGS = [*(rf"{_WEEKDAY}{day}(?:[ t,]+{_TIME_OF_DAY})?" for day in _DAYS), _TIME_OF_DAY, _DURATION]
+_IN_UNITS = (  # 1 h 5 min, or PT1H5M
+    r"p?(?:(?P<d>\d{1,5}) ?d(?:ays?)?,? ?)?t?(?:(?P<h>\d{1,7}) ?h(?:rs?|ours?)? ?)?"
+    r"(?:(?P<m>\d{1,7}) ?m(?:ins?)? ?)?(?:(?P<s>\d{1,7})(?:[.,](?P<fraction>\d{1,9}))? ?s(?:ecs?)?)?"
+)
+_SECONDS_IN = {"d": 86_400.0, "h": 3600.0, "m": 60.0, "s": 1.0}
+_SPELLINGS = [*(rf"{_WEEKDAY}{day}(?:[ t,]+{_TIME_OF_DAY})?" for day in _DAYS), _TIME_OF_DAY, _DURATION, _IN_UNITS]
 _SHAPE = bytes.maketrans(b"123456789", b"000000000")
 _SAYS_MINUTES = re.compile(r"(?<![a-z:])m(m|in\w*)?:s(s|ec\w*)?\b", re.IGNORECASE)
 _SAYS_HOURS = re.compile(r"\bh(h|r|ours?)?:m(m|in\w*)?\b(?!:)", re.IGNORECASE)
@@ -56,7 +63,7 @@ Field = Callable[[str], Any]  # the number in a named group: of one cell, or of 
 
 @lru_cache(maxsize=1024)
 def _spelling(shape: bytes) -> re.Match[str] | None:
-    if b"00" not in shape or len(shape) > 80:
+    if b"0" not in shape or len(shape) > 80:
         return None
     text = shape.decode()
     found = (re.fullmatch(rf"\s*{pattern}\s*", text, re.IGNORECASE | re.ASCII) for pattern in _SPELLINGS)
@@ -69,14 +76,14 @@ def _digits(match: re.Match[str], data: Indices, starts: Any, group: str) -> Any
     start = len(match.string[: match.start(group)].encode())
     value: Any = 0
     for place in range(start, start + len(match[group])):
-        value = 10 * value + (data[place:].take(starts) & 15).astype(np.int32)
+        value = 10 * value + (data[place:][starts] & 15).astype(np.int32)
     return value
 
 
 def _midnights(parts: dict[str, Any], field: Field) -> tuple[Any, Any]:
     """Days since 1970, read day first and month first; NaN where there is no such day."""
     year = field("year")
-    if len(parts["year"]) == 2:
+    if len(parts["year"]) <= 2:
         year = year + np.where(year < 69, 2000, 1900)
     if "compact" in parts:
         year = np.where((year >= 1900) & (year < 2100), year, 0)
@@ -90,6 +97,11 @@ def _midnights(parts: dict[str, Any], field: Field) -> tuple[Any, Any]:
     if "first" in parts:
         first, second = field("first"), field("second")
         return midnight(second, first), midnight(first, second)
+    if "week" in parts:
+        in_first_week = midnight(1, 4)
+        monday = in_first_week - (in_first_week + 3) % 7 + 7 * (field("week") - 1)  # day 0 was a Thursday
+        days = np.where((field("week") >= 1) & (field("week") <= 53), monday, np.nan)
+        return days, days
     if "quarter" in parts:
         month = 3 * field("quarter") - 2
     else:
@@ -100,8 +112,9 @@ def _midnights(parts: dict[str, Any], field: Field) -> tuple[Any, Any]:
 
 def _clock(parts: dict[str, Any], field: Field) -> Any:
     """Microseconds. Two parts are hours and minutes, unless they end in a fraction."""
-    if not parts["hours"]:
-        return 0.0
+    fraction = np.round(field("fraction") * 10.0 ** (6 - len(parts["fraction"] or "")))
+    if not parts.get("hours"):
+        return 1e6 * sum(field(unit) * seconds for unit, seconds in _SECONDS_IN.items()) + fraction
     hours, minutes, seconds = field("hours"), field("minutes"), field("seconds")
     exists = (minutes < 60) & (seconds < 60)
     if parts["fraction"] and not parts["seconds"]:
@@ -111,9 +124,7 @@ def _clock(parts: dict[str, Any], field: Field) -> Any:
     if parts.get("side"):
         east = 60 * field("zone_hours") + field("zone_minutes")
         minutes = minutes + (east if parts["side"] == "-" else -east)
-    total = (3600.0 * hours + 60.0 * minutes + seconds) * 1e6
-    if parts["fraction"]:
-        total = total + np.round(field("fraction") * 10.0 ** (6 - len(parts["fraction"])))
+    total = (3600.0 * hours + 60.0 * minutes + seconds) * 1e6 + fraction
     days = field("days") * MICROSECONDS_PER_DAY
     if parts.get("minus"):
         total = total - days if parts["days"] and "day" in parts["text"] else -total - days  # as Python writes it
@@ -127,13 +138,17 @@ def _moments(match: re.Match[str], field: Field) -> tuple[Any, Any]:
     parts = match.groupdict() | {"text": match.string}
     time = _clock(parts, field)
     day_first, month_first = _midnights(parts, field) if "year" in parts else (0, 0)
-    return day_first * MICROSECONDS_PER_DAY + time, month_first * MICROSECONDS_PER_DAY + time
+    moments = day_first * MICROSECONDS_PER_DAY + time
+    return moments, moments if month_first is day_first else month_first * MICROSECONDS_PER_DAY + time
 
 
 def is_date(cell: str) -> bool:
     text = unicodedata.normalize("NFKC", cell).encode()
     match = _spelling(text.translate(_SHAPE))
-    return bool(match and np.isfinite(_moments(match, partial(_digits, match, np.frombuffer(text, np.uint8), 0))).any())
+    # Alone, "5 m" is a number with a unit.
+    if not match or sum(bool(match.groupdict().get(unit)) for unit in _SECONDS_IN) == 1:
+        return False
+    return bool(np.isfinite(_moments(match, partial(_digits, match, np.frombuffer(text, np.uint8), 0))).any())
 
 
 def _by_shape(cells: Any) -> Iterator[tuple[Indices | slice, re.Match[str], Field]]:
@@ -142,17 +157,28 @@ def _by_shape(cells: Any) -> Iterator[tuple[Indices | slice, re.Match[str], Fiel
     for chunk in filter(len, cells.chunks):
         if offsets_and_bytes(chunk)[1].max() > 127:
             chunk = pc.utf8_normalize(chunk, "NFKC")
-        offsets, data = offsets_and_bytes(chunk)
-        starts, shapes = offsets[:-1].astype(np.intp), translated(chunk, _SHAPE).dictionary_encode()
-        for code, shape in enumerate(shapes.dictionary.to_pylist()):
-            if not (match := _spelling(shape.encode())):
-                continue
-            if len(shapes.dictionary) == 1:
-                yield slice(top, top + len(chunk)), match, partial(_digits, match, data, starts)
-            else:
-                rows = np.flatnonzero(shapes.indices.to_numpy() == code)
-                yield top + rows, match, partial(_digits, match, data, starts[rows])
+        data = offsets_and_bytes(chunk)[1]
+        for shape, rows, starts in _shapes(chunk, top):
+            if match := _spelling(shape):
+                yield rows, match, partial(_digits, match, data, starts)
         top += len(chunk)
+
+
+def _shapes(chunk: Any, top: int) -> Iterator[tuple[bytes, Indices | slice, Indices | slice]]:
+    """Each shape, its rows counted on from `top`, and the bytes at which their cells start."""
+    offsets, data = offsets_and_bytes(chunk)
+    first, width, end = int(offsets[0]), int(offsets[1] - offsets[0]), int(offsets[-1])
+    if width and np.all(np.diff(offsets) == width):
+        text = data[first:end].tobytes().translate(_SHAPE)
+        if text.startswith(memoryview(text)[width:]):  # each cell is like the one before
+            yield text[:width], slice(top, top + len(chunk)), slice(first, end, width)
+            return
+    shapes = translated(chunk, _SHAPE).dictionary_encode()
+    codes = shapes.indices.to_numpy()
+    for code, shape in enumerate(shapes.dictionary.to_pylist()):
+        if _spelling(shape.encode()):
+            rows = np.flatnonzero(codes == code)
+            yield shape.encode(), top + rows, offsets[rows].astype(np.intp)
 
 
 @dataclass(frozen=True)
@@ -169,22 +195,26 @@ class Dates:
 def read_dates(cells: Any, order: str | None, minutes_first: bool | None) -> Dates:
     day_first, month_first = np.full((2, len(cells)), np.nan)
     dated, two_parts, short_year = np.zeros((3, len(cells)), dtype=bool)
-    has_tenths = False
+    has_tenths = lacks_year = needs_order = False
     for rows, match, field in _by_shape(cells):
         parts = match.groupdict()
         day_first[rows], month_first[rows] = _moments(match, field)
         dated[rows], short_year[rows] = "year" in parts, "year_or_day" in parts
-        if parts["hours"] and not any(map(parts.get, ("year", "days", "seconds", "half", "side"))):
+        needs_order |= "first" in parts
+        lacks_year |= parts.get("year") == ""
+        if parts.get("hours") and not any(map(parts.get, ("year", "days", "seconds", "half", "side"))):
             two_parts[rows] = not parts["fraction"]
             has_tenths |= bool(parts["fraction"])
 
-    if (~dated & ~np.isnan(day_first)).any() and _count_from_day_zero(day_first, dated):
+    if lacks_year:
+        return Dates(day_first, lacks_year=True)
+    if not np.isnan(day_first[~dated]).all() and _count_from_day_zero(day_first, dated):
         return _times(day_first, two_parts, has_tenths or minutes_first)
     if short_year.any():
         return Dates(day_first, "was read as months and years", lacks_year=_run_by_days(day_first[short_year]))
     # A time alone has no place among dates.
     day_first[~dated] = month_first[~dated] = np.nan
-    return _in_order(cells, day_first, month_first, order)
+    return _in_order(cells, day_first, month_first, order) if needs_order else Dates(day_first)
 
 
 def minutes_first_in(heading: str) -> bool | None:

@@ -10,7 +10,7 @@ from lsq.wording import quoted
 
 _INDEX_NAME = re.compile(r"column 1|unnamed: ?0|index|idx|id|row|no\.?|nr\.?|#|obs|rownames|序号|编号", re.IGNORECASE)
 _UNCERTAINTY = re.compile(
-    r"[xyz]?err(or)?s?|unc|uncert\w*|s[de]|sem|rsd|std?(dev|err)|std|sdev|deviation|sigma|σ\w?|ci"
+    r"\w*err|[xyz]?err(or)?s?|unc|uncert\w*|s[de]|sem|rsd|std?(dev|err)|std|sdev|deviation|sigma|σ\w?|ci"
     r"|fehler|unsicherheit|incertitude|erreur|\w*(误差|标准差)"
 )
 _WELL_FILLED = 0.7  # as a share of the fullest column
@@ -27,16 +27,19 @@ def is_row_index(table: Table, column: Column) -> bool:
 
 
 def _measurements(table: Table) -> set[str]:
-    """The columns worth fitting: well filled, and no index or uncertainty, as long as two are left."""
+    """The columns worth fitting: well filled, varying, and no index or uncertainty, as long as two are left."""
     columns = [c for c in table.columns if c.kind is not Kind.TEXT and not c.is_empty and not is_row_index(table, c)]
-    filled = {c.name: np.count_nonzero(np.isfinite(c.values[:: len(table) // 10_000 + 1])) for c in columns}
-    names = list(filled)
-    enough = _WELL_FILLED * max(filled.values(), default=0)
-    if len(well_filled := [name for name in names if filled[name] >= enough]) >= 2:
-        names = well_filled
-    if len(measured := [name for name in names if not _is_uncertainty(name, table.names)]) >= 2:
-        names = measured
-    return set(names)
+    samples = {c.name: c.values[:: len(table) // 10_000 + 1] for c in columns}
+    known = {name: values[np.isfinite(values)] for name, values in samples.items()}
+    enough = _WELL_FILLED * max(map(len, known.values()), default=0)
+    well_filled = {name for name, values in known.items() if len(values) >= enough}
+    measured = {name for name in known if not _is_uncertainty(name, table.names)}
+    varying = {c.name for c in columns if np.fmin.reduce(c.values) < np.fmax.reduce(c.values)}
+    names = set(known)
+    for better in (well_filled, measured, varying):
+        if len(names & better) >= 2:
+            names &= better
+    return names
 
 
 def _is_uncertainty(name: str, names: list[str]) -> bool:

@@ -69,10 +69,17 @@ def _regular(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
 
 
 def _sample(head: list[str]) -> list[str]:
-    """Lines of the table itself: the lower ones with digits, not titles, comments or footnotes."""
+    """Lines of the table itself: the lower ones with numbers, not titles, comments, settings or footnotes."""
     lines = [line.strip(" \r\n") for line in head[-200:] if line.strip() and not is_comment(line)]
     lines = [line for line in lines if re.search(r"\d", line)] or lines or [line.strip() for line in head[-3:]]
+    if len(numeric := list(filter(_is_mostly_numbers, lines))) >= 3:
+        lines = numeric
     return lines[-min(12, max(3, len(lines) // 2)) :]
+
+
+def _is_mostly_numbers(line: str) -> bool:
+    digits = re.findall(r'(?:[-+.]*(\d)|[^\s,;|"])[^\s,;|"]*', line[:500])  # each token's first, if it is a number
+    return sum(map(bool, digits)) >= max(2, len(digits) // 2 + 1)
 
 
 def _separator(head: list[str], options: ReadOptions) -> str:

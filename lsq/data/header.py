@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from lsq.base import InputError
-from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_value, is_word
+from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_phrase, is_value, is_word
 from lsq.data.profile import Profile, recurs
 from lsq.data.table import ReadOptions
 
@@ -36,7 +36,7 @@ class Header:
         above = [i for i in range(data_start) if not _SEARCHED_ROWS < i < data_start - _SEARCHED_ROWS]
         above = [i for i in reversed(above) if filled(self.rows[i])]
         lowest = self._lowest(above)
-        if lowest is None:
+        if lowest is None or self._is_among_settings(lowest, data_start):
             return []
         block = [lowest]
         while len(block) < _MOST_ROWS and block[0] and self.tied(block[0] - 1):
@@ -47,8 +47,9 @@ class Header:
         """The last row of the header. `above` runs upwards from the data."""
         plain = [i for i in above if not is_comment(self.rows[i][0])]
         labels = next((i for i in plain if self.is_labels(i)), None)
-        if plain and self._is_names_with_numbers(plain[0], labels):
-            return plain[0] if self.tied(plain[0]) else None
+        nearest = next((i for i in plain if not self._is_data_with_gaps(self.rows[i])), None)
+        if nearest is not None and self._is_names_with_numbers(nearest, labels):
+            return nearest if self.tied(nearest) else None
         # Units lined up with spaces leave out the columns that have none, so the names are further up.
         near = [] if labels is None else [i for i in (labels, labels - 1) if i in plain and self.is_labels(i)]
         for position in [*near, *above[:_MOST_ROWS]]:
@@ -61,11 +62,35 @@ class Header:
                 return position
         return None
 
+    def _is_among_settings(self, position: int, data_start: int) -> bool:
+        """As "Mode,fast" is: below another setting, and above "Gain,2" and a line that ends the list."""
+        if not position or len(filled(self.rows[position - 1])) < 2:
+            return False
+        below = [row for row in self.rows[position + 1 : data_start] if not (row and is_comment(row[0]))]
+        settings = [row for row in below if has_value(row)]
+        if not settings or has_value(below[-1]) or not all(is_word(row[0]) for row in settings):
+            return False
+        return self.profile.holds_values[0] and (len(settings) > 1 or any(map(is_word, below[-1])))
+
+    def partial_rows(self, block: list[int], data_start: int) -> list[int]:
+        """The rows straight under the header that have words for only some columns, and no values."""
+        end = block[-1] + 1
+        while end < data_start and len(row := self.rows[end]) == self.profile.width and not has_value(row):
+            # Under a lone row of names, a first cell by itself is rather the title of a section.
+            is_title = len(block) == 1 and not filled(row[1:])
+            if is_title or not self.profile.tally(row)[1] or is_comment(row[0]) or recurs(row, self.profile.sample):
+                break
+            end += 1
+        return list(range(block[-1] + 1, end))
+
     def is_labels(self, position: int) -> bool:
         row = self.rows[position]
         values, words = self.profile.tally(row)
         mostly_words = not values and 2 * words >= len(self.profile.accepted) and words > 0
         return mostly_words and len(filled(row)) >= min(2, self.profile.width) and not recurs(row, self.profile.sample)
+
+    def _is_data_with_gaps(self, row: Row) -> bool:
+        return len(row) == self.profile.width and not self.profile.tally(row)[1] and not self.is_numbered(row)
 
     def _is_names_with_numbers(self, position: int, labels: int | None) -> bool:
         """As in "time,1,2". Straight under other names, it is rather a row of data with a bad cell."""
@@ -103,7 +128,9 @@ class Header:
             return False
         if looks_like_units(lower):
             return 2 * len(upper) > len(lower) and not (is_sentence and len(upper) != len(lower))
-        if is_sentence or is_comment(raw[0]) or any(map(_SURELY_A_NAME.fullmatch, lower)):
+        is_title = is_sentence or (self.separator == " " and is_phrase(" ".join(upper)))
+        is_detail = raw[0].strip().endswith((":", "=")) or len(upper) > max(len(raw_lower), self.profile.widest)
+        if is_title or is_detail or is_comment(raw[0]) or any(map(_SURELY_A_NAME.fullmatch, lower)):
             return False
         if has_value(upper):
             return len(set(upper)) > len(set(lower))
@@ -113,7 +140,10 @@ class Header:
     def tied(self, position: int) -> Row | None:
         """The row's cells, each over its column; None if there is no telling which column that is."""
         cells, width = self.unmarked(position), self.profile.width
-        if not filled(cells) or (is_comment(self.rows[position][0]) and _PROSE.intersection(cells)):
+        if not filled(cells):
+            return None
+        is_prose = all(" " in cell for cell in filled(cells)) and is_phrase(",".join(cells))
+        if is_comment(self.rows[position][0]) and (is_prose or _PROSE.intersection(cells)):
             return None
         if len(cells) >= width:
             # Between spaces, a cell too many may be the second word of any name.

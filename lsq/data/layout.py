@@ -65,14 +65,18 @@ def find_layout(
     if options.header is None and anchor and len(filled(rows[(names or 0) if block else anchor - 1])) > 1:
         header.refuse_split_numbers((names or 0) if block else anchor - 1)
 
+    if block:
+        block += header.partial_rows(block, anchor)
     if start is None:
         start = _below(block[-1], anchor, header) if block else _first_of_data(anchor, header, options.header == 0)
     # The user's own choice of names is attached in any case, from the left.
     cells = {i: header.tied(i) or (header.unmarked(i) if i == names else []) for i in block}
     own = [] if names is None else cells[names]
     width = max(profile.width, len(own))
-    others = [row for i, row in cells.items() if i != names]
+    others = list(cells.values())
     units = units_in([row for i, row in cells.items() if names is not None and i > names])
+    if names is not None and (index_name := _index_name([row for i, row in cells.items() if i >= names])):
+        own, units = [index_name, *own[1:]], ["", *units[1:]]
     return Layout(
         lines[start],
         0 if names is None else lines[names],
@@ -82,6 +86,13 @@ def find_layout(
         profile.width,
         has_row_labels=names is not None and len(own) > len(header.unmarked(names)),
     )
+
+
+def _index_name(header: list[Row]) -> str | None:
+    """Under columns named in several levels, pandas gives the first column's name a row of its own."""
+    if len(header) < 3 or looks_like_units(header[1]):
+        return None
+    return header[-1][0] if header[-1] and not filled(header[-1][1:]) else None
 
 
 def _below(header_end: int, anchor: int, header: Header) -> int:
@@ -126,7 +137,7 @@ def _of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Lay
 
 def _headings(names: Row, units: Row, others: list[Row], width: int) -> list[Heading]:
     names, units, *others = ([*map(str.strip, row), *[""] * width][:width] for row in (names, units, *others))
-    aliases = [tuple(filled([row[j] for row in others])) for j in range(width)]
+    aliases = [tuple(filled([row[j] for row in others if row[j] != names[j]])) for j in range(width)]
     # A column that the top row leaves blank is named by its next cell.
     names = unique_names([name or "".join(own[-1:]) for name, own in zip(names, aliases, strict=True)])
     return [

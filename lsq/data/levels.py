@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from lsq.data.numbers import MISSING_LEVEL, parse_number
+from lsq.data.strings import matches
 from lsq.data.table import Column, Kind, folded
 from lsq.wording import listing, quoted
 
 _WORD = re.compile(r"[^\W\d_]{3}|^(no|on|ok|ja|si)$")
 _GENOTYPE = re.compile(r"(([a-z])\2+\W?)+")
-_MOST_SORTED_AS_NUMBERS = 10_000  # more than that are identifiers, and their order is of no use
+_MOST_CATEGORIES = 10_000  # more than that are identifiers
 
 
 def level_key(text: str) -> str:
@@ -25,16 +26,16 @@ def level_key(text: str) -> str:
 
 def read_levels(name: str, cells: Any, decimal: str) -> Column:
     distinct = pc.dictionary_encode(cells).combine_chunks()
-    texts, codes = distinct.dictionary.to_pylist(), distinct.indices.to_numpy()
+    if len(distinct.dictionary) > _MOST_CATEGORIES:
+        return _identifiers(name, distinct)
+    texts, codes = distinct.dictionary.to_pylist(), distinct.indices.to_numpy().astype(np.intp)
     keys = [None if MISSING_LEVEL.fullmatch(text.strip()) else level_key(text) or None for text in texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for key, text, repeats in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
         if key:
             spellings[key][" ".join(text.split())] += repeats
 
-    ordered = sorted(spellings)
-    if len(ordered) <= _MOST_SORTED_AS_NUMBERS:
-        ordered.sort(key=lambda key: _rank(key, decimal))
+    ordered = sorted(spellings, key=lambda key: (_rank(min(map(folded, spellings[key])), decimal), key))
     position: dict[str | None, int] = {key: i for i, key in enumerate(ordered)}
     values = np.array([position.get(key, np.nan) for key in keys], dtype=float).take(codes)
     levels = tuple(max(spellings[key], key=spellings[key].__getitem__) for key in ordered)
@@ -43,8 +44,18 @@ def read_levels(name: str, cells: Any, decimal: str) -> Column:
     return Column(name, Kind.TEXT, values, levels, notes=notes)
 
 
-def _rank(key: str, decimal: str) -> tuple[bool, float, list[str]]:
+def _identifiers(name: str, distinct: Any) -> Column:
+    """Too many for a model's terms, so no time is spent on their order or their spellings."""
+    texts = pc.utf8_trim_whitespace(distinct.dictionary)
+    present = ~matches(texts, f"^(?-i:{MISSING_LEVEL.pattern})$")
+    positions = np.where(present, np.cumsum(present) - 1, np.nan)
+    return Column(
+        name, Kind.TEXT, positions.take(distinct.indices.to_numpy()), tuple(texts.filter(present).to_pylist())
+    )
+
+
+def _rank(level: str, decimal: str) -> tuple[bool, float, list[str]]:
     """Numbers by their size, then words, with "plot 2" before "plot 10"."""
-    typed = parse_number(key)
-    words = [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", key.casefold())]
+    typed = parse_number(level)
+    words = [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", level)]
     return typed is None, typed.value(decimal) if typed else 0, words

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsq.base import Array
-from lsq.data.strings import at, matches, sample, translated
+from lsq.data.strings import at, empty_as_null, is_filled, matches, sample, translated
 from lsq.data.table import SPREADSHEET_ERROR
 from lsq.wording import listing, quoted
 
@@ -27,10 +27,11 @@ MISSING_NUMBER = re.compile(
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|kr\.?|Rs\.?)"
 _TYPED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d{1,9}))?(?P<trailing>-)?"
-    r" ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽]|/(?!\d))[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d{1,9}))?"
+    r"(?P<trailing>-(?![^\W\d]))? ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽]|/(?!\d))[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
 )
-_PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")  # three decimals could be a thousands group
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _ACCOUNTING_ZERO = re.compile(rf"\s*({_CURRENCY})\s*[-–—]\s*|\s*[-–—]\s*({_CURRENCY})\s*| -   ")
 _AFFIXED = re.compile(r"([^-+.,\d]*)[-+]?[\d.,]+(?:[eE][-+]?\d+)?(.*)")
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
@@ -73,7 +74,8 @@ class Typed:
 
 def parse_number(cell: str) -> Typed | None:
     if _PLAIN.fullmatch(cell):
-        return Typed(cell, None if "." in cell else cell, "")
+        fits_comma = "." not in cell or _MAY_BE_THOUSANDS.fullmatch(cell)
+        return Typed(cell, cell.replace(".", "") if fits_comma else None, "")
     if zero := _ACCOUNTING_ZERO.fullmatch(cell):
         return Typed("0", "0", zero[1] or zero[2] or "")
     # Superscripts are spelled out first: NFKC alone would turn 10² into 102.
@@ -109,16 +111,19 @@ class Numbers:
 def read_numbers(cells: Any, decimal: str) -> Numbers:
     """Cells written like most of a sample are converted in bulk; the distinct other ones, one by one."""
     style = _Style.of(sample(cells))
-    values = np.concatenate([style.convert(chunk, decimal) for chunk in cells.chunks])
-    rest = np.flatnonzero(np.isnan(values))
-    if not len(rest):
+    values, top = np.empty(len(cells)), 0
+    for chunk in cells.chunks:
+        values[top : top + len(chunk)] = style.convert(chunk, decimal)
+        top += len(chunk)
+    unconverted = np.isnan(values)
+    if not unconverted.any() or not len(rest := np.flatnonzero(unconverted & is_filled(cells))):
         return Numbers(values, style.unit)
     others = at(cells, rest).combine_chunks().dictionary_encode()
     texts, codes = others.dictionary.to_pylist(), others.indices.to_numpy()
     parsed = [parse_number(text) for text in texts]
 
     # A bare zero is the same in any unit.
-    units = Counter({style.unit: (len(values) if style.unit else int(np.count_nonzero(values != 0))) - len(rest)})
+    units = Counter({style.unit: int(np.count_nonzero(~unconverted & ((values != 0) | bool(style.unit))))})
     for typed, repeats in zip(parsed, np.bincount(codes).tolist(), strict=True):
         if typed and (typed.unit or typed.value(decimal)):
             units[typed.unit] += repeats
@@ -158,8 +163,12 @@ class _Style:
         if self.prefix or self.suffix:
             fits = pc.and_(pc.starts_with(chunk, self.prefix), pc.ends_with(chunk, self.suffix))
             start, stop = len(self.prefix.encode()), -len(self.suffix.encode()) or 2**30
-            chunk = pc.if_else(fits, pc.binary_slice(chunk.view(pa.binary()), start, stop), None).view(pa.string())
-        elif self.missing:
+            chunk = pc.binary_slice(chunk.view(pa.binary()), start, stop).view(pa.string())
+            if fits.false_count:
+                chunk = pc.if_else(fits, chunk, None)
+        elif self.missing in ([], [""]):
+            chunk = empty_as_null(chunk)
+        else:
             chunk = pc.if_else(pc.is_in(chunk, pa.array(self.missing)), None, chunk)
         if decimal == ",":
             chunk = translated(chunk, _SWAP_MARKS)

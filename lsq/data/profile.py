@@ -80,14 +80,26 @@ def recurs(row: Row, data: list[Row]) -> bool:
     return is_word(row[0]) and any(other[0] == row[0] for other in data)
 
 
+def _before_remark(usual: Row, rows: list[Row]) -> int:
+    """How many of the usual row's cells are the table's. Words are a remark if many rows end where they start."""
+    for width, repeats in sorted(Counter(map(len, rows)).items()):
+        is_common = 1 < width < len(usual) and repeats >= max(2, len(rows) / 5)
+        if is_common and is_word(usual[width]):
+            short = next(row for row in reversed(rows) if len(row) == width)
+            if all(is_word(own) == is_word(other) for own, other in zip(short, usual, strict=False)):
+                return width
+    return len(usual)
+
+
 class Profile:
     """What a data row looks like."""
 
     def __init__(self, rows: list[Row]) -> None:
-        rows = rows[min(len(rows) // 3, 10) :]  # the first few may still belong to the header
-        self.width = max(statistics.multimode(map(len, rows)))
-        self.widest = max(map(len, rows))
-        usual = [row for row in rows if len(row) == self.width]
+        later = rows[min(len(rows) // 3, 10) :]  # the first few may still belong to the header
+        commonest = max(statistics.multimode(map(len, later)))
+        usual = [row for row in later if len(row) == commonest]
+        self.width, self.widest = _before_remark(usual[-1], rows), max(map(len, later))
+        usual = [row[: self.width] for row in usual]
         self.sample = usual[:: len(usual) // _SAMPLE_ROWS + 1]
         kinds = [[classify(cell) for cell in row] for row in self.sample]
         seen = [Counter(column) for column in zip_longest(*kinds)]

@@ -176,7 +176,7 @@ def _columns(grid: Grid, options: ReadOptions) -> list[Column]:
         return column
 
     columns = []
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(4) as pool:
         for column in pool.map(read, range(len(surveys))):
             columns.append(column)
             progress.report("Reading the file", len(columns) / len(surveys))

@@ -20,11 +20,11 @@ def sample(cells: Any) -> list[str]:
 
 def at(cells: Any, rows: Indices) -> Any:
     """The cells in these rising rows. Arrow's `take` would first copy the whole column."""
-    if not len(rows):
-        return cells[:0]
-    wanted = np.zeros(len(cells), dtype=bool)
-    wanted[rows] = True
-    return cells.filter(wanted)
+    tops = np.cumsum([0, *map(len, cells.chunks)])
+    shares = np.split(rows, np.searchsorted(rows, tops[1:-1]))
+    taken = [chunk.take(own - top) for chunk, own, top in zip(cells.chunks, shares, tops, strict=False)]
+    # One chunk, since Arrow compiles a pattern anew for each.
+    return pa.chunked_array([pa.chunked_array(taken, pa.string()).combine_chunks()])
 
 
 def matches(cells: Any, pattern: str) -> Mask:
@@ -49,13 +49,28 @@ def may_contain(cells: Any, characters: bytes) -> bool:
     return any(character in text for text in texts for character in characters)
 
 
-def starts_with_any(cells: Any, initials: bytes) -> Mask:
-    wanted = np.zeros(256, dtype=bool)
-    wanted[list(initials)] = True
-    found = [np.zeros(0, dtype=bool)]
-    for offsets, data in map(offsets_and_bytes, filter(len, cells.chunks)):
-        found.append(wanted.take(data.take(offsets[:-1], mode="clip")) & (offsets[1:] > offsets[:-1]))
-    return np.concatenate(found)
+def initials(cells: Any) -> bytes:
+    """Each cell's first byte; 0 for an empty cell."""
+    return b"".join(
+        (data.take(offsets[:-1], mode="clip") * (offsets[1:] > offsets[:-1])).tobytes()
+        for offsets, data in map(offsets_and_bytes, filter(len, cells.chunks))
+    )
+
+
+def among(characters: bytes, wanted: bytes) -> Mask:
+    return np.frombuffer(characters.translate(bytes(code in wanted for code in range(256))), dtype=bool)
+
+
+def is_filled(cells: Any) -> Mask:
+    offsets = (offsets_and_bytes(chunk)[0] for chunk in filter(len, cells.chunks))
+    return np.concatenate([own[1:] > own[:-1] for own in offsets])
+
+
+def empty_as_null(chunk: Any) -> Any:
+    offsets = offsets_and_bytes(chunk)[0]
+    valid = np.concatenate([np.zeros(chunk.offset, dtype=bool), offsets[1:] > offsets[:-1]])
+    validity = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.string(), len(chunk), [validity, *chunk.buffers()[1:]], offset=chunk.offset)
 
 
 class TextByRow(Mapping[int, str]):

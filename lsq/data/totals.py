@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import compress, islice
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _SUMMARY_ROWS = 8
 def summary_rows(grid: Grid, keep: Mask) -> dict[int, str]:
     """Among the rows in `keep`, by position."""
     foot: list[tuple[int, bool]] = []  # each row that may be a summary, and whether it surely is
-    for position in np.flatnonzero(keep)[: -_SUMMARY_ROWS - 1 : -1].tolist():
+    for position in islice(compress(range(len(keep) - 1, -1, -1), keep[::-1]), _SUMMARY_ROWS):
         row = grid.row(position)
         words = [(cell, holds) for cell, holds in zip(row, grid.layout.holds_values, strict=True) if is_word(cell)]
         named = any(re.fullmatch(rf"({TOTAL}|{_STATISTIC}):?", cell, re.IGNORECASE) for cell, _ in words)

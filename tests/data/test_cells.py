@@ -61,7 +61,7 @@ def test_a_stray_unit_far_down_a_long_column_is_seen():
     ("cells", "levels"),
     [
         (["north", "North", "SOUTH ", "North"], ("North", "SOUTH")),
-        (["Yes", "no", "No", "yes"], ("no", "Yes")),
+        (["Yes", "No", "no", "yes"], ("No", "Yes")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["AABB", "AaBb", "aabb"], ("AABB", "AaBb", "aabb")),
         (["10", "9", "-1", "2,5", "control"], ("-1", "2,5", "9", "10", "control")),
@@ -74,6 +74,13 @@ def test_levels(cells, levels):
     assert bool(found.notes) == (len(levels) < len(cells))
 
 
+def test_a_column_of_identifiers_keeps_its_text():
+    cells = [f"id{i}" for i in range(12_000)]
+    cells[5:8] = ["", "NA", "id0"]
+    found = column(cells)
+    assert found.shown(found.values) == [None if cell in ("", "NA") else cell for cell in cells]
+
+
 @pytest.mark.parametrize(
     ("name", "cells", "seconds"),
     [
@@ -81,6 +88,7 @@ def test_levels(cells, levels):
         ("t", ["20:00", "120:00", "1:00"], [72_000, 432_000, 3_600]),
         ("t", ["23:59:59", "1 day, 0:00:01", "2 days 03:00:00"], [86_399, 86_401, 183_600]),
         ("t", ["1d 01:00:00", "1.01:00:00", "1-01:00:00", "1:01:00:00"], [90_000] * 4),
+        ("t", ["0 h 5 min", "1 h", "1h 05m 03.5s", "2d 1h", "PT1M30S"], [300, 3600, 3903.5, 176_400, 90]),
         ("t", ["-0:00:05", "-1 day, 23:59:58", "0:00:01.5"], [-5, -2, 1.5]),
         ("t", ["00:09.5", "1:23,45", "2:00"], [9.5, 83.45, 120]),
         ("t", ["58:12", "1:02:03", "49:10"], [3492, 3723, 2950]),
@@ -107,6 +115,7 @@ def test_minutes_and_seconds_are_named_in_any_header_row_or_by_renaming():
     [
         (["Dec-99", "Jan-00", "February 00"], {}, ["1999-12-01", "2000-01-01", "2000-02-01"]),
         (["2021Q4", "Q1 2022", "2022 q2", "3Q22"], {}, ["2021-10-01", "2022-01-01", "2022-04-01", "2022-07-01"]),
+        (["2020-W53", "2021-W01", "2024W01"], {}, ["2020-12-28", "2021-01-04", "2024-01-01"]),
         (["29/02/2024", "30/02/2024", "1/3/2024"], {}, ["2024-02-29", None, "2024-03-01"]),
         (["1900-01-01", "1900-02-01"], {}, ["1900-01-01", "1900-02-01"]),
         (
@@ -124,6 +133,7 @@ def test_dates(cells, options, dates):
 
 def test_days_without_a_year_are_not_taken_for_years():
     assert "without a year" in column(["Sep-29", "Sep-30", "Oct-01"]).doubt
+    assert "without a year" in column(["21-Sep", "22-Sep", "23-Sep"]).doubt
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%dT%H:%M:%S.%f", "%d/%m/%Y %H:%M:%S.%f", "%b %d, %Y %I:%M:%S.%f %p"])

@@ -65,6 +65,18 @@ FILES = {
     "a wider second table": CSV + "\np,q,r\n1,2,3\n4,5,6\n7,8,9\n",
     "a narrower second table": "n,load,stretch\n" + body("{i},{x},{y}") + "\np,q\n1,2\n4,5\n7,8\n",
     "an aligned second table": SPACED + "\nSummary of it\np q\n1 2\n4 5\n7 8\n",
+    "a second table straight below": CSV + "p,q\n" + SECOND,
+    "a second table under commented names": "# " + SPACED + "\n# p q\n" + SECOND.replace(",", " "),
+    "results below a blank line": CSV + ",\nslope,2.01\nintercept,0.98\n",
+    "more footnotes than rows": CSV + "\n" + "Note: values from 2020, revised in 2021, see page 4\n" * 9,
+    "many settings in another style": "".join(f"Param{i} = {i}.5\n" for i in range(60)) + CSV,
+    "a title with a word for each column": "Spring test\n" + SPACED,
+    "a detail with a word for each column": "Sample: steel rod\n" + SPACED,
+    "a label with an equals sign": 'VARIABLES = "load" "stretch"\n' + body("{x} {y}"),
+    "commented names with a comma and a space": "# Day, load, stretch\n" + body("{i}, {x}, {y}"),
+    "a unit for one column": "load,stretch\n,mm\n" + body(),
+    "a row of comments under the units": "load\tstretch\ns\tmV\n\tsample A\n" + body("{x}\t{y}"),
+    "comments after most rows": "load stretch\n" + varied("{x} {y}", "{x} {y} # 2 bad", "{x} {y} # 3 bad"),
     "page headers": CSV.replace("5.5,", "\nPage 2\nload,stretch\n5.5,"),
     "a remark between rows": SPACED.replace("4.25", "\nlamp changed here\n4.25"),
     "remarks after most rows": "load stretch\n" + varied("{x} {y}", "{x} {y} checked", "{x} {y} checked"),
@@ -88,6 +100,9 @@ def test_names_stand_over_their_columns(name):
     [
         "# measured by Anna\n" + body("{i} {x} {y}"),
         "#                load   mean stretch\n" + body("   7  {x:12} {y:10}"),
+        "# Spring constant experiment\n" + body("{i} {x} {y}"),
+        "# Hooke law, second attempt\n" + body(),
+        "TYPE\tUV\nXUNITS\tNANOMETERS\nFIRSTX\t400\nXYDATA\n" + body("{x}\t{y}"),
         "mean load mean stretch\n" + body("{x} {y}"),
         "load,stretch\n" + body("{x},{y},0.1"),
         "load,stretch\n" + body("{i},7,{x},{y}"),
@@ -106,10 +121,30 @@ def test_any_header_cell_selects_a_column_and_a_name_beats_a_position():
         read("a,b\nV,V\n" + body()).column("V")
 
 
-@pytest.mark.parametrize("name", ["err", "y_err", "SD", "Std Dev", "sigma", "dy", "u(y)", "± mm", "yError", "unc"])
+@pytest.mark.parametrize("name", ["err", "y_err", "SD", "Std Dev", "sigma", "dy", "u(y)", "± mm", "yError", "magerr"])
 def test_the_default_target_is_not_an_uncertainty(name):
     assert fit_text(f"x,y,{name}\n" + body("{x},{y},0.{i}")).coefficients == pytest.approx([1, 2])
     assert fit_text(f"x,{name}\n" + body()).coefficients == pytest.approx([1, 2])
+
+
+def test_a_bad_row_costs_neither_the_names_nor_the_rows_below():
+    assert read("load,stretch\nblank,0.1\nrinse,0.2\n\n" + body()).names == ["load", "stretch"]
+    assert len(read(CSV + "sensor,fault\n9.5,20\n10.5,22\n")) == 9
+
+
+def test_the_first_column_under_several_levels_of_names_has_its_own():
+    table = read(FILES["tickers"])
+    assert (table.columns[0].label, table.column("Price").name, table.skipped) == ("Date", "Date", {})
+
+
+@pytest.mark.parametrize(("names", "pattern"), [("country,1960,1961", "c{i},{x},{y}"), ("time,1,2", "{i},{x},{y}")])
+def test_numbers_as_names_above_a_first_row_with_gaps(names, pattern):
+    table = read(f"{names}\n{pattern.format(i=0, x='', y='')}\n{body(pattern)}")
+    assert (table.names, len(table)) == (names.split(","), 7)
+
+
+def test_a_constant_column_is_no_default():
+    assert fit_text("station,x,y,n\n" + body("7,{x},{y},3")).coefficients == pytest.approx([1, 2])
 
 
 def test_the_default_columns_are_well_filled():
