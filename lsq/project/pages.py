@@ -6,6 +6,7 @@ from enum import StrEnum
 from lsq.base import MAX_STEPS, InputError
 from lsq.settings import Settings, setting
 from lsq.solvers.descent import Cost
+from lsq.teach.replay import Scaling
 
 MOST_PERIODS = 500
 
@@ -29,16 +30,20 @@ class Study(Settings):
 
     tab: Tab | None = setting(None, "Tab")  # None follows the method
     step: int = setting(1, "Step")
-    my_slope: str = setting("", "Your slope")
+    my_slope: str = setting("", "Your slope")  # one for each feature
     my_intercept: str = setting("", "Your intercept")
-    my_rate: str = setting("", "Your rate")
-    my_steps: int = setting(1, "Your steps")
+    my_rate: str = setting("", "Your rate")  # left empty, the rate, the steps and the cost follow the Fit page
+    my_steps: int | None = setting(None, "Your steps")
     my_cost: Cost | None = setting(None, "Your cost")
+    my_scaling: Scaling = setting(Scaling.NONE, "Your scaling of x")
+    my_divisor: str = setting("1000", "Divide x by")
+    my_y_scaling: Scaling = setting(Scaling.NONE, "Your scaling of y")
+    my_y_divisor: str = setting("1000", "Divide y by")
     my_first_slope: str = setting("0", "Starting slope")
     my_first_intercept: str = setting("0", "Starting intercept")
 
     def __post_init__(self) -> None:
-        if not (1 <= self.step <= MAX_STEPS and 1 <= self.my_steps <= MAX_STEPS):
+        if not (1 <= self.step <= MAX_STEPS and (self.my_steps is None or 1 <= self.my_steps <= MAX_STEPS)):
             raise InputError(f"A step is a whole number from 1 to {MAX_STEPS:,}.")
 
 

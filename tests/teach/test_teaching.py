@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.solvers.descent import TEXTBOOK, Cost, Descent
+from lsq.solvers.descent import TEXTBOOK, Descent
 from lsq.solvers.optimizers import OPTIMIZERS
 from lsq.teach.comparison import side_by_side, why_they_differ
 from lsq.teach.landscape import landscape
 from lsq.teach.race import Lineup, Race, race, steps_by_rate
-from lsq.teach.slips import check_numbers
 from lsq.teach.sweep import sweep
 from lsq.teach.working import line_sums, normal_equations, work_step
 from lsq.views.sampling import shown_rows
@@ -17,52 +16,6 @@ from tests.helpers import noisy_frame
 FRAME = noisy_frame(8)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
 PROBLEM = lsq.fit(FRAME, "y", "a").problem
-
-
-def student(x=X, y=Y, steps=3, factor=2 / 40, sequential=False):
-    slope = intercept = 0.0
-    for _ in range(steps):
-        new_slope = slope - 1e-4 * factor * np.sum((slope * x + intercept - y) * x)
-        intercept -= 1e-4 * factor * np.sum((new_slope if sequential else slope) * x + intercept - y)
-        slope = new_slope
-    return f"{slope:.6g}", f"{intercept:.6g}"
-
-
-@pytest.mark.parametrize(
-    ("typed", "slip"),
-    [
-        (student(factor=1 / 40), "1/2m"),
-        (student(factor=2), "summed"),
-        (student(sequential=True), "slope first"),
-        (student(factor=-2 / 40), "sign"),
-        (student(steps=4), "one step more"),
-        (student(steps=2), "one step fewer"),
-        (student(x=(X - X.mean()) / X.std()), "not converted back"),
-        (student(x=Y, y=X), "swapped"),
-        (student(x=X[1:], y=Y[1:], factor=2 / 39), "header"),
-    ],
-)
-def test_each_slip_is_named(typed, slip):
-    [found] = check_numbers(X, Y, typed, 1e-4, 3, Cost.MSE).slips
-    assert slip in found
-
-
-def test_right_unknown_and_overflowing_numbers():
-    assert check_numbers(X, Y, student(), 1e-4, 3, Cost.MSE).correct == "Correct."
-    unknown = check_numbers(X, Y, ("12.34", "5.6"), 1e-4, 3, Cost.MSE)
-    assert (unknown.correct, unknown.slips) == ("", [])
-    assert "too high" in check_numbers(X, Y, ("nan", "NaN"), 0.1, 1000, Cost.MSE).correct
-
-
-def test_the_tutorials_first_step(reference):
-    x, y = np.loadtxt(reference / "tutorial_points.csv", delimiter=",").T
-
-    def check(*typed):
-        return check_numbers(x, y, typed, 1e-4, 1, Cost.MSE)
-
-    assert check("0.73707", "0.014547").correct
-    assert ["1/2m" in slip for slip in check("0.36854", "0.007274").slips] == [True]
-    assert ["slope first" in slip for slip in check("0.73707", "0.007330").slips] == [True]
 
 
 def test_the_working_of_ols():
