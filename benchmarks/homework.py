@@ -181,11 +181,14 @@ def marked(size: int, seed: int = 0) -> Counter[str]:
             tally["known"] += 1
             tally["named"] += is_named
             tally["named alone"] += is_named and len(check.explanations) == 1
+        else:
+            tally["unknown"] += 1
+            tally["misnamed"] += check.mark is Mark.EXPLAINED
     return tally
 
 
 def slips() -> Rows:
-    tally = marked(3000)
+    tally = marked(2000)
 
     def share(part: str, whole: str) -> tuple[str, str, str]:
         return f"{tally[part]:,}", f"of {tally[whole]:,}", f"{tally[part] / tally[whole]:.1%}"
@@ -194,6 +197,7 @@ def slips() -> Rows:
         yield f"Wrong loops called correct, {digits} digits", *share(f"blessed at {digits}", "wrong")
     yield "Known slips named, 6 digits", *share("named", "known")
     yield "Known slips named as the only explanation", *share("named alone", "known")
+    yield "Slips off the list taken for something else", *share("misnamed", "unknown")
     yield "Right loops matched", *share("accepted", "right")
     yield "Right loops called correct with no other explanation", *share("called correct", "right")
 

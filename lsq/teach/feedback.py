@@ -1,6 +1,5 @@
 """A Check in words."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lsq.base import Array
@@ -74,8 +73,8 @@ def _units(found: Explanation) -> str:
         return ""
     forms = {match.is_converted for match in found.matches}
     if forms == {False}:
-        return " They belong to the scaled data, and are not converted back to the file's units."
-    return " They are converted back to the file's units." if forms == {True} else ""
+        return " Your numbers belong to the scaled data, and are not converted back to the file's units."
+    return " Your numbers are converted back to the file's units." if forms == {True} else ""
 
 
 def _name(found: Explanation) -> str:
@@ -88,17 +87,20 @@ def _explained(found: Explanation, check: Check) -> tuple[str, str]:
     remedy = found.slip.remedy if found.slip else ""
     if found.as_stated:
         return name, remedy or ("Lower the rate." if stated.rate > check.limit else "Nothing to fix.")
-    settings = dict.fromkeys(_difference(match.assumed, stated) for match in found.matches)
-    with_others = f"This is with {listing(settings, 3, 'or')}. If that is what you did, say so above."
+    differences = [_differences(match.assumed, stated) for match in found.matches]
+    nearest = dict.fromkeys(" and ".join(one) for one in differences if len(one) == min(map(len, differences)))
+    with_others = f"It matches with {', or with '.join(nearest)}. If that is what you did, say so above."
     return name if found.slip else "a right loop with other settings", f"{remedy} {with_others}".strip()
 
 
-def _difference(loop: Loop, stated: Loop) -> str:
+def _differences(loop: Loop, stated: Loop) -> list[str]:
     def scaled(column: str, scaler: Scaler) -> str:
         if scaler.kind is Scaling.NONE:
             return f"{column} not scaled"
         if scaler.kind is Scaling.DIVISOR:
             return f"{column} divided by {'; '.join(number(divisor, 8) for divisor in scaler.divisors)}"
+        if scaler.kind is Scaling.CENTRE:
+            return f"{column} centred"
         way = "its maximum" if scaler.kind is Scaling.MAX else SCALINGS[scaler.kind].split(":")[0]
         return f"{column} scaled by {way}"
 
@@ -109,7 +111,7 @@ def _difference(loop: Loop, stated: Loop) -> str:
     ]
     if loop.cost is not stated.cost:
         parts.append(f"the {'1/m' if loop.cost is Cost.MSE else '1/2m'} cost")
-    return " and ".join(parts)
+    return parts
 
 
 def _next_run(check: Check, loop: Loop) -> str:
@@ -138,7 +140,7 @@ def _rate(check: Check, loop: Loop) -> str:
 
 def _right(check: Check) -> list[tuple[str, Array]]:
     rows: list[tuple[str, Array]] = []
-    deviations: Sequence[str] = (", NumPy's std", ", pandas's std") if len(check.right) > 1 else ("",)
+    deviations: tuple[str, ...] = (", NumPy's std", ", pandas's std") if len(check.right) > 1 else ("",)
     for (loop, replay), deviation in zip(check.right, deviations, strict=True):
         if loop.is_scaled:
             rows.append((f"scaled{deviation}", replay.scaled.values))

@@ -192,7 +192,7 @@ def _best_trial(data: Data, loop: Loop, found: Sequence[Explanation]) -> Trial |
             steps: [
                 one.printed(data.replay(replace(own, steps=steps))) for one, own in zip(matches, loops, strict=True)
             ]
-            for steps in dict.fromkeys([loop.steps, 2, 3, 10])
+            for steps in dict.fromkeys([2, 3, 10] if unscaled else [loop.steps, 2, 3, 10])
         }
         for digits in (6, 10):
             for steps, printed in runs.items():
