@@ -1,8 +1,9 @@
 """Least squares on your own file: `fit(read_table("data.csv"), y="y", x=["x"])`."""
 
-from lsq.api import Result, fit
+from lsq.api import fit
 from lsq.base import InputError
 from lsq.data.reader import read_table
 from lsq.data.table import Table
+from lsq.result import Result
 
 __all__ = ["InputError", "Result", "Table", "fit", "read_table"]

@@ -9,24 +9,39 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lsq.api import FIT_SETTINGS, Result, fit
+from lsq.api import FIT_SETTINGS, fit
 from lsq.base import InputError
 from lsq.data.edits import with_edits
 from lsq.data.reader import read_bytes, read_file
 from lsq.data.table import ReadOptions
+from lsq.export.presentation import TABLE_NAMES, Presentation
 from lsq.flags import add_flags, given_values
 from lsq.launcher import launch
+from lsq.model.formulas import with_computed
 from lsq.model.spec import Model
+from lsq.printing import as_text
 from lsq.project.asked import new_rows
 from lsq.project.opening import read_source
 from lsq.project.record import Project
 from lsq.project.saved import from_file, is_project_file
+from lsq.result import Result
 from lsq.settings import Settings
 from lsq.solvers.result import Status
+from lsq.stats.calibration import calibrate, why_not
 from lsq.stats.prediction import predict
-from lsq.wording import number, plus_minus
+from lsq.stats.samples import typed_samples
+from lsq.wording import quoted
 
 _FIT_SETTINGS = [own for group in FIT_SETTINGS for own in group.declared().values()]
+
+
+_OUTPUTS = {
+    "report": ("FILE", "an HTML report"),
+    "playground": ("FILE", "the live views as one HTML file, which contains the plotted data"),
+    "figure": ("FILE", "a figure, as .svg or .png"),
+    "script": ("FILE", "a zip of a Python script and the cleaned data"),
+    "tables": ("FOLDER", "the results as CSV files"),
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,7 +71,14 @@ def _fit_parser() -> argparse.ArgumentParser:
     parser.add_argument("file", metavar="FILE", help="a data file, or a project whose choices the flags override")
     parser.add_argument("--json", action="store_true", default=False, help="print JSON")
     parser.add_argument("--predict", metavar="FILE", default=None, help="new rows, with columns matched by name")
-    groups: list[type[Settings]] = [*FIT_SETTINGS, ReadOptions]
+    parser.add_argument(
+        "--forecast", metavar="UNTIL", default=None, help='a date, a span such as "3 years", or a number of rows'
+    )
+    parser.add_argument("--calibrate", metavar="FILE", default=None, help="unknowns: their names and readings")
+    outputs = parser.add_argument_group("files to write")
+    for name, (metavar, what) in _OUTPUTS.items():
+        outputs.add_argument(f"--{name}", metavar=metavar, help=what)
+    groups: list[type[Settings]] = [*FIT_SETTINGS, Presentation, ReadOptions]
     for group in groups:
         add_flags(parser.add_argument_group(group.title), group.declared().values())
     return parser
@@ -83,45 +105,55 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fit(given: dict[str, Any]) -> int:
     name, data = Path(given["file"]).name, read_file(given["file"])
     reading, settings = given_values(given, ReadOptions.declared().values()), given_values(given, _FIT_SETTINGS)
+    questions = {key: given[key] for key in ("predict", "forecast", "calibrate")}
+    style = given_values(given, Presentation.declared().values())
+    _check_outputs(given)
     if is_project_file(name, data):
-        result = _repeat(from_file(data).set(reading), settings, given["predict"])
+        project = from_file(data).set(reading | style)
+        result, presentation = _repeat(project, settings, questions), project.presentation
     else:
         table = read_bytes(data, name, ReadOptions(**reading))
         del data
-        result = fit(table, predict=given["predict"], **_keywords(settings))
-    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else _as_text(result))
+        result, presentation = fit(table, **questions, **_keywords(settings)), Presentation(**style)
+    for output in _OUTPUTS.keys() & given.keys():
+        getattr(result, output)(given[output], **{} if output in ("playground", "script") else presentation.keywords())
+    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else as_text(result))
     return 1 if result.status is Status.DIVERGED else 0
+
+
+def _check_outputs(given: dict[str, Any]) -> None:
+    inputs = {Path(given[key]).resolve() for key in ("file", "predict", "calibrate") if given[key]}
+    outputs = [Path(given[key]) for key in _OUTPUTS if key in given]
+    outputs += [Path(given["tables"], f"{name}.csv") for name in TABLE_NAMES if "tables" in given]
+    for path in outputs:
+        if path.resolve() in inputs:
+            raise InputError(f"{quoted(path.name)} is being read, so it cannot also be written.")
 
 
 def _keywords(values: dict[str, Any]) -> dict[str, Any]:
     return {own.keyword: values[own.name] for own in _FIT_SETTINGS if own.name in values}
 
 
-def _repeat(project: Project, overrides: dict[str, Any], new: str | None) -> Result:
+def _repeat(project: Project, overrides: dict[str, Any], questions: dict[str, str | None]) -> Result:
     """A flag acts as the same change in the app would."""
     table = with_edits(read_source(project), project.edits)
-    named = Model.from_keywords(_keywords(overrides)).in_names(lambda key: table.column(key).name)
+    known = with_computed(table, overrides.get("computed", project.model.computed))
+    named = Model.from_keywords(_keywords(overrides)).in_names(lambda key: known.column(key).name)
     project = project.change(**{name: getattr(named, name, value) for name, value in overrides.items()})
-    groups = (project.model, project.solving, project.solver, project.uncertainty)
-    keywords = {
+    solving = replace(project.solving, method=project.method)
+    uncertainty = replace(
+        project.uncertainty, exact_sd=project.uncertainty.exact_sd and project.model.weighting == "sd"
+    )
+    groups = (project.model, solving, project.solver, uncertainty)
+    keywords: dict[str, Any] = {"start": project.descent.start} if project.model.curve else {}
+    keywords |= {
         key: value for group in groups if isinstance(group, Settings) for key, value in group.keywords().items()
     }
-    result = fit(table, predict=new, **keywords | _keywords(overrides))
-    rows = None if new else new_rows(project.asking, project.new_rows, result.problem)
-    return result if rows is None else replace(result, predicted=predict(result.inference, rows))
-
-
-def _as_text(result: Result) -> str:
-    width = max(map(len, result.terms))
-    lines = [result.equation, ""]
-    for term, value, error in zip(result.terms, result.coefficients, result.std_errors, strict=True):
-        rounded = f"  ({plus_minus(value, error)})" if value is not None and error else ""
-        lines.append(f"  {term:<{width}}  {number(value, 15)}{rounded}")
-    lines += ["", f"R² {number(result.r_squared, 6)}   MSE {number(result.mse, 6)}   rows used {result.rows_used:,}"]
-    lines += result.notes
-    for position, row in enumerate(result.predictions or (), 1):
-        shown = "" if row["fit"] is None else number(row["fit"], 7)
-        interval = "" if row["lower"] is None else f"({number(row['lower'], 7)} to {number(row['upper'], 7)})"
-        lines.append(" ".join(filter(None, [f"Prediction {position}:", shown, interval, row["note"]])))
-    # A name from the file must not drive the terminal, and a plain minus can be pasted into a spreadsheet.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines).replace("−", "-")
+    result = fit(table, **keywords | _keywords(overrides) | questions)
+    result = replace(result, descent_settings=project.descent)
+    if not result.predicted and (rows := new_rows(project.asking, project.new_rows, result.problem)):
+        result = replace(result, predicted=predict(result.inference, rows))
+    if not result.calibrated and project.asking.readings and not why_not(result.problem):
+        samples = typed_samples(project.asking.readings, result.problem)[0]
+        result = replace(result, calibrated=tuple(calibrate(result.inference, samples)))
+    return result

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 
 def number(value: float | None, digits: int = 5) -> str:
@@ -65,5 +65,3 @@ def listing(items: Iterable[object], most: int = 6, conjunction: str = "and") ->
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most:,} more"
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-

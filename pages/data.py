@@ -5,7 +5,7 @@ import streamlit as st
 from lsq.base import InputError
 from lsq.export.tables import left_out_table
 from lsq.model.rows import select_rows
-from lsq.ui import editor, reading, text
+from lsq.ui import editor, preparing, reading, text
 from lsq.ui.state import session
 from lsq.views import markup
 
@@ -22,6 +22,7 @@ with st.container():
     text.notes([*state.table.notes, *(note for column in state.table.columns for note in column.notes)])
 with st.container():
     reading.loaded(state)
+preparing.show(state)
 
 preview, details = st.columns([3, 2], gap="medium")
 with preview:
@@ -32,7 +33,7 @@ with details:
         rows = state.problem.rows
     except InputError as error:
         text.callout("error", error)
-        rows = select_rows(state.table, replace(state.project.model, weights=None))
+        rows = select_rows(state.table, replace(state.project.model, weights=None, where="", holdout=0.0))
     if not rows.left_out_count:
         text.say("None: the model uses every row.")
     else:

@@ -1,10 +1,9 @@
 import streamlit as st
 
-from lsq.stats.findings import errors_by_degree
-from lsq.ui import controls, excluding, text
+from lsq.stats.findings import findings
+from lsq.ui import controls, excluding, judging, text
 from lsq.ui.state import session
 from lsq.views import markup
-from lsq.views.diagnostics import degree_chart
 
 state = session()
 controls.heading("Diagnose", state)
@@ -15,7 +14,16 @@ with st.container():
         text.callout("warning", warning)
 
 st.html(markup.answer(inference))
+judging.derived(state)
 st.html(markup.findings_list(inference))
+with st.container():
+    is_curved = any(finding.kind == "curvature" for finding in findings(state.fit).found)
+    if (
+        is_curved
+        and problem.axis is not None
+        and st.button("Which curve?", on_click=lambda: state.change(which_curve=True))
+    ):
+        st.switch_page("pages/compare.py")
 excluding.charts(state)
 with st.container():
     excluding.what_changed(state)
@@ -25,13 +33,4 @@ controls.uncertainty(state)
 st.html(markup.term_table(inference))
 st.html(markup.model_table(inference))
 
-if problem.model.degree > 1:
-    st.subheader("Is the degree right?", anchor=False)
-    errors = state.derive("degrees", problem, lambda: errors_by_degree(problem))
-    text.chart(degree_chart(errors, problem.model.degree))
-    if errors["leave_one_out"].notna().any():
-        best = errors["degree"][errors["leave_one_out"].idxmin()]
-        text.caption(
-            "Training error always falls. Leave-one-out error predicts each row from the others, so it rises "
-            f"once the curve follows noise. Here it is lowest at degree {best}."
-        )
+judging.errors(state)

@@ -1,38 +1,60 @@
 import streamlit as st
 
 from lsq.base import InputError
+from lsq.export.playground import playground
 from lsq.export.report import report
 from lsq.export.script import script, script_bundle
-from lsq.export.tables import prediction_table, row_table, to_csv
+from lsq.export.tables import all_tables
 from lsq.settings import in_app
-from lsq.ui import controls, downloads, predicting, sharing, text
+from lsq.ui import controls, downloads, figure, predicting, sharing, text, widgets
 from lsq.ui.state import session
+
+TABLE_LABELS = {"rows": "Results for each row"}
 
 state = session()
 controls.heading("Export", state)
-fit, inference = state.fit, state.inference
-try:
-    predictions, calibration = predicting.predictions(state), predicting.calibration(state)
-except InputError as error:
-    predictions = calibration = None
-    text.callout("warning", f"Predictions and calibration are left out. {in_app(error)}")
+project, inference = state.project, state.inference
+with st.container():
+    try:
+        predictions, calibrations = predicting.predictions(state), predicting.calibrations(state)
+    except InputError as error:
+        predictions, calibrations = None, []
+        text.callout("warning", f"Predictions and calibration are left out. {in_app(error)}")
 
-st.subheader("A report to hand in", anchor=False)
-text.say("One HTML file that opens offline: the result, charts, findings, predictions, and how the data was read.")
-downloads.button("Report", "report.html", lambda: report(inference, predictions, calibration), type="primary")
+for_report, for_playground, for_project = st.columns(3, gap="medium")
+with for_report:
+    downloads.button(
+        "Report",
+        "report.html",
+        lambda: report(inference, predictions, calibrations, project.presentation),
+        type="primary",
+    )
+    text.caption("One HTML file to hand in: the result, figures, findings, predictions, and how the data was read.")
+with for_playground:
+    downloads.button(
+        "Playground", "playground.html", lambda: playground(state.problem, project.descent, project.view.axes)
+    )
+    text.caption(
+        "The live views with plain descent, in one HTML file that needs no Python. It contains the plotted data."
+    )
+with for_project:
+    sharing.save_button(state, "export")
+    text.caption("The data and every choice in one file, which opens here again.")
 
-st.subheader("The project", anchor=False)
-text.say("The data and every choice in one file, which opens here again.")
-sharing.save_button(state, "export")
+st.subheader("A figure", anchor=False)
+figure.show(state, predictions)
 
 st.subheader("Tables for a spreadsheet", anchor=False)
-with st.container(horizontal=True):
-    downloads.button("Coefficients", "coefficients.csv", lambda: to_csv(inference.terms()))
-    downloads.button("Results for each row", "rows.csv", lambda: to_csv(row_table(fit)))
-    if predictions:
-        found = predictions
-        downloads.button("Predictions", "predictions.csv", lambda: to_csv(prediction_table(found, inference.level)))
+with st.container(horizontal=True, vertical_alignment="center"):
+    for stem, make in all_tables(inference, predictions, calibrations).items():
+        downloads.table(TABLE_LABELS.get(stem, stem.capitalize()), stem, make)
+    semicolons = project.presentation.uses_semicolons(state.table)
+    st.toggle(
+        "Semicolons and decimal commas",
+        semicolons,
+        **widgets.binding("semicolons", semicolons, lambda on: state.change(semicolons=on)),
+    )
 
 st.subheader("A script that repeats the fit", anchor=False)
-downloads.button("Script and cleaned data", "fit.zip", lambda: script_bundle(fit))
-st.code(script(fit), "python")
+downloads.button("Script and cleaned data", "fit.zip", lambda: script_bundle(inference))
+st.code(script(inference), "python")

@@ -69,6 +69,16 @@ def _drift(rng: Generator) -> dict[str, Any]:
     return {"load": load, "reading": 2 + np.linspace(1, 3, 200) * load + rng.normal(0, 0.5, 200)}
 
 
+def _decay(rng: Generator) -> dict[str, Any]:
+    seconds = np.linspace(0.4, 8, 30)
+    return {"seconds": seconds, "volts": 9 * np.exp(-seconds / 2.2) + rng.normal(0, 0.25, 30)}
+
+
+def _wave(rng: Generator) -> dict[str, Any]:
+    x = np.sort(rng.uniform(0, 8, 50))
+    return {"x": x, "y": 2 * np.sin(2.5 * x) + rng.normal(0, 0.35, 50)}
+
+
 # F. J. Anscombe, "Graphs in Statistical Analysis", The American Statistician 27 (1973).
 _QUARTET_X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
 _QUARTET = [
@@ -113,6 +123,18 @@ EXAMPLES = {
         "Two lines are mixed, so Tukey's loss has two minima. Click the map to start near each.",
         _two_lines,
         {"loss": "tukey", "start": "-1,0.6", "rate": "0.5"},
+    ),
+    "decay": Example(
+        "A decay",
+        "A curve's valley bends, and descent has to follow it. Levenberg-Marquardt takes a few steps.",
+        _decay,
+        {"curve": "a*exp(-x/tau)", "start": "a=2,tau=6"},
+    ),
+    "wave": Example(
+        "A sine with many valleys",
+        "The start decides which frequency descent finds. Click the map to start in each valley.",
+        _wave,
+        {"curve": "A*sin(omega*x)", "start": "A=1,omega=2.2"},
     ),
     "drift": Example(
         "A drifting slope",

@@ -1,11 +1,18 @@
 """One HTML file that holds everything, and opens offline."""
 
+import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 
 from plotly.offline import get_plotlyjs
 
-from lsq.model.spec import Model
+from lsq.base import InputError
+from lsq.export.figure import figure
+from lsq.export.page import Page, page
+from lsq.export.presentation import Chart, Presentation
+from lsq.model.nonlinear import as_curve
+from lsq.model.problem import Problem
 from lsq.settings import Settings
 from lsq.solvers.result import Fit
 from lsq.stats.calibration import Calibration
@@ -13,14 +20,15 @@ from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions
 from lsq.views import markup
 from lsq.views.diagnostics import residual_charts
-from lsq.views.fitted import bands_chart
 from lsq.views.style import CONFIG, Figure
-from lsq.wording import listing, number, quoted
+from lsq.wording import listing, quoted
 
+_PLAIN = Presentation()
 _PAGE_STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff; max-width: 60rem;
   margin: 2rem auto; padding: 0 1rem; }
 h1 { overflow-wrap: anywhere; line-height: 1.2; }
+img { width: 100%; max-width: 46rem; }
 h2 { margin: 2rem 0 0; }
 section { display: grid; gap: 0.8rem; grid-template-columns: minmax(0, 1fr); }
 .charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(17rem, 1fr)); gap: 1rem; }
@@ -30,18 +38,28 @@ section { display: grid; gap: 0.8rem; grid-template-columns: minmax(0, 1fr); }
 def report(
     inference: Inference,
     predictions: Predictions | None = None,
-    calibration: tuple[Sequence[float], Calibration] | None = None,
-) -> str:
+    calibrations: Sequence[Calibration] = (),
+    style: Presentation = _PLAIN,
+) -> Page:
     fit, problem, model = inference.fit, inference.problem, inference.problem.model
+
+    def picture(chart: Chart) -> str:
+        try:
+            drawn = figure(inference, replace(style, chart=chart), "svg", predictions)
+        except InputError as error:
+            return markup.callout("warning", error)
+        return f'<img alt="The {chart}" src="data:image/svg+xml;base64,{base64.b64encode(drawn).decode()}">'
+
     sections = {
         "Result": [
-            *(markup.callout("warning", note) for note in inference.notes),
+            *(markup.callout("warning" if fit.why_no_errors else "note", note) for note in inference.notes),
             markup.paragraph(fit.equation),
             markup.answer(inference),
-            _chart(bands_chart(inference, predictions)),
+            picture(Chart.FIT),
             markup.term_table(inference),
             markup.model_table(inference),
         ],
+        "The run": [markup.paragraph(str(fit.verdict)), *map(picture, list(Chart)[1:])] if fit.trace else [],
         "Findings": [
             markup.findings_list(inference),
             f'<div class="charts">{"".join(map(_chart, residual_charts(fit).values()))}</div>',
@@ -52,8 +70,8 @@ def report(
         ]
         if predictions
         else [],
-        "Calibration": [markup.calibration_result(inference, *calibration)] if calibration else [],
-        "Model": [markup.paragraph(text) for text in (_model(model), _method(fit), *fit.notes)],
+        "Calibration": [markup.calibration_table(inference, calibrations)] if calibrations else [],
+        "Model": [markup.paragraph(text) for text in (_model(problem), _method(fit), *fit.notes)],
         "How the data was read": [
             markup.paragraph(markup.reading_summary(problem.rows.table)),
             markup.table(["line left out", "reason"], problem.rows.left_out(markup.MOST_LISTED), numeric=False)
@@ -62,16 +80,9 @@ def report(
             else markup.paragraph("No row was left out."),
         ],
     }
-    title = escape(f"{model.target} against {listing(model.features)}")
+    title = style.heading or f"{model.target} against {listing(model.features)}"
     body = "".join(f"<section><h2>{name}</h2>{''.join(parts)}</section>" for name, parts in sections.items() if parts)
-    policy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
-    return (
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}"><title>{title}</title>'
-        f"<style>{_PAGE_STYLE}{markup.STYLE}</style><script>{get_plotlyjs()}</script></head>"
-        f"<body><h1>{title}</h1>{body}</body></html>"
-    )
+    return page(title, _PAGE_STYLE + markup.STYLE, f"<script>{get_plotlyjs()}</script><h1>{escape(title)}</h1>{body}")
 
 
 def _chart(chart: Figure) -> str:
@@ -79,9 +90,13 @@ def _chart(chart: Figure) -> str:
     return html
 
 
-def _model(model: Model) -> str:
+def _model(problem: Problem) -> str:
+    model = problem.model
     parts = [f"Target {quoted(model.target)}", f"features {listing(map(quoted, model.features), 500)}"]
-    parts.append("with an intercept" if model.intercept else "through the origin")
+    if problem.is_linear:
+        parts.append("with an intercept" if model.intercept else "through the origin")
+    else:
+        parts.append(f"the curve {as_curve(problem).curve.formula.text}")
     if model.degree > 1:
         parts.append(f"degree {model.degree}")
     if model.logged:
@@ -89,12 +104,23 @@ def _model(model: Model) -> str:
     if model.weights:
         form = {1: "{}", -1: "1/{}", -2: "1/{}²"}[model.weighting.power]
         parts.append(f"weights {form.format(quoted(model.weights))}")
+    worded = {"target", "features", "intercept", "degree", "logged", "weights", "weighting", "excluded", "curve"}
+    parts += [
+        f"{own.label}: {_spelled(value)}"
+        for own, value in model.values()
+        if own.name not in worded and value != own.default
+    ]
     return "; ".join(parts) + "."
 
 
 def _method(fit: Fit) -> str:
     """With every one of its settings, and for a descent the rate and the steps that it came to."""
     chosen = fit.solver.values() if isinstance(fit.solver, Settings) else []
+    chosen = [
+        (own, value)
+        for own, value in chosen
+        if own.name != "beta" or (fit.plan and hasattr(fit.plan.optimizer, "beta"))
+    ]
     ran = {"rate": fit.rate, "steps": fit.descent[1].steps[-1], "decay": fit.plan.decay < 1} if fit.plan else {}
     parts = [f"{own.label}: {_spelled(ran.get(own.name, value))}" for own, value in chosen]
     return "; ".join([f"Method: {fit.solver.label}", *parts]) + "."
@@ -102,7 +128,7 @@ def _method(fit: Fit) -> str:
 
 def _spelled(value: object) -> str:
     if isinstance(value, tuple):
-        return ", ".join(map(number, value))
+        return ", ".join(markup.cell(item, 7) for item in value)
     if isinstance(value, bool):
         return "on" if value else "off"
     return "default" if value is None else markup.cell(value, 9)

@@ -97,7 +97,9 @@ def _linear(shared: dict[str, Any]) -> LinearProblem:
     for term in every if len(basis.terms) < len(every) else ():
         if term not in basis.terms:
             if model.by:
-                _refuse_groups(shared["features"][-1], inputs[-1], f"{quoted(term.name)} cannot be told from the other terms")
+                _refuse_groups(
+                    shared["features"][-1], inputs[-1], f"{quoted(term.name)} cannot be told from the other terms"
+                )
             constant = np.ptp(inputs[term.feature]) == 0
             why = "constant" if constant else "redundant: determined by the earlier terms, to within rounding"
             dropped.setdefault(why, []).append(quoted(term.name))
@@ -135,7 +137,9 @@ def _features(rows: Rows) -> list[tuple[Variable, Array]]:
         made.append((dates[0], model.season))
     if model.by:
         if len(np.unique(table.column(model.by).values[rows.kept])) > MOST_GROUPS:
-            raise InputError(f"{quoted(model.by)} has more than {MOST_GROUPS} levels, which is the limit for separate fits.")
+            raise InputError(
+                f"{quoted(model.by)} has more than {MOST_GROUPS} levels, which is the limit for separate fits."
+            )
         made.append((table.column(model.by), None))
     for source, season in made:
         column = as_category(source, season)
@@ -199,5 +203,7 @@ def _notes(rows: Rows, target: Variable, features: tuple[Variable, ...]) -> tupl
         column = variable.column
         notes += column.notes
         if variable.is_time:
-            notes.append(f"{quoted(column.name)} is counted in {variable.time_unit}s from {column.spelled(variable.origin)}.")
+            notes.append(
+                f"{quoted(column.name)} is counted in {variable.time_unit}s from {column.spelled(variable.origin)}."
+            )
     return (*filter(None, notes), *rows.table.notes)

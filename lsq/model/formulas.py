@@ -106,7 +106,23 @@ def curve_text(table: Table, curve: str, feature: str) -> str:
         return curve
     column = table.column(feature)
     x = column.values[np.isfinite(column.values)] if column.kind is Kind.NUMBER else np.zeros(0)
-    return named.text(table.names, feature, origin_for(np.array([x.min(), x.max()])) if len(x) else 0.0)
+    # With x for the feature, the text still holds after it is edited and another feature is chosen.
+    return named.text(
+        table.names, feature if "x" in table.names else "x", origin_for(np.array([x.min(), x.max()])) if len(x) else 0.0
+    )
+
+
+def curve_parameters(table: Table, curve: str, feature: str) -> tuple[str, ...]:
+    with pointing_at(text := curve_text(table, curve, feature)):
+        return language.parse(text, table.names, feature).parameters
+
+
+def names_in(text: str, columns: Sequence[str]) -> set[str]:
+    with suppress(FormulaError):
+        return {
+            token.text for token in tokenize(text, columns, conditions=True) if token.role in (Role.NAME, Role.QUOTED)
+        }
+    return set()
 
 
 def with_name(text: str, old: str, new: str, columns: Sequence[str]) -> str:

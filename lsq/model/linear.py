@@ -115,9 +115,12 @@ class LinearProblem(Problem):
             for i, (code, level) in enumerate(self.levels(position).items())
         ]
 
-    def start_from(self, start: Sequence[float | str]) -> Array:
+    def check_start(self, start: Sequence[float | str]) -> None:
         if len(start) != self.size or any(isinstance(value, str) for value in start):
             raise InputError(f"The start needs one number each for {listing(map(quoted, self.names))}.")
+
+    def start_from(self, start: Sequence[float | str]) -> Array:
+        self.check_start(start)
         return np.array(start, dtype=float)
 
 

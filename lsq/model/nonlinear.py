@@ -149,6 +149,9 @@ class CurveProblem(Problem):
             self.curve.check_start(values)
         return given
 
+    def check_start(self, start: Sequence[float | str]) -> None:
+        self.starts(start)
+
     def from_start(self, start: Sequence[float | str]) -> list[Solution]:
         """Levenberg-Marquardt from there. What the start leaves open is searched for."""
 

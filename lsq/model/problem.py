@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from lsq.base import Array, Indices, Mask, Remembering
+from lsq.base import Array, Indices, InputError, Mask, Remembering
 from lsq.model.equation import Template
 from lsq.model.factor import row_blocks
 from lsq.model.rows import Rows
@@ -104,8 +105,17 @@ class Problem(Remembering, ABC):
         """Empty unless the model is fitted by a column."""
 
     @abstractmethod
+    def check_start(self, start: Sequence[float | str]) -> None: ...
+
+    @abstractmethod
     def start_from(self, start: Sequence[float | str]) -> Array:
-        """The coefficients that a user's start stands for. Raises InputError if it does not suit the model."""
+        """The coefficients that a user's start stands for."""
+
+    def takes(self, start: Sequence[float | str]) -> bool:
+        with suppress(InputError):
+            self.check_start(start)
+            return True
+        return False
 
     @property
     def fixed(self) -> dict[int, float]:

@@ -1,6 +1,5 @@
 """Which rows a model can use, and why it leaves the others out."""
 
-from lsq.model.formulas import passing
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -9,9 +8,9 @@ import numpy as np
 
 from lsq.base import Array, Indices, InputError
 from lsq.data.table import Column, Kind, Table
+from lsq.model.formulas import passing
 from lsq.model.spec import Model, Weighting
 from lsq.wording import count, listing, number, quoted
-
 
 _NO_ROWS = np.zeros(0, dtype=int)
 
@@ -47,7 +46,11 @@ class Rows:
         """(line, reason), in the file's order. `one_by_one` omits the filtered and the held-out rows."""
         columns = used_columns(self.table, self.model)
         wholesale = {"filtered out": self.filtered, "held out for testing": self.held}
-        own = [] if one_by_one else [(line, why) for why, rows in wholesale.items() for line in self.table.lines[rows[:most]].tolist()]
+        own = (
+            []
+            if one_by_one
+            else [(line, why) for why, rows in wholesale.items() for line in self.table.lines[rows[:most]].tolist()]
+        )
         single = np.setdiff1d(self.dropped, np.concatenate(list(wholesale.values())), assume_unique=True)
         own += [(int(self.table.lines[row]), self._reason(row, columns)) for row in single[:most].tolist()]
         return sorted([*own, *islice(self.table.skipped.items(), most)])[:most]

@@ -1,24 +1,22 @@
 """What to fit, in the names of a table's columns."""
 
 import re
-from collections.abc import Iterator
-from lsq.curves import NAMED_CURVES
-from lsq.formula import Formula, parse
-from lsq.model.formulas import pointing_at
-from lsq.model.parameters import read_entries
-from lsq.model.variable import DAYS_PER, SEASONS
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 
 from lsq.base import MAX_DEGREE, InputError
+from lsq.curves import NAMED_CURVES
 from lsq.data.defaults import default_feature, default_target
 from lsq.data.table import Table
+from lsq.formula import Formula, parse
+from lsq.model.formulas import pointing_at
+from lsq.model.parameters import read_entries
+from lsq.model.variable import DAYS_PER, SEASONS
 from lsq.settings import Settings, setting
 from lsq.wording import quoted
-
 
 _LONGEST_RANGE = 100_000
 _ANY_FEATURE = " x"  # stands for the first feature before it is chosen; no column's name starts with a space
@@ -41,12 +39,17 @@ class Weighting(StrEnum):
 
 def read_lines(given: object) -> Iterator[int]:
     """From a number, or from text such as "7, 12, 70-151"."""
+    if isinstance(given, int):
+        yield given
+        return
     for entry in re.sub(r"\s*([-–]|\.\.)\s*", "-", str(given)).replace(",", " ").replace(";", " ").split():
         if not (found := re.fullmatch(r"(\d{1,9})(?:\.0|-(\d{1,9}))?", entry, re.ASCII)):
             raise InputError(f"{quoted(entry)} is not a line number, or a range such as 70-151.")
         first, last = sorted([int(found[1]), int(found[2] or found[1])])
         if last - first >= _LONGEST_RANGE:
-            raise InputError(Model.advice("where", f"A range can hold {_LONGEST_RANGE:,} lines. For more, filter the rows"))
+            raise InputError(
+                Model.advice("where", f"A range can hold {_LONGEST_RANGE:,} lines. For more, filter the rows")
+            )
         yield from range(first, last + 1)
 
 
@@ -65,9 +68,16 @@ class Model(Settings):
     weights: str | None = setting(None, "From the column", "the column that the weights come from", "COL")
     weighting: Weighting = setting(Weighting.COLUMN, "Weights", "how the weights follow from that column")
     excluded: frozenset[int] = setting(
-        frozenset(), "Exclude by line number", "leave out lines, such as 7 or 70-151", "LINE", keyword="exclude", read=read_lines
+        frozenset(),
+        "Exclude by line number",
+        "leave out lines, such as 7 or 70-151",
+        "LINE",
+        keyword="exclude",
+        read=read_lines,
     )
-    computed: tuple[str, ...] = setting((), "New column", 'such as "T2 = T^2"; repeat', "NAME=FORMULA", keyword="column")
+    computed: tuple[str, ...] = setting(
+        (), "New column", 'such as "T2 = T^2"; repeat', "NAME=FORMULA", keyword="column"
+    )
     where: str = setting("", "Keep only the rows where", 'keep only some rows, as in "year >= 2000"', "CONDITION")
     curve: str = setting("", "Model", f"a formula, or one of: {', '.join(NAMED_CURVES)}", "FORMULA|NAME")
     fix: tuple[str, ...] = setting((), "Fix at", "hold a curve's parameter", "NAME=VALUE", read=read_entries)
@@ -133,7 +143,9 @@ def choose_model(table: Table, asked: Model) -> Model:
     if asked.weighting.by_feature and weights is None:
         weights = features[0]
     excluded = rows_among(table, asked.excluded)
-    return replace(asked, target=target, features=features, degree=int(asked.degree), weights=weights, excluded=excluded)
+    return replace(
+        asked, target=target, features=features, degree=int(asked.degree), weights=weights, excluded=excluded
+    )
 
 
 def _typed_formula(table: Table, curve: str) -> Formula | None:
@@ -154,7 +166,9 @@ def _as_the_formula_says(table: Table, asked: Model) -> Model:
     if formula is None:
         return asked
     target = asked.target or (formula.target if formula.target in table.names else None) or ""
-    return replace(asked, target=target, features=asked.features or (() if _ANY_FEATURE in formula.columns else formula.columns))
+    return replace(
+        asked, target=target, features=asked.features or (() if _ANY_FEATURE in formula.columns else formula.columns)
+    )
 
 
 def rows_among(table: Table, lines: frozenset[int]) -> frozenset[int]:

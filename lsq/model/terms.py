@@ -66,7 +66,9 @@ def check_size(terms: int, rows: Rows) -> None:
 def reduce(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None, ridge: float) -> tuple[Basis, Array]:
     """The basis without its redundant terms, and the factor of the data in it. Ridge makes only constants redundant."""
     terms, data = basis.terms, factorise(basis, inputs, y, weights)
-    factor, kept = drop_redundant(penalised(data, penalty(basis, data, inputs, weights, ridge)), _rounding(basis, inputs))
+    factor, kept = drop_redundant(
+        penalised(data, penalty(basis, data, inputs, weights, ridge)), _rounding(basis, inputs)
+    )
     if not kept:
         raise InputError("Every feature is zero in every row, so there is nothing to fit.")
     # A centred power contains every lower one, so it cannot stand without them.
@@ -116,5 +118,3 @@ def _rounding(basis: Basis, inputs: Sequence[Array]) -> Array:
             if feature.high > feature.low and not is_exact:
                 rounding[j] += 2e-14 * term.power * size / (feature.high - feature.low)
     return rounding
-
-

@@ -8,7 +8,15 @@ from lsq.base import Array
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind
 
 _YEAR = 365.25
-DAYS_PER = {"second": 1 / 86_400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": _YEAR / 12, "year": _YEAR}
+DAYS_PER = {
+    "second": 1 / 86_400,
+    "minute": 1 / 1440,
+    "hour": 1 / 24,
+    "day": 1,
+    "week": 7,
+    "month": _YEAR / 12,
+    "year": _YEAR,
+}
 
 
 def suited_time_unit(days: float) -> str:

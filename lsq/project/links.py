@@ -8,6 +8,7 @@ from functools import cache
 from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.table import ReadOptions, Table
 from lsq.model.build import build_problem
+from lsq.model.formulas import with_computed
 from lsq.model.spec import Model, choose_model
 from lsq.project.record import Project, Source, all_settings
 from lsq.settings import Setting
@@ -83,6 +84,7 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
     project = Project(Source(example.title, example=key)).set(values)
     asked = project.model
+    table = with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name
         asked = replace(asked, features=tuple(x for x in asked.features if table.column(x).name != target))
@@ -92,7 +94,10 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     if as_is:
         return replace(project, model=model)
     problem = build_problem(table, model)
-    if "start" not in link and len(project.descent.start or ()) != problem.size:
-        project = project.set({"start": None})  # the example's own start belongs to its own model
-    project.descent.check_start(problem)
+    if (start := project.descent.start) is not None:
+        if "start" not in link and not problem.takes(start):
+            return replace(project, model=model).set(
+                {"start": None}
+            )  # the example's own start belongs to its own model
+        problem.check_start(start)
     return replace(project, model=model)

@@ -7,6 +7,7 @@ from lsq.data.edits import with_edits
 from lsq.data.examples import EXAMPLES
 from lsq.data.reader import read_bytes
 from lsq.data.table import Table
+from lsq.model.formulas import with_computed
 from lsq.model.spec import Model, choose_model
 from lsq.project.record import Project, Source
 from lsq.project.saved import from_file, is_project_file
@@ -41,11 +42,17 @@ def open_project(project: Project) -> Opened:
         edited = with_edits(table, project.edits)
     except InputError:
         raise InputError("Read this way, it lacks rows or columns that were edited. Undo the edits first.") from None
+    try:
+        edited = with_computed(edited, project.model.computed)
+    except InputError as error:
+        raise InputError(f"Read this way, a computed column no longer works. Remove it first. {error}") from None
     model = _carried_over(project.model, edited)
     if model is None:
         if project.model.target:
             notes.append("The model's columns are gone, so they were chosen afresh.")
-        project = replace(project, model=choose_model(edited, Model())).change(rate=None, start=None, axes=())
+        project = replace(project, model=choose_model(edited, Model(computed=project.model.computed))).change(
+            rate=None, start=None, axes=()
+        )
     else:
         project = replace(project, model=model)
     return Opened(project, table, notes)

@@ -8,13 +8,12 @@ from lsq.settings import Settings, setting
 from lsq.solvers.descent import Cost
 from lsq.teach.replay import Scaling
 
-MOST_PERIODS = 500
-
 
 @dataclass(frozen=True)
 class View(Settings):
     log_loss: bool = setting(False, "Log scale")
     axes: tuple[str, ...] = setting((), "Map")
+    which_curve: bool = setting(False, "Compare")
     typed_rate: bool = setting(False, "Exact rate")  # as opposed to dragged, or set by an example or a preset
 
 
@@ -59,9 +58,5 @@ class Asking(Settings):
 
     way: Way | None = setting(None, "New rows")  # None is ahead for a date, and otherwise typed
     at: dict[str, str] = setting(dict, "Type values")  # by feature
-    periods: int = setting(12, "Periods ahead")
-    readings: str = setting("", "Readings")
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.periods <= MOST_PERIODS:
-            raise InputError(f"A forecast has from 1 to {MOST_PERIODS} periods.")
+    ahead: str = setting("12", "Forecast to a date, or for a span")
+    readings: str = setting("", "Unknowns")

@@ -7,21 +7,25 @@ from functools import cache
 from typing import Any
 
 from lsq.base import InputError
+from lsq.curves import NAMED_CURVES
 from lsq.data.edits import Edit
 from lsq.data.table import ReadOptions
+from lsq.export.presentation import Presentation
+from lsq.model.formulas import with_name
 from lsq.model.spec import Model
 from lsq.project.pages import Asking, Study, View
 from lsq.settings import Setting, Settings
 from lsq.solvers.descent import Descent
-from lsq.solvers.methods import Solving, solver_for
+from lsq.solvers.losses import LOSSES
+from lsq.solvers.methods import METHODS, Solving, suited_method
 from lsq.solvers.recursive import Recursive
 from lsq.solvers.result import Solver
 from lsq.stats.inference import Uncertainty
 from lsq.teach.race import Race
 from lsq.wording import quoted
 
-_TERMS = {"target", "features", "intercept", "degree", "logged"}
-_SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "loss", "batch_size"}
+_TERMS = {"target", "features", "intercept", "degree", "logged", "curve", "by", "season", "time_unit"}
+_SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "beta", "loss", "batch_size", "ridge", "fix"}
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,15 @@ class Project:
     race: Race = field(default_factory=Race)
     study: Study = field(default_factory=Study)
     asking: Asking = field(default_factory=Asking)
+    presentation: Presentation = field(default_factory=Presentation)
+
+    @property
+    def method(self) -> str:
+        return suited_method(self.solving.method, bool(self.model.curve))
 
     @property
     def solver(self) -> Solver:
-        return solver_for(self.solving.method, self.descent, self.recursive)
+        return METHODS[self.method](self.descent, self.recursive)
 
     @property
     def files(self) -> list[Source]:
@@ -88,10 +97,12 @@ class Project:
             follows["rate"] = None  # it was found on another surface
         if changed & _TERMS:
             follows |= {"start": None, "axes": ()}
+        if changes.get("curve") and not self.model.curve and LOSSES[self.descent.loss].quadratic:
+            follows["method"] = "lm"  # descent can take very long on a curve
         if self.model.features == (changes.get("target"),):
             follows["features"] = (self.model.target,)
         project = self.set(follows | changes)
-        return replace(project, model=project.model.tidied()) if changed & _TERMS else project
+        return replace(project, model=project.model.tidied()) if changed & Model.declared().keys() else project
 
     def reread(self, **changes: Any) -> "Project":
         """Another sheet is another table, so what named the rows or the columns of this one goes."""
@@ -120,6 +131,9 @@ class Project:
                 "rename": self.reading.rename | {in_file: new},
                 "types": {follow(name): kind for name, kind in self.reading.types.items()},
                 "at": {follow(name): text for name, text in self.asking.at.items()},
+                "computed": tuple(with_name(text, old, new, taken) for text in self.model.computed),
+                "where": with_name(self.model.where, old, new, taken),
+                "curve": curve if (curve := self.model.curve) in NAMED_CURVES else with_name(curve, old, new, taken),
             }
         )
 

@@ -7,8 +7,8 @@ So any step of any rate can be reached without taking the ones before it.
 import numpy as np
 
 from lsq.base import Array, Mask
-from lsq.solvers.space import TOLERANCE
 from lsq.solvers.plan import Plan, Run, kept_steps
+from lsq.solvers.space import TOLERANCE
 
 _FOREVER = 2.0**62
 

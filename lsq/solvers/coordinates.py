@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from lsq.base import Array, Indices, Mask
+from lsq.base import Array, Indices
 from lsq.model.linear import LinearProblem
-from lsq.solvers.space import Pull, Space
 from lsq.solvers.exact import least_squares
+from lsq.solvers.space import Pull, Space
+
 
 @dataclass(frozen=True, eq=False)
 class Coordinates(Space):
@@ -119,4 +120,3 @@ class Coordinates(Space):
         floor[0] += 3e-14 * problem.magnitude
         sizes: Array = np.abs(scaled.to_file) @ floor
         return sizes
-

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq import progress
 from lsq.base import Array
 from lsq.curves import Solution, levenberg_marquardt, scipy_least_squares
 from lsq.model.nonlinear import MANY_ROWS, CurveProblem, as_curve, joined

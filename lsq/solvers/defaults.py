@@ -1,17 +1,18 @@
 """The start, the rate and the number of steps when the user gives none."""
 
 from dataclasses import replace
-from lsq.model.nonlinear import as_curve
-from lsq.solvers.rough import rough_start
-from lsq.solvers.stepping import walk
+
 import numpy as np
 
 from lsq.base import MAX_STEPS, Array
+from lsq.model.nonlinear import as_curve
 from lsq.solvers.losses import Absolute
 from lsq.solvers.objective import Objective
 from lsq.solvers.optimizers import Terrain
 from lsq.solvers.plan import Plan
 from lsq.solvers.robust import best_solution, residual_spread
+from lsq.solvers.rough import rough_start
+from lsq.solvers.stepping import walk
 from lsq.wording import rounded_down
 
 _NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise should add to its loss

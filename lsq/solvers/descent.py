@@ -6,11 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from lsq.base import MAX_STEPS, InputError
+from lsq.model.parameters import read_start
 from lsq.model.problem import Problem
 from lsq.settings import Settings, setting
 from lsq.solvers.contraction import leap, steps_needed
 from lsq.solvers.curve_space import space_for
-from lsq.model.parameters import read_start
 from lsq.solvers.defaults import default_rate, default_start, default_steps
 from lsq.solvers.losses import LOSSES
 from lsq.solvers.objective import Objective
@@ -20,7 +20,6 @@ from lsq.solvers.result import Fit, Outcome, Pace, Solver, Status, Trace, Verdic
 from lsq.solvers.robust import tuned
 from lsq.solvers.stepping import walk
 from lsq.solvers.verdict import judge
-from lsq.wording import listing, quoted
 
 _WHOLE_STEPS = 1_000
 _LONGEST_WALK = 500  # beyond this a plain run is computed in closed form
@@ -44,7 +43,7 @@ class Descent(Settings, Solver):
     pace = Pace.DESCENT
 
     rate: float | None = setting(None, "Learning rate", "default: chosen from the data", "R")
-    steps: int | None = setting(None, "Steps", "default: until it converges", "N")
+    steps: int | None = setting(None, "Number of steps", "default: until it converges", "N")
     start: tuple[float | str, ...] | None = setting(
         None, "Start", "in the file's units, intercept first; for a curve, as in a=1,tau=2", "B0,B1", read=read_start
     )
@@ -148,7 +147,11 @@ class Descent(Settings, Solver):
 def _run(plan: Plan, rate: float) -> Run:
     rates = np.array([rate])
     # Each recorded loss costs a pass over the rows, unless the loss is squared.
-    whole = int(np.clip((5e7 if plan.objective.problem.is_linear else 5e6) // max(plan.objective.rows_per_pass, 1), 20, _WHOLE_STEPS))
+    whole = int(
+        np.clip(
+            (5e7 if plan.objective.problem.is_linear else 5e6) // max(plan.objective.rows_per_pass, 1), 20, _WHOLE_STEPS
+        )
+    )
     if not plan.has_closed_form:
         return walk(plan, rates, kept_steps(plan.steps, whole))[0]
     needed = steps_needed(plan, rates)

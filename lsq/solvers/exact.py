@@ -1,6 +1,5 @@
 """Ordinary least squares by QR, refined in double-double where that changes a digit that matters."""
 
-from lsq.model.linear import LinearProblem, as_linear
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +8,7 @@ from scipy.linalg import solve_triangular
 
 from lsq.base import Array
 from lsq.model.factor import EPSILON, row_blocks
+from lsq.model.linear import LinearProblem, as_linear
 from lsq.model.problem import Problem
 from lsq.solvers import double_double as dd
 from lsq.solvers.result import Fit, Outcome, Pace, Solver, Verdict

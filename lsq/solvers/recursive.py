@@ -1,7 +1,5 @@
 """Recursive least squares in square-root form: the rows are reflected into a triangular factor."""
 
-from lsq.model.linear import as_linear
-from lsq.model.terms import penalised
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,7 +9,9 @@ from scipy.linalg import solve_triangular
 from lsq import progress
 from lsq.base import Array, InputError
 from lsq.model.factor import absorb, augmented
+from lsq.model.linear import as_linear
 from lsq.model.problem import Problem
+from lsq.model.terms import penalised
 from lsq.settings import Settings, setting
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.exact import Ols
@@ -36,7 +36,9 @@ class Recursive(Settings, Solver):
 
     def solve(self, problem: Problem) -> Fit:
         problem, rows = as_linear(problem), len(problem.y)
-        factor = penalised(np.zeros((problem.size + 1,) * 2, order="F"), problem.penalty * np.sqrt(problem.total_weight))
+        factor = penalised(
+            np.zeros((problem.size + 1,) * 2, order="F"), problem.penalty * np.sqrt(problem.total_weight)
+        )
         if self.forgetting < 1 and problem.model.ridge:
             raise InputError("Forgetting would fade the ridge along with the older rows. Use one or the other.")
         # Between two recorded states the rows enter as one block, which gives the same factor.

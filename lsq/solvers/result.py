@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lsq.base import Array, Indices, Remembering
+from lsq.model.equation import filled
 from lsq.model.problem import Linearised, Problem
 from lsq.solvers.losses import Loss, Squared
-from lsq.model.equation import filled
 
 if TYPE_CHECKING:
     from lsq.solvers.plan import Plan

@@ -1,13 +1,12 @@
 """The robust losses on a problem: their thresholds, and the minima that a descent is judged against."""
 
-from lsq.model.linear import as_linear
-from lsq.model.nonlinear import as_curve, joined
 import math
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq.base import Array
+from lsq.model.linear import as_linear
+from lsq.model.nonlinear import as_curve, joined
 from lsq.model.problem import Problem
 from lsq.solvers.exact import least_squares
 from lsq.solvers.losses import Absolute, Loss, Squared

@@ -1,4 +1,4 @@
-"""Where a curve's run starts if the user gives no start: in the best valley that the search found, some way up its side.
+"""A curve's default start: in the best valley that the search found, some way up its side.
 
 Started on the answer, a run would show nothing.
 """
@@ -14,7 +14,9 @@ from lsq.model.nonlinear import CurveProblem
 
 def rough_start(problem: CurveProblem) -> Array:
     def choose() -> Array:
-        return np.concatenate([_up_the_side(problem.curve, *pair) for pair in zip(problem.parts, problem.best, strict=True)])
+        return np.concatenate(
+            [_up_the_side(problem.curve, *pair) for pair in zip(problem.parts, problem.best, strict=True)]
+        )
 
     return problem.once("rough start", choose)
 
@@ -26,13 +28,14 @@ def is_same_minimum(one: Solution, other: Solution, points: Points) -> bool:
 
 @np.errstate(all="ignore")
 def _up_the_side(curve: Curve, points: Points, best: Solution) -> Array:
+    fallback: Array = best.path.thetas[0]
     sample, theta = points.sample(300, np.random.default_rng(0)), best.theta
     # Alone, each of these moves would cost all that the curve explains.
     moves = points.spread / best.diagnosis.lengths
     moves[curve.nonlinear] = np.minimum(moves, np.where(theta != 0, np.abs(theta), np.inf))[curve.nonlinear]
     moves *= np.where(theta < 0, 1, -1)
     if not (best.diagnosis.at_minimum and np.all(np.isfinite(moves) & (moves != 0))):
-        return best.path.thetas[0]
+        return fallback
     for share in (0.7, 0.3, 0.1):
         place = 10.0 ** np.floor(np.log10(np.abs(moves) * share / 4))
         start = np.array([float(f"{value:.12g}") for value in np.round((theta + share * moves) / place) * place])
@@ -40,5 +43,5 @@ def _up_the_side(curve: Curve, points: Points, best: Solution) -> Array:
         with suppress(InputError):
             reference = best if sample is points else levenberg_marquardt(curve, sample, theta, most_steps=40)
             if is_same_minimum(levenberg_marquardt(curve, sample, start, most_steps=40), reference, sample):
-                return start
-    return best.path.thetas[0]
+                return np.asarray(start)
+    return fallback

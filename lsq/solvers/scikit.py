@@ -1,17 +1,16 @@
 """scikit-learn's LinearRegression, guarded and checked against OLS."""
 
-from lsq.base import Array, InputError
-from lsq.model.linear import as_linear
 from dataclasses import dataclass
 
 import numpy as np
 
 from lsq import progress
+from lsq.base import Array, InputError
+from lsq.model.linear import as_linear
 from lsq.model.problem import Problem
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.result import Fit, Outcome, Pace, Solver, Verdict
 from lsq.wording import count, percent
-
 
 MOST_CELLS = 50_000_000
 
@@ -26,7 +25,7 @@ class Scikit(Solver):
         problem = as_linear(problem)
         if len(problem.y) * problem.size > MOST_CELLS:
             raise InputError(
-                f"scikit-learn needs every term of every row in memory, and the limit for that is {MOST_CELLS:,} cells. "
+                f"scikit-learn needs every term of every row in memory, which is limited to {MOST_CELLS:,} cells. "
                 "OLS gives the same answer without."
             )
         space = Coordinates(problem, scaled=True)
@@ -54,8 +53,9 @@ class Scikit(Solver):
             return [
                 "from sklearn.linear_model import Ridge",
                 "",
-                f'model = Ridge({ridge!r}, fit_intercept={bool(first)}, solver="svd").fit(raw[:, {first}:] / sd[{first}:], y, w)',
-                f"theta = np.linalg.solve(to_file, np.r_[{'model.intercept_, ' if first else ''}model.coef_ / sd[{first}:]])",
+                f'model = Ridge({ridge!r}, fit_intercept={bool(first)}, solver="svd")',
+                f"slopes = model.fit(raw[:, {first}:] / sd[{first}:], y, w).coef_ / sd[{first}:]",
+                f"theta = np.linalg.solve(to_file, {'np.r_[model.intercept_, slopes]' if first else 'slopes'})",
             ]
         return [
             "from sklearn.linear_model import LinearRegression",

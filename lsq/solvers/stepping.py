@@ -39,7 +39,14 @@ def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
     stretch = 250 if objective.bowl or plan.batch_size else 10
     stretch = int(np.clip(2_000_000 // (len(plan.start) * max(plan.batch_size or 1, len(rates))), 1, stretch))
     batches = _batches(plan, stretch)
-    path = descend(lambda at: objective.gradient(at, next(batches)), starts, rates[:, None], plan.optimizer, plan.decay, objective.space.limits)
+    path = descend(
+        lambda at: objective.gradient(at, next(batches)),
+        starts,
+        rates[:, None],
+        plan.optimizer,
+        plan.decay,
+        objective.space.limits,
+    )
 
     log = _Log(plan, starts, keep)
     latest = starts

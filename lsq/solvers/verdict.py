@@ -1,14 +1,14 @@
 """How a descent ended, in plain words. The run is over before it is compared with the optimum."""
 
-from dataclasses import replace
-from lsq.curves import Solution, remarks
-from lsq.model.nonlinear import CurveProblem, as_curve, joined
-from lsq.model.problem import Problem
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from lsq.base import Array
+from lsq.curves import Solution, remarks
+from lsq.model.nonlinear import CurveProblem, as_curve, joined
+from lsq.model.problem import Problem
 from lsq.solvers.defaults import default_rate
 from lsq.solvers.plan import Plan, Run
 from lsq.solvers.result import Outcome, Verdict
@@ -29,7 +29,9 @@ def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
         arrived = objective.is_at(end, optimum)
     if not objective.problem.is_linear:
         curves = as_curve(objective.problem)
-        if not all(best.diagnosis.at_minimum for best in curves.best) and not (arrived and optimum is not objective.optimum):
+        if not all(best.diagnosis.at_minimum for best in curves.best) and not (
+            arrived and optimum is not objective.optimum
+        ):
             return of_curve(curves, curves.best, f" in {count(int(run.steps[-1]), 'step')}")
     return _arrived(plan, run, float(losses[-1]), optimum) if arrived else _short(plan, run, losses, optimum)
 
@@ -70,7 +72,9 @@ def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
             return None
         overflow = f", and the numbers overflow after step {run.steps[-1]:,} (your own code would print “not a number”)"
         detail = f"Each step overshoots further than the last{overflow if run.overflowed else ''}."
-        return Verdict(Outcome.DIVERGED, "Diverged.", f"{detail} {steepness(plan)}Keep the rate under {number(limits.stable, 6)}.")
+        return Verdict(
+            Outcome.DIVERGED, "Diverged.", f"{detail} {steepness(plan)}Keep the rate under {number(limits.stable, 6)}."
+        )
     if not (run.overflowed or _blew_up(plan, run, losses)):
         return None
     usual = default_rate(plan)
@@ -103,7 +107,10 @@ def _arrived(plan: Plan, run: Run, loss: float, optimum: Array) -> Verdict:
     elif objective.is_convex:
         detail = f"This is the minimum of the {objective.loss.label} loss, not of the squares that OLS minimises."
     elif _is_higher(objective.problem, loss, objective.minimum):
-        detail = _better(objective.problem, loss, objective.minimum, objective.space.coefficients(objective.optimum)) + ran_on
+        detail = (
+            _better(objective.problem, loss, objective.minimum, objective.space.coefficients(objective.optimum))
+            + ran_on
+        )
         return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum after {count(steps, 'step')}.", detail)
     elif objective.loss.quadratic:
         curves = as_curve(objective.problem)

@@ -10,7 +10,7 @@ from lsq.base import Array, InputError
 from lsq.model.problem import Problem
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import bands, weights_at
-from lsq.wording import listing, quoted
+from lsq.wording import listing
 
 MOST_SAMPLES = 1_000
 
@@ -47,7 +47,9 @@ def calibrate(inference: Inference, samples: Sequence[Sample]) -> list[Calibrati
         raise InputError(f"At most {MOST_SAMPLES:,} samples can be calibrated at once.")
     feature = problem.features[0]
     beyond = (feature.high - feature.low or 1) * np.geomspace(1e-3, 1e6, 300)
-    grid = np.concatenate([feature.low - beyond[::-1], np.linspace(feature.low, feature.high, 1001), feature.high + beyond])
+    grid = np.concatenate(
+        [feature.low - beyond[::-1], np.linspace(feature.low, feature.high, 1001), feature.high + beyond]
+    )
     fitted = inference.fit.predict([grid])
     with np.errstate(invalid="ignore"):
         directions = np.sign(np.diff(np.where(np.isfinite(fitted), fitted, np.nan)))
@@ -72,14 +74,14 @@ def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> 
         return Calibration(sample, note="The fit never reaches this reading.")
     if len(found) > 1:
         places = listing(feature.column.spelled(float(feature.decode(np.array(root)))) for _, root in found)
-        note = f"The fit passes this reading more than once, at {places}. Filter {quoted(feature.column.name)} to one side of its turn."
+        note = f"The fit passes this reading more than once, at {places}. Keep only the rows on one side of its turn."
         return Calibration(sample, note=note)
     [(stretch, estimate)] = found
     weight = weights_at(problem, [np.array([estimate])])[0] * len(readings)
 
     def outside(x: Array) -> Array:
         band = bands(inference, [x], np.full(len(x), weight))
-        return np.maximum(band["lower"] - reading, reading - band["upper"])
+        return np.asarray(np.maximum(band["lower"] - reading, reading - band["upper"]))
 
     note, bounds = "", [estimate, estimate]
     if fit.why_no_errors:
@@ -90,9 +92,11 @@ def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> 
         sides = stretch[stretch < estimate][::-1], stretch[stretch > estimate]
         bounds = [_crossing(outside, np.append(estimate, side)) for side in sides]
         if np.isnan(bounds).all():
-            return Calibration(sample, note="The fit is too uncertain here to calibrate with: its slope cannot be told from zero.")
+            return Calibration(
+                sample, note="The fit is too uncertain here to calibrate with: its slope cannot be told from zero."
+            )
         if np.isnan(bounds).any():
-            note = f"The interval has no {'lower' if np.isnan(bounds[0]) else 'upper'} end: the fit is too flat on that side."
+            note = f"The interval has no {'lower' if np.isnan(bounds[0]) else 'upper'} end: the fit is too flat there."
     if not note and not feature.low <= estimate <= feature.high:
         note = "This is an extrapolation: it lies outside the range of the data."
     estimate, lower, upper = feature.decode(np.array([estimate, *bounds])).tolist()

@@ -1,14 +1,16 @@
 """Values computed from the coefficients, with errors propagated to first order."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.base import Array
+from lsq.base import Array, InputError
 from lsq.formula import Derived, derive
 from lsq.model.formulas import pointing_at
 from lsq.model.parameters import named_numbers
 from lsq.model.problem import Group, Problem
+from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
 
 
@@ -47,6 +49,16 @@ def derivations(problem: Problem, group: Group, estimates: Array, texts: tuple[s
         with pointing_at(text):
             found.append(derive(text, places_by_name(problem, group), own, found))
     return found
+
+
+def usable_formulas(fit: Fit, texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Those whose names are in this model."""
+    usable: tuple[str, ...] = ()
+    for text in texts:
+        with suppress(InputError):
+            derivations(fit.problem, groups_or_whole(fit.problem)[0], fit.estimates, (*usable, text))
+            usable += (text,)
+    return usable
 
 
 def derived_values(inference: Inference) -> list[Value]:

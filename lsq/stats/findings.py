@@ -1,22 +1,18 @@
 """Signs that a fit should not be trusted, each with what to do about it."""
 
-from lsq.model.linear import as_linear
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from lsq import progress
-from lsq.base import MAX_DEGREE, Array, InputError, Mask
+from lsq.base import Array, Mask
 from lsq.data.table import Kind
-from lsq.model.build import build_problem
 from lsq.model.factor import absorb, row_blocks
+from lsq.model.linear import as_linear
 from lsq.model.problem import Problem
-from lsq.solvers.exact import Ols
 from lsq.solvers.result import Fit
-from lsq.stats.influence import leave_one_out_error, row_statistics, scatter, spare_rows
+from lsq.stats.influence import row_statistics, scatter, spare_rows
 from lsq.wording import listing, number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test
@@ -69,7 +65,10 @@ def _fitted_scores(fit: Fit) -> Array:
 def _curvature(fit: Fit) -> Look:
     """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
     problem = fit.problem
-    numeric, rank = [i for i, feature in enumerate(problem.features) if not feature.is_category][:5], fit.linearised.rank
+    numeric, rank = (
+        [i for i, feature in enumerate(problem.features) if not feature.is_category][:5],
+        fit.linearised.rank,
+    )
     if not numeric:
         return False
     scores, residuals = _fitted_scores(fit), row_statistics(fit).pulls
@@ -209,5 +208,3 @@ def autocorrelation(fit: Fit) -> Look:
         "so the errors and intervals are too narrow.",
         f"Treat them as optimistic. {season}Averaging over longer periods may help.",
     )
-
-

@@ -44,7 +44,9 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
     elif span:
         size, unit = min(int(span[1]), int(2e6 / DAYS_PER[span[2]])), span[2]
         # Monthly rows fall on uneven days, so a span of months goes by the calendar.
-        end = last + pd.DateOffset(**{f"{unit}s": size}) + (pd.offsets.MonthEnd(0) if _months(known) else pd.Timedelta(0))
+        end = (
+            last + pd.DateOffset(**{f"{unit}s": size}) + (pd.offsets.MonthEnd(0) if _months(known) else pd.Timedelta(0))
+        )
         amount = int(np.sum(following <= end))
     else:
         days = days_at(f"{text}-12-31" if is_year else text.removeprefix("to ").removeprefix("until ").upper(), table)
@@ -52,9 +54,13 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
             raise InputError(f"{quoted(text)} is not a date, a span such as 3 years, or a number of rows.")
         if re.fullmatch(r"\d{4}-\d\d", text):
             days += pd.Timestamp(text).days_in_month - 1
-        amount = int(np.sum(following.as_unit("us").asi8 / MICROSECONDS_PER_DAY < days + (1 if days % 1 == 0 else 1e-9)))
+        amount = int(
+            np.sum(following.as_unit("us").asi8 / MICROSECONDS_PER_DAY < days + (1 if days % 1 == 0 else 1e-9))
+        )
     if not amount:
-        raise InputError(f"The forecast would end before its first row. The file's last date is {last}.".replace(" 00:00:00", ""))
+        raise InputError(
+            f"The forecast would end before its first row. The file's last date is {last}.".replace(" 00:00:00", "")
+        )
     if amount >= len(following):
         raise InputError(f"A forecast can have at most {len(following) - 1:,} rows at this spacing.")
     return following[:amount]

@@ -1,6 +1,5 @@
 """Each level's own coefficients, and whether the levels differ. The scatter is pooled over all of them."""
 
-from lsq.wording import number
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from lsq.model.spec import Model
 from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
 from lsq.stats.influence import scatter, spare_rows
+from lsq.wording import number
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ def group_fits(inference: Inference) -> list[GroupFit]:
 
 
 def comparisons(fit: Fit) -> dict[str, Comparison]:
-    """Against one fit for all levels ("fits") and, for lines, against parallel ones ("slopes"). Only for least squares."""
+    """Against one fit for all levels ("fits") and, for lines, parallel ones ("slopes"). Only for least squares."""
     problem, model = fit.problem, fit.problem.model
     if not (model.by and len(problem.groups()) > 1 and fit.loss.quadratic and scatter(fit) > 0):
         return {}
@@ -63,4 +63,6 @@ def comparisons(fit: Fit) -> dict[str, Comparison]:
 def comparison_sentence(name: str, test: Comparison, level: float) -> str:
     claim = f"The {name} differ" if test.p < 1 - level else f"The data do not show that the {name} differ"
     chance = "p < 0.0001" if test.p < 1e-4 else f"p = {number(test.p, 2)}"
-    return f"{claim}: F = {number(test.f, 4)} on {test.freedom[0]} and {test.freedom[1]:,} degrees of freedom, {chance}."
+    return (
+        f"{claim}: F = {number(test.f, 4)} on {test.freedom[0]} and {test.freedom[1]:,} degrees of freedom, {chance}."
+    )

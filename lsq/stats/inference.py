@@ -1,8 +1,5 @@
 """The uncertainty of a fit. Weights are precisions, as in R and statsmodels. NaN stands for undefined."""
 
-from lsq.wording import count, number
-from lsq.model.spec import Model, Weighting
-from lsq.model.linear import as_linear
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +9,15 @@ from scipy import special
 
 from lsq.base import Array, InputError
 from lsq.model.factor import row_blocks
+from lsq.model.linear import as_linear
 from lsq.model.problem import Problem
+from lsq.model.spec import Model, Weighting
 from lsq.settings import Settings, setting
 from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.methods import Solving
 from lsq.solvers.result import Fit
 from lsq.stats.influence import leave_one_out_error, row_statistics, scatter, spare_rows, stiffness
+from lsq.wording import count, number
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,11 @@ def no_errors_note(fit: Fit) -> str:
         return Model.advice("ridge", f"{text} For those of least squares, leave the ridge out")
     if fit.problem.is_linear:
         return Solving.advice("method", f"{text} For those of least squares, use OLS", "ols")
-    return Solving.advice("method", f"{text} For those of least squares, use Levenberg-Marquardt", "lm") if fit.plan else text
+    return (
+        Solving.advice("method", f"{text} For those of least squares, use Levenberg-Marquardt", "lm")
+        if fit.plan
+        else text
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +149,11 @@ class Inference:
             notes.append("The errors and intervals are approximate: they take the curve as linear in its parameters.")
         if self.has_sds:
             total, reduced = self.chi_squared
-            how = "take the SDs as exact" if self.trusts_sds else "are scaled by the scatter, so only the SDs' ratios count"
+            how = (
+                "take the SDs as exact"
+                if self.trusts_sds
+                else "are scaled by the scatter, so only the SDs' ratios count"
+            )
             notes.append(
                 f"χ² is {number(total, 4)} on {count(self.degrees_of_freedom, 'degree')} of freedom, and reduced χ² "
                 f"is {number(reduced, 3)}. The errors {how}."

@@ -6,8 +6,6 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.model.factor import EPSILON, row_blocks
-from lsq.model.problem import Problem
-from lsq.solvers.exact import least_squares
 from lsq.solvers.result import Fit, Status
 from lsq.solvers.robust import NORMAL_MEDIAN
 

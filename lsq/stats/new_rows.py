@@ -36,18 +36,31 @@ def rows_from_file(problem: Problem, name: str, data: bytes) -> Table:
     """An id such as 007 stays as it was written."""
     options = options_for_new_rows(problem)
     table = read_bytes(data, name, options)
-    others = (column for column in table.columns if column.name not in problem.rows.table.names or _is_spare(problem, column))
-    whole = [c.name for c in others if c.kind is Kind.NUMBER and not np.any(np.nan_to_num(c.values, posinf=0, neginf=0) % 1)]
+    others = (
+        column for column in table.columns if column.name not in problem.rows.table.names or _is_spare(problem, column)
+    )
+    whole = [
+        c.name for c in others if c.kind is Kind.NUMBER and not np.any(np.nan_to_num(c.values, posinf=0, neginf=0) % 1)
+    ]
     if not whole or not table.reading.header:
         return table
     as_text = read_bytes(data, name, replace(options, types=dict.fromkeys(whole, "text"), header=table.reading.header))
     ids = {c.name: c for c in as_text.columns if c.name in whole and any(map(_NOT_JUST_A_NUMBER.fullmatch, c.levels))}
-    return replace(table, columns=tuple(ids.get(c.name, c) for c in table.columns)) if len(as_text) == len(table) else table
+    return (
+        replace(table, columns=tuple(ids.get(c.name, c) for c in table.columns))
+        if len(as_text) == len(table)
+        else table
+    )
 
 
 def _is_spare(problem: Problem, column: Column) -> bool:
     sources = [source.name for own in problem.rows.table.columns for source in own.sources]
-    return column.name not in (problem.model.target, problem.model.weights, *sources, *options_for_new_rows(problem).expected)
+    return column.name not in (
+        problem.model.target,
+        problem.model.weights,
+        *sources,
+        *options_for_new_rows(problem).expected,
+    )
 
 
 def completed(problem: Problem, new: Table) -> Table:
@@ -67,7 +80,9 @@ def matching_column(fitted: Column, new: Table) -> Column:
     try:
         column = new.column(name, by_position=False)
     except InputError:
-        raise InputError(f"The new rows have no column {quoted(name)}. They have {listing(map(quoted, new.names))}.") from None
+        raise InputError(
+            f"The new rows have no column {quoted(name)}. They have {listing(map(quoted, new.names))}."
+        ) from None
     if column.doubt:
         raise InputError(column.doubt)
     if column.kind is not fitted.kind and not column.is_empty:

@@ -1,9 +1,8 @@
 """Predictions for new rows."""
 
-from contextlib import suppress
-from lsq.stats.new_rows import completed, encoded, matching_column
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, InputError
-from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table
+from lsq.data.table import Table
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
 from lsq.stats.inference import Inference
+from lsq.stats.new_rows import completed, encoded, matching_column
 from lsq.wording import count, number, quoted
 
 RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
@@ -66,7 +66,8 @@ def predict(inference: Inference, new: Table) -> Predictions:
     new = completed(problem, new)
     remarks = np.full(len(new), "", dtype=object)
     usable = np.ones(len(new), dtype=bool)
-    inputs, notes = [], []
+    inputs = []
+    notes: list[str] = []
     for position, feature in enumerate(problem.features):
         x, column = encoded(problem, position, matching_column(feature.source, new))
         if not feature.is_category:
@@ -102,7 +103,9 @@ def predict(inference: Inference, new: Table) -> Predictions:
     misses = _misses(problem, new, np.where(usable, found["fit"], np.nan))
     test_mse = float(np.mean(misses**2)) if len(misses) else None
     if test_mse is not None:
-        notes.append(f"The new rows hold the target. On {count(len(misses), 'row')}, the test MSE is {number(test_mse)}.")
+        notes.append(
+            f"The new rows hold the target. On {count(len(misses), 'row')}, the test MSE is {number(test_mse)}."
+        )
     return Predictions(shown, results, inputs, notes, test_mse)
 
 
@@ -127,5 +130,3 @@ def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remark
     with np.errstate(over="ignore", invalid="ignore"):
         unusual = (remarks == "") & (reach(inputs) > furthest * (1 + 1e-9))
     remarks[unusual] = "extrapolation: no row of the data is near this combination of features"
-
-

@@ -1,9 +1,9 @@
 """The error on rows that a fit has not seen, and how it changes with the model."""
 
-from typing import Any
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,8 @@ from lsq.base import MAX_DEGREE, Array, Indices, InputError
 from lsq.data.table import Table
 from lsq.model.build import build_problem
 from lsq.model.problem import Problem
-from lsq.model.spec import Model
-from lsq.solvers.robust import least_squares_solution
 from lsq.solvers.exact import Ols
+from lsq.solvers.robust import least_squares_solution
 from lsq.stats.influence import leave_one_out_error
 from lsq.stats.new_rows import completed, encoded, matching_column
 
@@ -56,7 +55,9 @@ def _errors(test: Table | None, values: Iterable[float], build: Callable[[float]
         with suppress(InputError):
             other = build(value)
             solution = least_squares_solution(other)
-            error = rows_to_test(other, test).error(other, solution) if test else leave_one_out_error(Ols().solve(other))
+            error = (
+                rows_to_test(other, test).error(other, solution) if test else leave_one_out_error(Ols().solve(other))
+            )
             rows.append((value, float(other.mean_square(solution, weighted=test is None)), error))
     return pd.DataFrame(rows, columns=["value", "training", "test"])
 

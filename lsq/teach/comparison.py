@@ -1,18 +1,17 @@
 """The methods side by side."""
 
-from contextlib import suppress
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
 
-from lsq import progress
+from lsq.base import InputError
 from lsq.model.build import build_problem
 from lsq.model.problem import Problem
-from lsq.solvers.curve_space import space_for
 from lsq.solvers.curve_methods import Marquardt, ScipyCurve
-from lsq.base import InputError
+from lsq.solvers.curve_space import space_for
 from lsq.solvers.descent import Descent
 from lsq.solvers.exact import Ols
 from lsq.solvers.result import Fit, Solver, Status
@@ -63,8 +62,8 @@ def why_they_differ(entries: list[Entry]) -> str:
             return f"Descent differs because it minimises the {fit.loss.label} loss, and the others squared error."
     first = entries[0].fit
     if len(entries) < 3:
-        return f"A method that cannot take this model is left out. On the Fit page it says why."
+        return "A method that cannot take this model is left out. On the Fit page it says why."
     if min(entry.digits for entry in entries) < 5:
-        return f"They differ. {first.solver.label}: {first.verdict} {entries[1].fit.solver.label}: {entries[1].fit.verdict}"
+        return " ".join(["They differ.", *(f"{entry.fit.solver.label}: {entry.fit.verdict}" for entry in entries)])
     reason = "squared error has one minimum" if first.problem.is_linear else "they reached the same minimum"
     return f"All three agree: {reason}, and descent stops once it is within 7 digits of it."

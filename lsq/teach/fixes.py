@@ -1,13 +1,14 @@
 """One click that mends a descent. A fix is offered only after it has been run and seen to work."""
 
-from lsq.solvers.verdict import steepness
-from lsq.wording import number, rounded_down
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lsq.solvers.curve_methods import Marquardt
 from lsq.solvers.descent import Descent
 from lsq.solvers.result import Fit, Outcome
+from lsq.solvers.verdict import steepness
+from lsq.wording import number, rounded_down
 
 _MOST_STEPS, _MOST_WORK = 60_000, 3e8  # for one trial; a fix that needs more is not offered
 _AUTOMATIC = {"rate": None, "steps": None}
@@ -40,7 +41,14 @@ def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
         if mended not in tried and (trial := _trial(mended, fit)) and fix.worked(trial):
             return fix
         tried.append(mended)
-    return None
+    if (
+        fit.problem.is_linear
+        or not fit.loss.quadratic
+        or _settled(fit)
+        or not _converged(Marquardt(descent.start).solve(fit.problem))
+    ):
+        return None
+    return Fix("Use Levenberg-Marquardt", {"method": "lm"}, _converged)
 
 
 def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:

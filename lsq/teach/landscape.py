@@ -69,7 +69,8 @@ def _survey(objective: Objective, axes: tuple[int, int | None], low: Array, high
         grid[..., second] = y[:, None]
     preview = objective.sampled(SAMPLE_ROWS)
     cost = preview.cost(grid)
-    ceiling, units = float(np.max(cost, where=np.isfinite(cost), initial=0)), np.ones(problem.size)
+    ceiling = float(np.max(cost, where=np.isfinite(cost), initial=0))
+    units: Array = np.ones(problem.size)
     if not problem.is_linear:
         # An exponential's wall would flatten all else.
         flat = objective.multiplier * float(objective.loss.value(np.sqrt(np.array(problem.variation))))
@@ -80,7 +81,9 @@ def _survey(objective: Objective, axes: tuple[int, int | None], low: Array, high
     notes += [] if preview is objective else [f"from a sample of {SAMPLE_ROWS:,} rows"]
     titles = names[first], "(no second coefficient)" if second is None else names[second]
     others = _other_minima(objective, grid, cost)
-    others = others[np.all((others >= low) & (others <= high), axis=1, where=np.isin(range(problem.size), [first, second]))]
+    others = others[
+        np.all((others >= low) & (others <= high), axis=1, where=np.array([j in axes for j in range(problem.size)]))
+    ]
     y = y if second is None else y * units[second]
     return Landscape(axes, units, titles, x * units[first], y, cost, ceiling, others, ", ".join(notes))
 
@@ -120,12 +123,16 @@ def _curve_window(objective: Objective, frame: Array, extra: Array, shown: list[
     low = np.where(bends & (least > 0), np.maximum(low, least / 4), low)
     high = np.where(bends & (most < 0), np.minimum(high, most / 4), high)
     low, high = _widened(low, high, extra)
-    return (low, high) if space.limits is None else (np.maximum(low, space.limits[0]), np.minimum(high, space.limits[1]))
+    return (
+        (low, high) if space.limits is None else (np.maximum(low, space.limits[0]), np.minimum(high, space.limits[1]))
+    )
 
 
 def _widened(low: Array, high: Array, extra: Array) -> tuple[Array, Array]:
     least, most = extra.min(axis=0), extra.max(axis=0)
-    return np.where(least < low, least - 0.08 * (high - least), low), np.where(most > high, most + 0.08 * (most - low), high)
+    return np.where(least < low, least - 0.08 * (high - least), low), np.where(
+        most > high, most + 0.08 * (most - low), high
+    )
 
 
 def _line_window(objective: Objective, frame: Array, extra: Array, shown: list[int]) -> tuple[Array, Array]:

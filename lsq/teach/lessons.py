@@ -22,7 +22,10 @@ def lesson(lineup: Lineup, runners: list[Runner]) -> tuple[bool, str]:
 
 def _is_ahead(one: Runner, other: Runner) -> bool:
     """At the end, or when the first of them has all but arrived."""
-    arrivals = [runner.passes[runner.fit.descent[1].losses - runner.fit.descent[0].objective.minimum < 1e-9 * runner.excess(0)] for runner in (one, other)]
+    arrivals = [
+        runner.passes[runner.fit.descent[1].losses - runner.fit.descent[0].objective.minimum < 1e-9 * runner.excess(0)]
+        for runner in (one, other)
+    ]
     when = min([*arrivals[0][:1], *arrivals[1][:1], np.inf])
     return one.excess(when) < other.excess(when) * (1 - 1e-6)
 
@@ -39,14 +42,23 @@ def _rates(runs: Runners) -> tuple[bool, str]:
         return True, "A low rate crawls, one near the limit swings from side to side, and one past it flies off."
     if runs["right"].fit.problem.is_linear:
         return False, f"From this start, “{(behind or ['diverging'])[0]}” keeps up: there is little to swing across."
-    return False, "A curve's surface changes its steepness on the way, so its rates have no sharp limit and these names are rough."
+    return (
+        False,
+        "A curve's steepness changes on the way, so its rates have no sharp limit and these names are rough.",
+    )
 
 
 def _scaling(runs: Runners) -> tuple[bool, str]:
     raw, scaled = (number(_narrowness(runs[name]), 2) for name in ("raw", "scaled"))
     if _is_ahead(runs["scaled"], runs["raw"]) and _narrowness(runs["raw"]) > 1.2 * _narrowness(runs["scaled"]):
-        return True, f"Scaling rounds the valley, from {raw} times as long as it is wide to {scaled}, so descent gets there sooner."
-    return False, f"Scaling has little to gain here: the raw valley is {raw} times as long as it is wide, and the scaled one {scaled}."
+        return (
+            True,
+            f"Scaling rounds the valley, from {raw} times as long as it is wide to {scaled}, so descent is quicker.",
+        )
+    return (
+        False,
+        f"Scaling gains little here: raw, the valley is {raw} times as long as it is wide, and scaled, {scaled}.",
+    )
 
 
 def _batches(runs: Runners) -> tuple[bool, str]:
@@ -55,8 +67,14 @@ def _batches(runs: Runners) -> tuple[bool, str]:
     if single.excess(1) >= batch.excess(1):
         return False, f"With {count(rows, 'row')} and this start, single rows gain nothing in the first pass."
     if not np.any(np.diff(costs[len(costs) // 2 :]) > 1e-9 * costs[0]):
-        return False, "Single rows get further in one pass, but their jitter does not show: the rows still agree on the way down."
-    return True, "Single rows take many steps in each pass, so they get further at first; then their noise keeps them jittering."
+        return (
+            False,
+            "Single rows get further in one pass, but show no jitter: the rows still agree on the way down.",
+        )
+    return (
+        True,
+        "Single rows take many steps in each pass, so they get further at first; then they keep jittering.",
+    )
 
 
 def _optimizers(runs: Runners) -> tuple[bool, str]:
@@ -68,7 +86,10 @@ def _optimizers(runs: Runners) -> tuple[bool, str]:
             f"(β = {momentum.beta:g}) gathers speed along it and ends lower than plain descent."
         )
     if _narrowness(runs["plain"]) < 3:
-        return False, f"Momentum has no valley to speed along: even {where} the rings are only {shape} times as long as wide."
+        return (
+            False,
+            f"Momentum has no valley to speed along: even {where} the rings are only {shape} times as long as wide.",
+        )
     return False, "Momentum is still swinging across the valley when the race ends. Give it more passes."
 
 

@@ -1,8 +1,8 @@
 """Races between runs of descent, and the cost of each rate."""
 
-from lsq.wording import rounded_down
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from operator import truediv
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from lsq.solvers.descent import Descent
 from lsq.solvers.optimizers import OPTIMIZERS
 from lsq.solvers.result import Fit
 from lsq.teach.sweep import fastest_rate
+from lsq.wording import rounded_down
 
 MOST_RUNNERS = 5
 MOST_RACE_STEPS = 20_000
@@ -90,7 +91,7 @@ def _line_up(problem: Problem, descent: Descent, lineup: Lineup) -> tuple[Entran
     if lineup is Lineup.SCALING:
         return tuple(replace(entrant, rate=usual(entrant)) for entrant in both)
     # Momentum earns its keep in a valley, so the race is on the narrower surface, with the β that suits it.
-    narrowness, scale = max((np.divide(*curvatures(entrant)), entrant.scale) for entrant in both)
+    narrowness, scale = max((truediv(*curvatures(entrant)), entrant.scale) for entrant in both)
     beta = min(round(float((1 - narrowness**-0.5) ** 2), 2), 0.9)
     plain = replace(base, scale=scale)
     entrants = [replace(plain, name=name, optimizer=name, beta=beta) for name in OPTIMIZERS][:MOST_RUNNERS]

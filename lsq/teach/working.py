@@ -1,6 +1,5 @@
 """The intermediate numbers of a fit, for following it with a calculator."""
 
-from lsq.model.problem import Problem
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,11 +10,12 @@ from lsq.base import Array
 from lsq.data.layout import unique_names
 from lsq.model.linear import LinearProblem
 from lsq.model.nonlinear import as_curve
-from lsq.solvers.curve_methods import Marquardt
-from lsq.solvers.space import Space
+from lsq.model.problem import Problem
 from lsq.solvers.coordinates import Coordinates
+from lsq.solvers.curve_methods import Marquardt
 from lsq.solvers.optimizers import Memory
 from lsq.solvers.result import Fit, Trace
+from lsq.solvers.space import Space
 from lsq.solvers.stepping import batch_rows
 
 SHOWN_ROWS = 100
@@ -116,13 +116,28 @@ def work_step(fit: Fit, number: int) -> Step:
     design, y, shares = objective.batch(shown)
     slopes, predicted = space.jacobian(before, design), space.predict(before, design)
     first, letter = first_symbol(space)
-    names = [f"{letter}{j + 1}" if problem.is_linear else f"{letter}{j + 1} = ∂ŷ/∂θ{j + 1}" for j in range(problem.size - first)]
+    names = [
+        f"{letter}{j + 1}" if problem.is_linear else f"{letter}{j + 1} = ∂ŷ/∂θ{j + 1}"
+        for j in range(problem.size - first)
+    ]
     columns = dict(zip(names, slopes.T[first:], strict=True))
     columns |= {} if problem.weights is None else {"w": shares}
     columns |= {"y": y, "prediction ŷ": predicted, "residual r = ŷ − y": predicted - y}
     rows = pd.DataFrame(columns, index=pd.Index(problem.rows.lines[shown], name="line"))
     now = fit.rate * plan.decay ** (number - 1)
-    return Step(before, rows, plan.batch_size or len(problem.y), cost, gradient, float(penalty), penalty_gradient, earlier, memory, direction, now)
+    return Step(
+        before,
+        rows,
+        plan.batch_size or len(problem.y),
+        cost,
+        gradient,
+        float(penalty),
+        penalty_gradient,
+        earlier,
+        memory,
+        direction,
+        now,
+    )
 
 
 def iterations(space: Space, trace: Trace) -> pd.DataFrame:
@@ -156,9 +171,13 @@ def work_damped_step(solver: Marquardt, problem: Problem) -> DampedStep | None:
     residuals, weighted = points.y - predicted, points.weighted(np.array(slopes))
     columns = {"y": points.y, "prediction ŷ": predicted, "y − ŷ": residuals}
     columns |= {f"∂ŷ/∂{name}": slope for name, slope in zip(curves.curve.names, slopes, strict=True)}
-    lines = problem.rows.lines[problem.inputs[-1] == min(problem.levels(-1))] if problem.model.by else problem.rows.lines
+    lines = (
+        problem.rows.lines[problem.inputs[-1] == min(problem.levels(-1))] if problem.model.by else problem.rows.lines
+    )
     rows = pd.DataFrame({name: values[:SHOWN_ROWS] for name, values in columns.items()}, index=lines[:SHOWN_ROWS])
     total = len(points) if points.roots is None else float(points.roots @ points.roots)
     with np.errstate(over="ignore"):
         products, pulls = weighted @ weighted.T, weighted @ points.weighted(residuals)
-    return DampedStep(path.thetas[0], path.thetas[1], rows, products, pulls, float(path.dampings[1]), path.rss[:2] / total)
+    return DampedStep(
+        path.thetas[0], path.thetas[1], rows, products, pulls, float(path.dampings[1]), path.rss[:2] / total
+    )

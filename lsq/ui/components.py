@@ -23,6 +23,7 @@ export default function (component) {{
 @cache
 def _sources(name: str) -> tuple[str, str, str]:
     html, css = ((COMPONENTS[name] / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
+    css = _sources("live")[1] + css if name == "racing" else css
     return html, css, _LOADER.format(assets=ASSETS, name=name)
 
 

@@ -5,14 +5,15 @@ import re
 import streamlit as st
 
 from lsq.base import InputError
+from lsq.model.nonlinear import as_curve
 from lsq.settings import in_app
 from lsq.solvers.descent import TEXTBOOK, Cost
 from lsq.solvers.losses import LOSSES
-from lsq.solvers.methods import METHODS, ONLY_SQUARED
+from lsq.solvers.methods import FOR_CURVES, FOR_LINES, METHODS, ONLY_SQUARED
 from lsq.solvers.optimizers import OPTIMIZERS
 from lsq.solvers.result import Outcome
 from lsq.teach.landscape import chosen_axes
-from lsq.ui import text, widgets
+from lsq.ui import parameters, text, widgets
 from lsq.ui.state import Session
 from lsq.wording import listing, quoted
 
@@ -21,15 +22,18 @@ _LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
 def toolbar(state: Session) -> None:
-    method = state.project.solving.method
-    offered = {name: kind.label for name, kind in METHODS.items() if name != "rls" or name == method}
+    project, method = state.project, state.project.method
+    names = FOR_CURVES if project.model.curve else [name for name in FOR_LINES if name != "rls" or name == method]
+    offered = {name: METHODS[name](project.descent, project.recursive).label for name in names}
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
-        widgets.segments("method", offered, label_visibility="collapsed")
+        widgets.segments("method", offered, method, label_visibility="collapsed")
         # Always there, so that More keeps its place in the page, and stays open, when the method changes.
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             _main_settings(state, method)
         with st.popover("More", key="more"):
             _more(state, method)
+        if project.model.curve:
+            parameters.show(state)
     with st.container():
         if method != "gd" and not LOSSES[state.project.descent.loss].quadratic:
             text.callout("note", f"{ONLY_SQUARED}. This is the fit for squared loss.")
@@ -38,33 +42,44 @@ def toolbar(state: Session) -> None:
 def _main_settings(state: Session, method: str) -> None:
     if method == "gd":
         widgets.toggle("scale", help="Descend on standardised features. The equation stays in the file's units.")
-        widgets.number("steps", placeholder="until converged", width=185)
-        why = "Raw features, start at (0, 0), rate 0.0001, 10 steps"
-        st.button("Textbook", on_click=lambda: state.change(**TEXTBOOK.keywords()), help=why)
+        widgets.number("steps", placeholder="until converged", width=245)
+        if not state.project.model.curve:
+            why = (
+                "The settings of the usual from-scratch tutorial: raw features, a start at zero, rate 0.0001, 10 steps."
+            )
+            st.button("Textbook", on_click=lambda: state.change(**TEXTBOOK.keywords()), help=why)
     elif method == "rls":
         widgets.number("forgetting", width=185)
 
 
 def _more(state: Session, method: str) -> None:
-    left, right = st.container(width=460).columns(2)
+    model, (left, right) = state.project.model, st.container(width=460).columns(2)
     with left:
-        widgets.select("loss", {name: kind.label.capitalize() for name, kind in LOSSES.items()})
+        why = "How much each row's miss adds to the cost."
+        widgets.select("loss", {name: kind.label.capitalize() for name, kind in LOSSES.items()}, help=why)
     with right.container():
         if method == "gd":
             widgets.select("optimizer", {name: kind.label for name, kind in OPTIMIZERS.items()})
-            widgets.number("seed", disabled=state.project.descent.batch_size is None)
-            _start(state)
+            with st.container():
+                if hasattr(OPTIMIZERS[state.project.descent.optimizer], "beta"):
+                    widgets.number("beta")
+            if not model.curve:
+                _start(state)
+    with right.container():
+        if model.holdout or (method == "gd" and state.project.descent.batch_size):
+            widgets.number("seed")
     with left.container():
         if method == "gd":
             widgets.number("batch_size", placeholder="all", help="1 is stochastic descent; a few dozen is mini-batch.")
             widgets.select("cost", COSTS)
             widgets.toggle("decay")
-    right.toggle(
-        "Recursive least squares",
-        method == "rls",
-        help="Take in the rows one at a time, and optionally forget the older ones.",
-        **widgets.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
-    )
+    if not model.curve:
+        right.toggle(
+            "Recursive least squares",
+            method == "rls",
+            help="Take in the rows one at a time, and optionally forget the older ones.",
+            **widgets.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
+        )
     if state.problem.size > 2:
         with left:
             _axis(state, "Map: across", 0)
@@ -98,7 +113,7 @@ def _start(state: Session) -> None:
             raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
         state.change(start=[widgets.read_number(part) for part in parts] or None)
 
-    shown = [widgets.spell_number(value, 6) for value in state.project.descent.start or ()]
+    shown = [widgets.spell_number(float(value), 6) for value in state.project.descent.start or ()]
     why = "The coefficients to start from, in the file's units, intercept first. Or click the map."
     widgets.text_box(
         "Start", "start", ("; " if decimal_commas else ", ").join(shown), use, placeholder="automatic", help=why
@@ -117,11 +132,17 @@ def heading(title: str, state: Session) -> None:
 
 def missing_errors(state: Session) -> None:
     """Why there are no errors or intervals, and the way to those of least squares."""
+    fit = state.fit
     with st.container(horizontal=True, vertical_alignment="center"):
-        if why := state.fit.why_no_errors:
+        if why := fit.why_no_errors:
             text.callout("warning", f"This run has no standard errors or intervals, because {why}.")
-            st.button("Use least squares, with its intervals", on_click=lambda: state.change(method="ols"))
-        else:
+            if fit.problem.is_linear or all(best.diagnosis.at_minimum for best in as_curve(fit.problem).best):
+                plain = {"method": "ols", "ridge": 0} | ({} if fit.problem.is_linear else {"start": None})
+                st.button("Use least squares, with its intervals", on_click=lambda: state.change(**plain))
+    with st.container():
+        if fit.verdict.outcome is not Outcome.MINIMUM and not fit.problem.is_linear:
+            text.callout("warning", fit.verdict.detail, fit.verdict.headline)
+        if not fit.why_no_errors:
             text.callout("note", " ".join(map(in_app, state.inference.notes)))
 
 
@@ -130,4 +151,6 @@ def uncertainty(state: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         widgets.segments("level", {level: f"{100 * level:g}%" for level in levels})
         why = "Errors that stay right when the scatter is larger for some rows than for others."
-        widgets.toggle("robust_errors", help=why)
+        widgets.toggle("robust_errors", help=why, disabled=state.inference.trusts_sds)
+        if state.inference.has_sds and state.fit.loss.quadratic:
+            widgets.toggle("exact_sd", help="Off, the errors are scaled so that reduced χ² is 1.")

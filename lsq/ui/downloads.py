@@ -9,8 +9,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
+from lsq.export.tables import to_csv
 from lsq.ui.state import session
 
 _PRESS = """<script>
@@ -28,6 +30,11 @@ def button(label: str, name: str, make: Callable[[], bytes | str], place: str = 
     st.button(label, key, on_click=lambda: state.scratch.update(wanted=key), icon=":material/download:", **options)
     if state.scratch.get("wanted") == key:
         state.scratch["making"] = name, make
+
+
+def table(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> None:
+    state = session()
+    button(label, f"{stem}.csv", lambda: to_csv(make(), state.project.presentation.uses_semicolons(state.table)))
 
 
 def deliver() -> None:

@@ -41,6 +41,7 @@ def _preview(table: Table) -> None:
 def _editor(state: Session) -> None:
     """Cells are text, so that they are read by the file's own conventions."""
     table, read = state.table, state.unedited
+    computed = [column.name for column in table.columns if column.formula]
     stored, lines, first_new = as_text(table), table.lines.tolist(), next_line(table, state.project.edits)
 
     def frame() -> pd.DataFrame:
@@ -52,15 +53,25 @@ def _editor(state: Session) -> None:
         edit, stored = Edit.between(stored, typed), typed
         if edit != Edit() and not state.act(lambda project: project.edit(edit)):
             return None
-        return read, state.project.edits
+        return None if computed else (read, state.project.edits, ())  # new computed values need a new grid
 
     def line_of(position: int) -> int:
         return lines[position] if position < len(lines) else first_new + position - len(lines)
 
     config: dict[str, Any] = {
-        column.name: st.column_config.TextColumn(alignment="right" if column.kind is Kind.NUMBER else "left")
+        column.name: st.column_config.TextColumn(
+            alignment="right" if column.kind is Kind.NUMBER else "left", disabled=column.name in computed
+        )
         for column in table.columns
     }
     config[_LINE] = st.column_config.NumberColumn(disabled=True, width=60)
     height = min(480, 35 * (len(table) + 5) + 3)
-    grid.show("editor", (read, state.project.edits), frame, store, height, column_config=config, alt="The table")
+    grid.show(
+        "editor",
+        (read, state.project.edits, state.project.model.computed),
+        frame,
+        store,
+        height,
+        column_config=config,
+        alt="The table",
+    )

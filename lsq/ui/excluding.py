@@ -1,7 +1,6 @@
 """The residual charts, where points can be picked and excluded, and what that changed."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import streamlit as st
 
 from lsq.base import InputError
 from lsq.model.build import build_problem
-from lsq.model.spec import check_lines
+from lsq.model.spec import read_lines, rows_among
 from lsq.settings import in_app
 from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
@@ -18,7 +17,7 @@ from lsq.ui.state import Session
 from lsq.views import markup
 from lsq.views.diagnostics import residual_charts
 from lsq.views.style import CONFIG
-from lsq.wording import listing, plus_minus, quoted
+from lsq.wording import listing, plus_minus
 
 _TOOLS = {"modeBarButtons": [["pan2d", "select2d", "zoom2d", "resetScale2d"]]}
 
@@ -27,15 +26,12 @@ def _lines(lines: Collection[int]) -> str:
     return f"{'line' if len(lines) == 1 else 'lines'} {listing(sorted(lines))}"
 
 
-def _exclude(state: Session, lines: set[int]) -> None:
-    model = state.project.model
+def _exclude(state: Session, given: Iterable[object]) -> None:
     try:
-        check_lines(state.table, frozenset(lines))
-        build_problem(state.table, replace(model, excluded=model.excluded | lines))
+        lines = rows_among(state.table, frozenset(line for part in given for line in read_lines(part)))
+        state.try_change(excluded=state.project.model.excluded | lines)
     except InputError as error:
         state.notify(f"Nothing was excluded. {in_app(error)}")
-    else:
-        state.change(excluded=model.excluded | lines)
 
 
 def _restore(state: Session, line: int) -> None:
@@ -55,16 +51,17 @@ def charts(state: Session) -> None:
         )
         picked |= {int(figure.data[0].customdata[point["point_index"]]) for point in event.selection.points}
 
-    def exclude_typed(typed: str) -> None:
-        if not re.search(r"[^\d\s,;]|\d{10}", typed):
-            _exclude(state, set(map(int, re.findall(r"\d+", typed))))
-        else:
-            state.notify(f"{quoted(typed)} is not a list of line numbers.")
-
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Exclude {_lines(picked)}" if picked else "Click a point to exclude it (Shift for more)"
         st.button(label, on_click=_exclude, args=(state, picked), disabled=not picked, type="primary")
-        widgets.text_box("Or exclude by line number", "lines", "", exclude_typed, placeholder="7, 12", width=220)
+        widgets.text_box(
+            "Or exclude by line number",
+            "lines",
+            "",
+            lambda typed: _exclude(state, [typed]),
+            placeholder="7, 12, 70-151",
+            width=220,
+        )
 
 
 def what_changed(state: Session) -> None:

@@ -11,26 +11,28 @@ from lsq.ui.components import Message, mount
 from lsq.ui.state import Session
 from lsq.views.scene import Scene
 
-_CHANGEABLE = {*Descent.declared(), "log_loss"}
+_CHANGEABLE = {*Descent.declared(), "log_loss", "method"}
 
 
 def show(state: Session) -> None:
     project, fit = state.project, state.fit
     descent, model = project.descent, project.model
     scene = Scene.of(fit, descent.scale, project.view.axes)
-    fix = slider = None
+    slider = None
     if fit.plan:
         at_any_rate = replace(descent, rate=None)
         swept = state.derive("sweep", (fit.problem, at_any_rate), lambda: sweep(fit.problem, at_any_rate))
         slider = state.derive("slider", (swept, scene.land.axes), lambda: scene.slider(swept))
-        fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+    fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+    # A descent is about the way there; the other methods are about the answer.
+    errors = None if fit.plan or fit.why_no_errors else state.inference.std_errors
     data = {
         # Zoom is kept for as long as this stays the same.
-        "subject": str(hash((state.work, model.target, model.features, model.logged))),
+        "subject": str(hash((state.work, model.target, model.features, model.logged, model.curve))),
         "logLoss": project.view.log_loss,
         "decimal": state.table.reading.decimal,
         "backdrop": scene.backdrop(),
-        "run": scene.run(fix),
+        "run": scene.run(fix, errors),
         "slider": slider,
     }
     mount("live", state, data, lambda message: _hear(state, message))

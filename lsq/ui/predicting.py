@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import streamlit as st
 
-from lsq.data.table import Kind
+from lsq.base import InputError
+from lsq.data.table import Column, Table
+from lsq.export.tables import calibration_table
 from lsq.project import asked
-from lsq.project.pages import MOST_PERIODS, Way
+from lsq.project.pages import Way
 from lsq.project.record import Source
-from lsq.stats.calibration import Calibration, calibrate
+from lsq.stats.calibration import Calibration, calibrate, why_not
 from lsq.stats.findings import Finding, autocorrelation
-from lsq.stats.prediction import Predictions, predict, seen_levels
-from lsq.ui import text, widgets
+from lsq.stats.new_rows import asked_columns
+from lsq.stats.prediction import Predictions, predict
+from lsq.stats.samples import typed_samples
+from lsq.ui import downloads, text, widgets
 from lsq.ui.state import Session
 from lsq.views import markup
 from lsq.wording import quoted
@@ -24,13 +28,14 @@ def ask_for_rows(state: Session) -> None:
     widgets.segments("way", {own: _WAYS[own] for own in asked.ways(state.problem)}, way, label_visibility="collapsed")
     with st.container():
         if way is Way.AHEAD:
-            widgets.whole_number("periods", 1, MOST_PERIODS, width=180)
+            widgets.text("ahead", width=300, placeholder="2030-12-31")
+            text.caption("A date, a span such as 3 years, or a number of rows.")
         elif way is Way.FILE:
             _ask_for_file(state)
         else:
             with st.container(horizontal=True):
-                for position in range(len(state.problem.basis.features)):
-                    _ask_for_value(state, position)
+                for position, column in enumerate(asked_columns(state.problem)):
+                    _ask_for_value(state, position, column)
             text.caption("For several values, put semicolons between them.")
 
 
@@ -53,28 +58,34 @@ def _ask_for_file(state: Session) -> None:
             st.button("Remove", on_click=use, args=(None,))
 
 
-def _ask_for_value(state: Session, position: int) -> None:
+def _ask_for_value(state: Session, position: int, column: Column) -> None:
     problem = state.problem
-    feature = problem.basis.features[position]
-    column, current = feature.column, asked.typed_value(state.project.asking, problem, position)
+    current = asked.typed_value(state.project.asking, problem, column)
     label, name = text.code_span(column.label), f"at-{position}"
 
     def use(value: str) -> None:
         state.change(at=state.project.asking.at | {column.name: value})
 
-    if column.kind is Kind.TEXT:
-        levels = widgets.as_is(list(seen_levels(problem, position).values()))
-        widgets.select_box(label, f"level-{name}", current, use, levels, width=220)
+    if levels := asked.choices(problem, column):
+        widgets.select_box(label, f"level-{name}", current, use, widgets.as_is(levels), width=220)
     else:
-        hint = f"such as {column.spelled(float(feature.decode(problem.inputs[position][:1])[0]))}"
+        hint = f"such as {column.spelled(float(column.values[problem.rows.kept][0]))}"
         widgets.text_box(label, name, current, use, placeholder=hint, width=220)
 
 
-def predictions(state: Session) -> Predictions | None:
+def new_rows(state: Session) -> Table | None:
     file = state.project.new_rows
     given = replace(state.project.asking, readings=""), file, state.problem
-    rows = state.derive("new rows", (given, file and file.data is None), lambda: asked.new_rows(*given))
-    return None if rows is None else predict(state.inference, rows)
+    return state.derive("new rows", (given, file and file.data is None), lambda: asked.new_rows(*given))
+
+
+def predictions(state: Session) -> Predictions | None:
+    rows, inference = new_rows(state), state.inference
+    return (
+        None
+        if rows is None
+        else state.derive("predictions", (rows, inference.fit, inference.asked), lambda: predict(inference, rows))
+    )
 
 
 def show(state: Session, found: Predictions) -> None:
@@ -84,14 +95,43 @@ def show(state: Session, found: Predictions) -> None:
         if isinstance(caveat, Finding):
             text.callout("warning", f"{caveat.what} {caveat.advice}")
     st.html(markup.prediction_table(found, state.inference.level))
-    legend = "The confidence interval is for the line; the prediction interval is for one new measurement."
+    legend = "The confidence interval is for the fit; the prediction interval is for one new measurement."
     understood = asked.how_understood(state.project.asking, state.problem)
     text.notes([*understood, *([] if fit.why_no_errors else [legend]), *found.notes])
 
 
-def calibration(state: Session) -> tuple[list[float], Calibration] | None:
-    if state.problem.basis.line_feature is None:
-        return None
-    readings = asked.readings(state.project.asking, state.problem)
-    values = [reading.value for reading in readings]
-    return (values, calibrate(state.inference, values)) if values else None
+def calibrations(state: Session) -> list[Calibration]:
+    problem, typed, inference = state.problem, state.project.asking.readings, state.inference
+    if why_not(problem) or not typed.strip():
+        return []
+    return state.derive(
+        "calibrations",
+        (inference.fit, inference.asked, typed),
+        lambda: calibrate(inference, typed_samples(typed, problem)[0]),
+    )
+
+
+def calibration(state: Session) -> None:
+    st.subheader("Calibrate: from readings back to x", anchor=False)
+    if why := why_not(state.problem):
+        text.caption(why)
+        return
+    typed, target = state.project.asking.readings, text.code_span(state.problem.target.column.label)
+    binding = widgets.binding("readings", typed, lambda typed: state.change(readings=typed))
+    hint = "A: 0.52; 0.54; 0.51\nB: 0.87".replace(".", state.table.reading.decimal)
+    st.text_area(f"Readings of {target}: one sample on each line, or paste cells", typed, placeholder=hint, **binding)
+    buttons, answer = st.container(horizontal=True), st.container()
+    buttons.button("Calibrate")  # leaving the box is what sends its text
+    with answer:
+        try:
+            found = calibrations(state)
+        except InputError as error:
+            text.callout("error", error)
+            return
+        if found:
+            st.html(markup.calibration_table(state.inference, found))
+            text.notes(typed_samples(typed, state.problem)[1][:3])
+            with buttons:
+                downloads.table(
+                    "Download calibration", "calibration", lambda: calibration_table(state.inference, found)
+                )

@@ -7,11 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.teach.lessons import lesson
 from lsq.teach.race import MOST_PASSES, MOST_RACE_STEPS, MOST_RUNNERS, Entrant, Lineup, Runner, race
 from lsq.ui import grid, text, widgets
+from lsq.ui.components import mount
 from lsq.ui.state import Session
 from lsq.views import markup
-from lsq.views.race import race_losses, race_map
+from lsq.views.race import race_scene
 
 _LINEUPS = {
     Lineup.RATES: "Four rates",
@@ -41,15 +43,18 @@ def show(state: Session) -> None:
 
 
 def _results(state: Session, runners: list[Runner]) -> None:
-    maps = sorted({runner.settings.scale for runner in runners})
-    *places, beside = st.columns(len(maps) + 1)
-    for place, scaled in zip(places, maps, strict=True):
-        with place:
-            text.chart(race_map(state.problem, runners, scaled, state.project.view.axes))
-    with beside:
-        text.chart(race_losses(state.problem, runners, state.project.race.passes))
-    rows = [(runner.name, runner.fit.rate, runner.fit.mse, str(runner.fit.verdict)) for runner in runners]
-    st.html(markup.table(["run", "rate", "MSE", "how it ended"], rows, numeric=False))
+    problem, chosen, axes = state.problem, state.project.race, state.project.view.axes
+    shows, lesson_text = lesson(chosen.lineup, runners)
+    with st.container():
+        text.callout("good" if shows else "note", lesson_text)
+    mount(
+        "racing",
+        state,
+        state.derive("race scene", (runners, axes), lambda: race_scene(problem, runners, axes, chosen.passes)),
+        lambda _: None,
+    )
+    rows = [(runner.name, float(runner.fit.descent[1].losses[-1]), str(runner.fit.verdict)) for runner in runners]
+    st.html(markup.table(["run", "final cost", "how it ended"], rows, numeric=False))
     is_cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
     text.caption("The race is on squared loss." + (f" A run stops after {MOST_RACE_STEPS:,} steps." if is_cut else ""))
 
@@ -59,13 +64,20 @@ def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
         rows = [asdict(entrant) | {"rate": widgets.spell_number(entrant.rate)} for entrant in entrants]
         names = [field.name for field in fields(Entrant)]
         return pd.DataFrame(rows, columns=names).astype(
-            {"name": "str", "rate": "str", "batch_size": "Int64", "scale": bool}
+            {"name": "str", "rate": "str", "batch_size": "Int64", "scale": bool, "beta": float}
         )
 
     def entrant(row: dict[str, Any]) -> Entrant:
         rate = widgets.read_number(row["rate"]) if row["rate"] else None
         batch_size = None if row["batch_size"] is None else int(row["batch_size"])
-        return Entrant(row["name"] or "", rate, row["optimizer"] or "plain", batch_size, bool(row["scale"]))
+        return Entrant(
+            row["name"] or "",
+            rate,
+            row["optimizer"] or "plain",
+            batch_size,
+            bool(row["scale"]),
+            0.9 if row["beta"] is None else row["beta"],
+        )
 
     def store(rows: grid.Rows) -> tuple[Entrant, ...]:
         runs = tuple(map(entrant, rows.values()))
@@ -77,6 +89,7 @@ def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
         "rate": columns.TextColumn("rate (empty: automatic)", alignment="right"),
         "optimizer": columns.SelectboxColumn(options=list(OPTIMIZERS), default="plain", required=True),
         "batch_size": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
+        "beta": columns.NumberColumn("momentum's β", min_value=0.0, max_value=0.999),
         "scale": columns.CheckboxColumn("scaled", default=state.project.descent.scale),
     }
     grid.show("runs", entrants, frame, store, height=35 * (MOST_RUNNERS + 2) + 3, column_config=config, alt="The runs")

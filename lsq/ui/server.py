@@ -11,7 +11,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-import plotly
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 from streamlit.runtime import Runtime
@@ -24,22 +23,20 @@ ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
 COMPONENTS = {
     "live": Path(__file__).parents[1] / "views" / "live",
+    "racing": Path(__file__).parents[1] / "views" / "racing",
     "keeper": Path(__file__).with_name("keeper"),
     "shell": Path(__file__).with_name("shell"),
 }
 _SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
-ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES + plotly.__version__.encode()).hexdigest()[:12]}"
+ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
 _SWEEP_SECONDS = 5
 _M_MMAP_THRESHOLD = -3
 
 
 def routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
-    return [
-        *(Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()),
-        Mount(f"{ASSETS}/plotly", StaticFiles(directory=Path(plotly.__file__).with_name("package_data"))),
-    ]
+    return [Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
 
 
 @asynccontextmanager

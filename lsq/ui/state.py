@@ -12,21 +12,25 @@ import streamlit as st
 
 from lsq.base import InputError
 from lsq.data.edits import with_edits
-from lsq.data.table import Table
+from lsq.data.table import Kind, Table
 from lsq.launcher import file_to_open
 from lsq.model.build import build_problem
+from lsq.model.formulas import curve_parameters, with_computed
 from lsq.model.problem import Problem
 from lsq.project.links import Link, from_link, is_link, to_link
 from lsq.project.opening import Opened, open_project, project_from
 from lsq.project.record import Project
 from lsq.settings import in_app
+from lsq.solvers.methods import suited_method
 from lsq.solvers.result import Fit, Solver
+from lsq.stats.derived import usable_formulas
 from lsq.stats.inference import Inference
 from lsq.ui.job import Job
 from lsq.wording import quoted
 
 T = TypeVar("T")
 SESSION_KEY = "lsq"
+_OUTLIVE_THE_PROBLEM = ("table", "ranking", "few-valued")
 _LARGE = 5_000_000  # cells
 
 
@@ -76,18 +80,34 @@ class Session:
 
     def act(self, action: Callable[[Project], Project]) -> bool:
         """An action that is refused changes nothing, and leaves a notice."""
-        self.clear_seen_notices()
-        before = self.project
         try:
-            after = action(before)
-            table = self._table_of(after)
+            self._become(action(self.project))
         except InputError as error:
             self.notify(error)
             return False
+        return True
+
+    def insist(self, **changes: Any) -> None:
+        """A refusal raises InputError, in place of a notice."""
+        self._become(self.project.change(**changes))
+
+    def try_change(self, **changes: Any) -> None:
+        """For what is typed. Unless the result can be fitted, it raises InputError and the last good fit stays."""
+        after = self.project.change(**changes)
+        table = self._table_of(after)
+        after = after if changes.keys() & {"fix", "bound"} else _with_fitting_model(after, table)
+        problem = self._problem_of(after, table)
+        problem.linearised(None)
+        if "start" in changes and after.descent.start:
+            problem.check_start(after.descent.start)
+        self._become(after)
+
+    def _become(self, after: Project) -> None:
+        self.clear_seen_notices()
+        before, table = self.project, self._table_of(after)
         if before.model.weights and not after.model.weights and after.model.features != before.model.features:
             self.notify(f"The weights went with {quoted(before.model.weights)}, so there are none now.")
-        self.project = self._with_fitting_start(after, table)
-        return True
+        self.project = self._with_fitting_start(_with_fitting_model(after, table), table)
 
     def change(self, **changes: Any) -> None:
         self.act(lambda project: project.change(**changes))
@@ -99,7 +119,7 @@ class Session:
         """An edit or an exclusion can change the terms."""
         start = project.descent.start
         with suppress(InputError):
-            if start is not None and len(start) != self._problem_of(project, table).size:
+            if start is not None and not self._problem_of(project, table).takes(start):
                 return project.set({"start": None})
         return project
 
@@ -121,7 +141,9 @@ class Session:
 
     def load_new(self, project: Project) -> None:
         """A plain data file keeps only the method from before."""
-        self.load(project if project.model.target else replace(project, solving=self.project.solving))
+        self.load(
+            project if project.model.target else project.set({"method": suited_method(self.project.method, False)})
+        )
 
     def load(self, project: Project, work: str = "") -> None:
         """`work` names earlier work that this continues. The page then waits for it, where progress can be shown."""
@@ -182,12 +204,14 @@ class Session:
         return result
 
     def _table_of(self, project: Project) -> Table:
-        read = self.unedited
-        return self.derive("table", (read, project.edits), lambda: with_edits(read, project.edits))
+        read, texts = self.unedited, project.model.computed
+        return self.derive(
+            "table", (read, project.edits, texts), lambda: with_computed(with_edits(read, project.edits), texts)
+        )
 
     def _problem_of(self, project: Project, table: Table) -> Problem:
         def build() -> Problem:
-            self._derived = {slot: entry for slot, entry in self._derived.items() if slot == "table"}
+            self._derived = {slot: entry for slot, entry in self._derived.items() if slot in _OUTLIVE_THE_PROBLEM}
             if len(table) * len(table.columns) > _LARGE:
                 gc.collect()  # finished pages hold the last problem's arrays in cycles
             return build_problem(table, project.model)
@@ -212,7 +236,8 @@ class Session:
 
     @property
     def inference(self) -> Inference:
-        return Inference(self.fit, self.project.uncertainty)
+        asked = self.project.uncertainty
+        return Inference(self.fit, replace(asked, derive=usable_formulas(self.fit, asked.derive)))
 
     def link(self) -> Link:
         if self.awaited or not (link := to_link(self.project)):
@@ -222,6 +247,21 @@ class Session:
         except InputError:
             return to_link(self.project, can_be_fitted=False)
         return link
+
+
+def _with_fitting_model(project: Project, table: Table) -> Project:
+    """Without a season that has lost its date, or a fixed value or a bound that has lost its parameter."""
+    model = project.model
+    if model.season and all(table.column(name).kind is not Kind.DATE for name in model.features):
+        return project.set({"season": None})
+    if not (model.features and (model.fix or model.bound)):
+        return project
+    known = curve_parameters(table, model.curve, model.features[0])
+    kept = {
+        name: tuple(one for one in project.get(name) if one.partition("=")[0].strip() in known)
+        for name in ("fix", "bound")
+    }
+    return project.set(kept)
 
 
 def _new_work() -> str:

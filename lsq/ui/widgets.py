@@ -14,6 +14,7 @@ from lsq.base import InputError
 from lsq.data.typed import typed_number
 from lsq.project.record import all_settings
 from lsq.ui.state import session
+from lsq.views import markup
 from lsq.wording import quoted
 
 T = TypeVar("T")
@@ -58,6 +59,26 @@ def whole_number(name: str, least: int, most: int, label: str = "", **options: A
 
 def text_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
     st.text_input(label, current, **binding(name, current, store), **options)
+
+
+def formula_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
+    """Text that is refused stays in the box, with its mistake pointed at."""
+    state, slot = session(), f"draft {name}"
+    draft: tuple[object, str, InputError] | None = state.scratch.get(slot)
+    if draft and draft[0] != (state.work, current):
+        draft = None
+
+    def use(typed: str) -> None:
+        state.scratch.pop(slot, None)
+        try:
+            store(typed.strip())
+        except InputError as error:
+            state.scratch[slot] = (state.work, current), typed, error.with_traceback(None)
+
+    text_box(label, name, draft[1] if draft else current, use, **options)
+    with st.container():
+        if draft:
+            st.html(markup.mistake(draft[2]))
 
 
 def text(name: str, label: str = "", **options: Any) -> None:

@@ -62,7 +62,9 @@ def residual_charts(fit: Fit) -> dict[str, Figure]:
 def error_chart(errors: pd.DataFrame, against: str, chosen: float, test_name: str, logarithmic: bool) -> Figure:
     chart = figure(f"Error against the {against}", against, "mean squared error")
     for key, name, colour, dash in (("training", "training", BLUE, "solid"), ("test", test_name, ORANGE, "dash")):
-        chart.add_scatter(x=errors["value"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash})
+        chart.add_scatter(
+            x=errors["value"], y=errors[key], name=name, mode="lines+markers", line={"color": colour, "dash": dash}
+        )
     if chosen:
         chart.add_vline(chosen, line=_GUIDE)
     chart.update_xaxes({"type": "log"} if logarithmic else {"dtick": 1})

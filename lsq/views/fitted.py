@@ -1,14 +1,15 @@
 """The data with lines, bands or squares drawn over it."""
 
 from itertools import product
+
 import numpy as np
 
 from lsq.model.problem import Problem
-from lsq.solvers.robust import least_squares_solution
-from lsq.views.plotted import axis_of, dots, levels_of, strands
 from lsq.solvers.result import Fit
+from lsq.solvers.robust import least_squares_solution
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, bands, weights_at
+from lsq.views.plotted import axis_of, dots, levels_of, strands
 from lsq.views.sampling import MOST_POINTS, sample_note, shown_rows
 from lsq.views.style import BLUE, DASHES, GREEN, GREY, LEVELS, ORANGE, Figure, figure, literal, tinted
 
@@ -55,7 +56,9 @@ def lines_chart(fits: list[Fit], title: str) -> Figure:
         name, colour = fit.solver.label, (GREY, ORANGE, GREEN)[i]
         if axis is None:
             marker = {"color": colour, "symbol": ("circle-open", "x-thin-open", "cross-thin-open")[i], "size": 8}
-            chart.add_scatter(x=shown.y, y=target.decode(fit.predict(shown.inputs)), mode="markers", marker=marker, name=name)
+            chart.add_scatter(
+                x=shown.y, y=target.decode(fit.predict(shown.inputs)), mode="markers", marker=marker, name=name
+            )
             continue
         x, each = strands(problem)
         line = {"color": colour, "dash": DASHES[i], "width": 2.5 if i else 5}
@@ -86,7 +89,9 @@ def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
                 chart.add_scatter(y=found[f"{prefix}lower"], showlegend=False, **edge)
                 chart.add_scatter(y=found[f"{prefix}upper"], name=name, showlegend=not i, **fill, **edge)
         line = {"color": colour, "width": 1.2 if problem.model.season else 2}
-        chart.add_scatter(x=x, y=found["fit"], mode="lines", line=line, name=inference.fit.solver.label, showlegend=not i)
+        chart.add_scatter(
+            x=x, y=found["fit"], mode="lines", line=line, name=inference.fit.solver.label, showlegend=not i
+        )
     if new and at is not None:
         marker = {"color": GREEN, "symbol": "diamond", "size": 11 if len(at) < 20 else 5}
         x, y = axis.column.shown(axis.decode(at[:MOST_POINTS])), new.results["fit"][:MOST_POINTS]
@@ -97,13 +102,25 @@ def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
 def squares_chart(problem: Problem) -> Figure:
     """Each residual as the side of a square, sized in pixels so that it stays square at any width."""
     height, top, bottom = 400, 60, 50
-    rows, feature, target = shown_rows(problem, 60), axis_of(problem) if len(problem.inputs) == 1 else None, problem.target
+    rows, feature, target = (
+        shown_rows(problem, 60),
+        axis_of(problem) if len(problem.inputs) == 1 else None,
+        problem.target,
+    )
     solution, y = least_squares_solution(problem), problem.y[rows]
     fitted = problem.predict(solution, [x[rows] for x in problem.inputs])
     x = fitted if feature is None else problem.inputs[0][rows]
     note = sample_note(len(rows), len(problem.y))
     x_title = f"fitted {target.label}" if feature is None else feature.label
-    chart = figure("Ridge trades these squares for smaller coefficients" if problem.model.ridge else "Least squares minimises the area of these squares", x_title, target.label, note, height)
+    chart = figure(
+        "Ridge trades these squares for smaller coefficients"
+        if problem.model.ridge
+        else "Least squares minimises the area of these squares",
+        x_title,
+        target.label,
+        note,
+        height,
+    )
     low, high = min(y.min(), fitted.min()), max(y.max(), fitted.max())
     margin = 0.08 * ((high - low) or abs(low) or 1)
     pixels = (height - top - bottom) / (high - low + 2 * margin)

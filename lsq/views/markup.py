@@ -1,26 +1,29 @@
 """Pieces of HTML that the pages and the report share. Every text is escaped here, and names no flag."""
 
-from lsq.model.problem import Problem
-from lsq.solvers.result import Fit
-from lsq.stats.derived import derived_values
-from lsq.stats.groups import comparison_sentence, comparisons, group_fits
-from lsq.stats.testing import held_out
-from lsq.teach.landscape import parameter_names
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from lsq.base import InputError
 from lsq.data.delimited import SEPARATORS
 from lsq.data.table import Kind, Line, Table
+from lsq.model.formulas import Mistake
+from lsq.model.problem import Problem
 from lsq.settings import in_app
+from lsq.solvers.result import Fit
 from lsq.stats.calibration import Calibration
+from lsq.stats.derived import derived_values
 from lsq.stats.findings import findings
+from lsq.stats.groups import comparison_sentence, comparisons, group_fits
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions
+from lsq.stats.testing import held_out
+from lsq.teach.landscape import parameter_names
 from lsq.wording import count, listing, number, plus_minus, quoted, to_place
 
 MOST_LISTED = 1_000
@@ -36,6 +39,18 @@ def callout(tone: str, text: str | Exception, title: str = "") -> str:
     role = "alert" if tone == "error" else "status"
     lead = f"<strong>{escape(title)}</strong> " if title else ""
     return f'<div class="lsq-callout lsq-{tone}" role="{role}">{lead}{escape(in_app(text))}</div>'
+
+
+def mistake(error: InputError) -> str:
+    """With the place in the formula marked."""
+    if not isinstance(error, Mistake):
+        return callout("error", error, "Not used.")
+    text = f"{error.text} "
+    is_marked = [any(start <= i < max(end, start + 1) for start, end in error.spans) for i in range(len(text))]
+    runs = groupby(zip(is_marked, text, strict=True), key=lambda pair: pair[0])
+    pieces = ((marked, escape("".join(character for _, character in run))) for marked, run in runs)
+    shown = "".join(f"<mark>{piece}</mark>" if marked else piece for marked, piece in pieces)
+    return callout("error", error.cause, "Not used.").replace("<strong>", f"<pre>{shown}</pre><strong>", 1)
 
 
 def cell(value: object, digits: int = 5) -> str:
@@ -100,6 +115,21 @@ def answer(inference: Inference) -> str:
     return f'{_groups(inference)}<div class="lsq-answer">{tiles}</div>{legend}{_test_error(fit)}'
 
 
+def coefficients(inference: Inference) -> str:
+    """A descent is exact to 7 digits, and the other methods to more than anyone quotes."""
+    fit, problem = inference.fit, inference.problem
+    times = {feature.name for feature in problem.features if feature.is_time} & set(problem.names)
+    units = dict(zip(problem.names, _quoted_names(problem), strict=True))
+    names = [units[name] if name in times else name for name in fit.terms]
+    errors = [
+        "fixed" if place in problem.fixed else cell(error, 3)
+        for place, error in enumerate(fit.per_term(inference.std_errors))
+    ]
+    header = ["term" if problem.is_linear else "parameter", "in the file's units", "standard error"]
+    shown = table(header, zip(names, fit.coefficients, errors, strict=True), 7 if fit.plan else 10)
+    return f'{_groups(inference)}<div class="lsq-narrow">{shown}</div>{_test_error(fit)}'
+
+
 def _quoted_names(problem: Problem) -> list[str]:
     """A slope over time names its unit."""
     names = dict(zip(problem.names, parameter_names(problem), strict=True))
@@ -119,8 +149,14 @@ def _groups(inference: Inference) -> str:
     rows = ([one.group.level, f"{one.group.rows:,}", *map(plus_minus, one.estimates, one.std_errors)] for one in fits)
     tests = [comparison_sentence(name, test, inference.level) for name, test in comparisons(inference.fit).items()]
     pooled = "The errors and the tests take the scatter to be the same at every level." if tests else ""
-    untested = "" if tests or len(fits) < 2 else "Testing whether they differ needs a least-squares fit with some scatter."
-    return table([problem.features[-1].name, "rows", *names], rows) + "".join(map(paragraph, tests)) + paragraph(pooled or untested, "caption")
+    untested = (
+        "" if tests or len(fits) < 2 else "Testing whether they differ needs a least-squares fit with some scatter."
+    )
+    return (
+        table([problem.features[-1].name, "rows", *names], rows)
+        + "".join(map(paragraph, tests))
+        + paragraph(pooled or untested, "caption")
+    )
 
 
 def _test_error(fit: Fit) -> str:
@@ -128,12 +164,22 @@ def _test_error(fit: Fit) -> str:
     if held is None:
         return ""
     training, test = number(fit.mse), number(held.error(fit.problem, fit.solution))
-    return paragraph(f"Mean squared error: {training} on the rows used, and {test} on {count(len(held.y), 'held-out row')}.")
+    return paragraph(
+        f"Mean squared error: {training} on the rows used, and {test} on {count(len(held.y), 'held-out row')}."
+    )
 
 
 def term_table(inference: Inference) -> str:
     error = "robust error (HC3)" if inference.is_sandwich else "standard error"
-    header = ["term" if inference.problem.is_linear else "parameter", "estimate", error, "t", "p", f"{inference.level * 100:g}% interval", "VIF"]
+    header = [
+        "term" if inference.problem.is_linear else "parameter",
+        "estimate",
+        error,
+        "t",
+        "p",
+        f"{inference.level * 100:g}% interval",
+        "VIF",
+    ]
     rows = [
         [term, cell(value, 7), cell(spread, 4), cell(t, 4), _chance(p), interval(low, high), cell(vif, 3)]
         for term, value, spread, t, p, low, high, vif in inference.terms().itertuples(index=False)
@@ -217,7 +263,14 @@ def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str
         if column.kind is Kind.NUMBER and one.upper > one.lower:
             estimate, bounds = to_place(one.estimate, one.upper - one.lower, 3), interval(one.lower, one.upper)
         readings = one.sample.readings
-        return [one.sample.name, len(readings), float(np.mean(readings)) if readings else None, estimate, bounds, one.note]
+        return [
+            one.sample.name,
+            len(readings),
+            float(np.mean(readings)) if readings else None,
+            estimate,
+            bounds,
+            one.note,
+        ]
 
     header = ["sample", "readings", "their mean", column.label, f"{inference.level * 100:g}% interval", "note"]
     return table(header, map(row, found), numeric=False)

@@ -25,7 +25,7 @@ def with_digest(part: Json) -> Json:
 
 
 def pack_formula(node: Node, names: Sequence[str]) -> Any:
-    """A number, ["value", place among `names`], or [function, *arguments]. The browser never sees users' text as code."""
+    """A number, ["value", place among `names`], or [function, *arguments]. It holds none of the user's text."""
     match node:
         case Number(value):
             return value

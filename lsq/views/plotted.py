@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.base import Array, Indices
+from lsq.base import Array, Indices, Mask
 from lsq.model.problem import Problem
 from lsq.model.spec import Weighting
 from lsq.model.variable import Variable
@@ -33,7 +33,7 @@ class Dots:
     x: Array  # the target again, if there is no axis
     y: Array
     level: Indices  # position among levels_of
-    is_held: Array
+    is_held: Mask
     lines: Indices
     rows: Indices  # among those used; the held-out ones have none
     bars: Array | None  # the low and the high end of each one's standard deviation
@@ -43,7 +43,11 @@ class Dots:
 def dots(problem: Problem, most: int = MOST_POINTS) -> Dots:
     rows, axis, held = shown_rows(problem, most), axis_of(problem), held_out(problem)
     inputs, y, lines = [x[rows] for x in problem.inputs], problem.y[rows], problem.rows.lines[rows]
-    sds = problem.weights[rows] ** -0.5 if problem.weights is not None and problem.model.weighting is Weighting.SD else None
+    sds = (
+        problem.weights[rows] ** -0.5
+        if problem.weights is not None and problem.model.weighting is Weighting.SD
+        else None
+    )
     note = sample_note(len(rows), len(problem.y))
     if held:
         some = slice(None, None, len(held.y) // (most // 2) + 1)

@@ -1,22 +1,23 @@
 """What the browser needs to play a race, and the cost of each rate."""
 
-from lsq.views.packing import Json, pack, with_digest
-from lsq.views.scene import map_view
-from lsq.solvers.plan import kept_steps
 import numpy as np
 
 from lsq.base import Array
 from lsq.model.problem import Problem
+from lsq.solvers.plan import kept_steps
 from lsq.teach.landscape import chosen_axes, landscape
 from lsq.teach.race import Runner
-from lsq.views.style import BLUE, DASHES, GREEN, GREY, ORANGE, SERIES, Figure, figure, literal, tinted
+from lsq.views.packing import Json, pack, with_digest
+from lsq.views.scene import map_view
+from lsq.views.style import BLUE, GREEN, ORANGE, SERIES, Figure, figure, tinted
 from lsq.wording import number
 
 
 def race_scene(problem: Problem, runners: list[Runner], axes: tuple[str, ...], passes: int) -> Json:
     """Each run has a map of its own, since on a round bowl they would all lie on one line."""
-    maps, runs = {}, []
-    for runner in runners:
+    maps: dict[bool, Json] = {}
+    runs = []
+    for runner, colour in zip(runners, SERIES, strict=False):
         (plan, trace), scaled = runner.fit.descent, runner.settings.scale
         land = landscape(plan.objective, chosen_axes(problem, axes), plan.start[None], plan.start[None])
         maps[scaled] = maps.get(scaled) or map_view(land, plan.objective)
@@ -24,6 +25,7 @@ def race_scene(problem: Problem, runners: list[Runner], axes: tuple[str, ...], p
         runs.append(
             {
                 "name": runner.name,
+                "colour": colour,
                 "caption": f"rate {number(runner.fit.rate, 7)}",
                 "map": list(maps).index(scaled),
                 "passes": pack(runner.passes[kept]),

@@ -20,7 +20,7 @@ MOST_COEFFICIENTS = 40
 def rows_for(problem: Problem, inputs: Sequence[Array]) -> Array:
     """A linear model's design; or a curve's inputs, and then where the parameters of the row's level begin."""
     if problem.is_linear:
-        return np.where(np.isnan(inputs).any(axis=0)[:, None], np.nan, as_linear(problem).basis.design(inputs))
+        return np.where(np.isnan(np.sum(inputs, axis=0))[:, None], np.nan, as_linear(problem).basis.design(inputs))
     curve = as_curve(problem).curve
     level = np.searchsorted(list(problem.levels(-1)), inputs[-1]) if problem.model.by else np.zeros(len(inputs[0]))
     return np.column_stack([*inputs[: len(curve.columns)], level * len(curve.names)])
@@ -33,7 +33,10 @@ def model_view(objective: Objective) -> Json:
         view["level"] = as_linear(problem).basis.target.centre
     else:
         curve = as_curve(problem).curve
-        tree, names = with_safe_tails(with_numbers(curve.formula.tree, dict(curve.fixed))), [*curve.columns, *curve.names]
+        tree, names = (
+            with_safe_tails(with_numbers(curve.formula.tree, dict(curve.fixed))),
+            [*curve.columns, *curve.names],
+        )
         slopes = [pack_formula(derivative(tree, name), names) for name in curve.names]
         view["curve"] = {"value": pack_formula(tree, names), "slopes": slopes}
     if problem.size > MOST_COEFFICIENTS:
@@ -41,7 +44,11 @@ def model_view(objective: Objective) -> Json:
     loss = parse(objective.loss.formula()).tree
     rows = objective.sampled(SAMPLE_ROWS).sample
     rows = np.arange(0 if objective.bowl else len(problem.y)) if rows is None else rows
-    cost = squares = _table(rows_for(problem, [x[rows] for x in problem.inputs]), problem.y[rows] - view["level"], problem.shares(rows) / max(len(rows), 1))
+    cost = squares = _table(
+        rows_for(problem, [x[rows] for x in problem.inputs]),
+        problem.y[rows] - view["level"],
+        problem.shares(rows) / max(len(rows), 1),
+    )
     if problem.is_linear:
         # The rows of a factor give the squared error of all the rows that it stands for.
         linear, ones = as_linear(problem), np.ones(problem.size + 1)

@@ -5,8 +5,6 @@ from itertools import pairwise
 import numpy as np
 
 from lsq.base import Array, Indices
-from lsq.data.table import Kind
-from lsq.model.basis import Variable
 from lsq.model.problem import Problem
 from lsq.solvers.robust import least_squares_solution
 
@@ -39,5 +37,3 @@ def shown_rows(problem: Problem, most: int = MOST_POINTS) -> Indices:
 
 def sample_note(shown: int, rows: int) -> str:
     return f"sample of {shown:,} rows, extremes kept" if shown < rows else ""
-
-

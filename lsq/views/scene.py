@@ -99,12 +99,17 @@ class Scene:
             "coefficients": pack(space.coefficients(np.vstack([centre, moves]))),
         }
 
+    @property
+    def cost_name(self) -> str:
+        loss, problem = self.objective.loss, self.fit.problem
+        name = "mean squared error" if loss.quadratic else f"mean {loss.label} error"
+        parts = [f"half the {name}" if self.objective.multiplier < 1 else name]
+        parts += [] if problem.weights is None else ["weighted"]
+        return ", ".join([*parts, "plus the ridge"] if problem.model.ridge else parts)
+
     def backdrop(self) -> Json:
         """The parts that no change of rate moves."""
         problem, objective = self.fit.problem, self.objective
-        name = "mean squared error" if objective.loss.quadratic else f"mean {objective.loss.label} loss"
-        name = f"half the {name}" if objective.multiplier < 1 else name
-        also = [*(["weighted"] if problem.weights is not None else []), *(["plus the ridge"] if problem.model.ridge else [])]
         return {
             "template": problem.template(_EQUATION_TERMS),
             "rSquaredLabel": r_squared_label(problem.model.intercept),
@@ -112,7 +117,7 @@ class Scene:
             "kind": self.fit.solver.pace,
             "takesStart": self.fit.plan is not None or not problem.is_linear,
             "slice": self._slice(),
-            "costName": ", ".join([name, *also]),
+            "costName": self.cost_name,
             "minimum": objective.minimum,
             "model": model_view(objective),
             "data": with_digest(self._data_view()),
@@ -140,7 +145,10 @@ class Scene:
             "leastSquares": None if self.objective.loss.quadratic else pack(least_squares_solution(problem)),
         }
         if axis is None:
-            return view | {"along": None, "titles": [f"actual {target.column.label}", f"predicted {target.column.label}"]}
+            return view | {
+                "along": None,
+                "titles": [f"actual {target.column.label}", f"predicted {target.column.label}"],
+            }
         along, each = strands(problem)
         return view | {
             "dates": axis.is_time and ("clock" if axis.column.clock_only else "calendar"),

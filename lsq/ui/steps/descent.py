@@ -1,13 +1,16 @@
 """Any step of a descent, worked through, and the table of them all."""
 
+import numpy as np
 import streamlit as st
 
-from lsq.export.tables import to_csv
+from lsq.model.nonlinear import as_curve
+from lsq.solvers.coordinates import Coordinates
 from lsq.solvers.plan import Plan
-from lsq.teach.working import Step, iterations, last_whole_step, work_step
+from lsq.teach.working import Step, first_symbol, iterations, last_whole_step, work_step
 from lsq.ui import downloads, text, widgets
 from lsq.ui.state import Session
 from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows
+from lsq.ui.steps.marquardt import derivatives
 from lsq.wording import number, quoted, tex
 
 
@@ -20,27 +23,46 @@ def descent_working(state: Session) -> None:
     with working:
         if last:
             chosen = widgets.whole_number("step", 1, last, f"Step (1 to {last:,})", width=180)
-            _symbols(plan)
+            space = plan.objective.space
+            if isinstance(space, Coordinates):
+                _symbols(space)
+            else:
+                _curve_symbols(plan)
             _working(plan, work_step(fit, chosen))
     with record:
         table = iterations(plan.objective.space, trace)
-        st.subheader("The iterations", anchor=False)
-        columns = {name: st.column_config.NumberColumn(format="%.7g") for name in table.columns[:50]}
-        st.dataframe(table.iloc[:, :50], height=420, column_config=columns, alt="The iterations")
+        st.subheader("Step by step", anchor=False)
+        # As text: the grid's own number cells refuse anything above 2^53, which a diverging run soon passes.
+        shown = table.iloc[:, :12].map(lambda value: number(value, 7))
+        columns = {name: st.column_config.TextColumn(alignment="right") for name in shown.columns}
+        st.dataframe(shown, height=420, column_config=columns, alt="The steps")
         if last < trace.steps[-1]:
             text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
-        downloads.button("Download at full precision", "iterations.csv", lambda: to_csv(table.reset_index()))
+        downloads.table("Download at full precision", "iterations", table.reset_index)
 
 
-def _symbols(plan: Plan) -> None:
-    space, basis = plan.objective.space, plan.objective.problem.basis
+def _curve_symbols(plan: Plan) -> None:
+    space = plan.objective.space
+    derivatives(as_curve(space.problem))
+    units = space.coefficients(np.ones(space.problem.size))
+    lines = [
+        f"θ{j} is {name}{f' / {number(unit, 8)}' if space.scaled else ''}."
+        for j, (name, unit) in enumerate(zip(space.problem.names[:MOST_SYMBOLS], units, strict=False), 1)
+    ]
+    text.say(f"{' '.join(lines)} Each s is the slope of a row's prediction by that θ.")
+
+
+def _symbols(space: Coordinates) -> None:
+    basis = space.problem.basis
     first, lines = int(basis.intercept), []
     for j, term in enumerate(basis.terms[first:MOST_SYMBOLS], 1):
         own = first + j - 1
         if not space.scaled:
             lines.append(f"x{j} stands for {quoted(term.name)}.")
             continue
-        assert term.feature is not None
+        if term.feature is None or term.group:
+            lines.append(f"z{j} is {quoted(term.name)}, centred and scaled.")
+            continue
         feature, column, shift = basis.features[term.feature], term.name, space.means[own]
         spread = space.spreads[own] * feature.scale ** (term.power - 1)
         if term.power > 1:
@@ -55,14 +77,15 @@ def _symbols(plan: Plan) -> None:
 
 def _working(plan: Plan, step: Step) -> None:
     objective, problem = plan.objective, plan.objective.problem
-    first, letter = int(problem.basis.intercept), "z" if objective.space.scaled else "x"
+    first, letter = first_symbol(objective.space)
     shown = [(j, j + 1 - first) for j in range(min(problem.size, MOST_SYMBOLS))]  # position, subscript
     more = r" + \dots" if problem.size > MOST_SYMBOLS else ""
 
     st.markdown("**1. Predictions and residuals**")
     symbols = " + ".join(rf"\theta_{k}" + (f" {letter}_{k}" if k else "") for _, k in shown)
     values = " + ".join(tex(step.before[j], True) + (rf"\,{letter}_{k}" if k else "") for j, k in shown)
-    st.latex(rf"\hat y = {symbols}{more} = {values}{more}")
+    at = r", \quad ".join(rf"\theta_{k} = {tex(step.before[j])}" for j, k in shown)
+    st.latex(rf"\hat y = {symbols}{more} = {values}{more}" if problem.is_linear else at)
     show_rows(step.rows, step.row_count)
 
     st.markdown("**2. The cost**" + (" of this step's batch" if plan.batch_size else ""))
@@ -70,19 +93,25 @@ def _working(plan: Plan, step: Step) -> None:
     loss, slope = ("r_i^2", "r_i") if objective.loss.quadratic else (r"\rho(r_i)", r"\rho'(r_i)")
     if not objective.loss.quadratic:
         st.latex(objective.loss.latex())
-    total = step.cost * m / objective.multiplier
+    ridge = problem.model.ridge
+    plus = r" + \text{ridge}" if ridge else ""
+    total = (step.cost - step.penalty) * m / objective.multiplier
     st.latex(
-        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss} = \frac{{{tex(total)}}}{{{m * (1 + half)}}} "
+        rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss}{plus} = "
+        rf"\frac{{{tex(total)}}}{{{m * (1 + half)}}} "
+        rf"{f'+ {tex(step.penalty)} ' if ridge else ''}"
         rf"= {tex(step.cost)}"
     )
 
     st.markdown("**3. The gradient**")
     top, bottom = (2 - half, 1) if objective.loss.quadratic else (1, 1 + half)
+    sums = (step.gradient - step.penalty_gradient) * bottom * m / top
     aligned(
         *(
             rf"g_{k} &= \frac{{{top}}}{{{'2m' if bottom == 2 else 'm'}}} "
-            rf"\sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''} = "
-            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {tex(step.gradient[j] * bottom * m / top, True)} "
+            rf"\sum {w}{slope}{f' {letter}_{{i{k}}}' if k else ''}{plus} = "
+            rf"\frac{{{top}}}{{{bottom * m}}} \cdot {tex(sums[j], True)} "
+            rf"{f'+ {tex(step.penalty_gradient[j], True)} ' if ridge else ''}"
             rf"= {tex(step.gradient[j])}"
             for j, k in shown
         )
@@ -93,6 +122,8 @@ def _working(plan: Plan, step: Step) -> None:
         before, after = ([float(part[j]) for part in memory] for memory in (step.memory_before, step.memory))
         if lines := plan.optimizer.working(k, float(step.gradient[j]), before, after, float(step.direction[j])):
             aligned(*lines)
+    if objective.space.limits:
+        text.caption("A parameter that would pass its bound stops on it.")
     aligned(
         *(
             rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{plan.optimizer.symbol}_{k} "

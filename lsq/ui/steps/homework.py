@@ -27,11 +27,20 @@ _Y_SCALINGS = {kind: re.sub(r"\bx\b", "y", label) for kind, label in SCALINGS.it
 
 def _columns(problem: Problem) -> tuple[list[str], tuple[Array, ...], Array] | None:
     """The features' names, their raw columns and y, if the model is one that a first loop fits."""
-    basis = problem.basis
-    is_numeric = all(one.column.kind is Kind.NUMBER and not one.log for one in (basis.target, *basis.features))
-    if not (is_numeric and problem.model.degree == 1 and basis.intercept and problem.weights is None):
+    model, is_numeric = (
+        problem.model,
+        all(one.column.kind is Kind.NUMBER and not one.log for one in (problem.target, *problem.features)),
+    )
+    if not (
+        is_numeric
+        and problem.is_linear
+        and model.degree == 1
+        and model.intercept
+        and not model.ridge
+        and problem.weights is None
+    ):
         return None
-    return [feature.name for feature in basis.features], problem.inputs, problem.y
+    return [feature.name for feature in problem.features], problem.inputs, problem.y
 
 
 @dataclass
@@ -85,7 +94,7 @@ def check_my_numbers(state: Session) -> None:
         text.callout(
             "note",
             f"This checks a plain linear model: choose up to {MOST_FEATURES} numeric features at degree 1, "
-            "with an intercept, no logarithms and no weights.",
+            "with an intercept, and no logarithms, weights or ridge.",
         )
         return
     names, x, y = columns

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from lsq.model.problem import Problem
+from lsq.model.linear import LinearProblem
 from lsq.solvers.exact import least_squares
 from lsq.teach.working import line_sums, normal_equations
 from lsq.ui import text
@@ -11,10 +11,10 @@ from lsq.views import markup
 from lsq.wording import quoted, tex
 
 
-def least_squares_working(problem: Problem) -> None:
+def least_squares_working(problem: LinearProblem) -> None:
     coefficients, basis = least_squares(problem)[1], problem.basis
-    feature = problem.basis.line_feature
-    if feature is None:
+    feature = problem.line_feature
+    if feature is None or problem.model.ridge:
         _normal_equations(problem)
         return
     sums, total = line_sums(problem), problem.total_weight
@@ -48,13 +48,15 @@ def least_squares_working(problem: Problem) -> None:
     aligned(slope, *[intercept] * basis.intercept)
 
 
-def _normal_equations(problem: Problem) -> None:
+def _normal_equations(problem: LinearProblem) -> None:
     w = "" if problem.weights is None else "W"
     text.say(
         "X has a row for each row of data and a column for each term. Setting the gradient of the squared "
         "error to zero gives one equation for each coefficient."
     )
-    st.latex(rf"(X^\top {w} X)\,\theta = X^\top {w} y")
+    if ridge := problem.model.ridge:
+        text.say(f"Ridge adds A = {ridge:g} times each term's variance s² to the diagonal.")
+    st.latex(rf"(X^\top {w} X{' + A s^2' if ridge else ''})\,\theta = X^\top {w} y")
     (products, targets), coefficients = normal_equations(problem), least_squares(problem)[1]
     size = min(problem.size, 20)
     if size <= 4:

@@ -1,170 +1,109 @@
-// The still Plotly chart behind each view.
+// The still chart behind each view.
+import { shade } from "./colours.js";
 
-export function readTheme(root) {
-  const style = getComputedStyle(root);
-  const [red, green, blue] = style.color.match(/[\d.]+/g).map(Number);
-  const dark = red + green + blue > 382;
-  return {
-    dark,
-    text: style.color,
-    font: style.fontFamily,
-    grid: dark ? "#2b3744" : "#e3e8ee",
-    rings: dark ? "rgba(170,205,235,0.3)" : "rgba(20,70,110,0.28)",
-    // From the floor of the bowl to its rim.
-    shades: dark ? ["#3f7fb0", "#22486a", "#162433"] : ["#78b4dd", "#c3def1", "#f3f8fc"],
-    solid: dark ? ["#5aa5dc", "#33699a", "#27425e"] : ["#4f9bd1", "#a5cdea", "#dcebf7"],
-  };
-}
-
-const scale = (colours) => colours.map((colour, i) => [i / (colours.length - 1), colour]);
+const RING_GAP = 0.07; // in relief
 const ends = (values) => [values[0], values.at(-1)];
-const plain = (rows) => rows.map((row) => Array.from(row));
 
-function padded(values) {
+function padded(...series) {
+  const values = series.flatMap((own) => Array.from(own)).filter(Number.isFinite);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const margin = 0.07 * (high - low || Math.abs(low) || 1);
   return [low - margin, high + margin];
 }
 
-function base(theme) {
-  const clear = "rgba(0,0,0,0)";
+export function dataChart({ data, kind }, theme) {
+  const radius = data.x.length > 300 ? 1.75 : data.x.length > 20 ? 3 : 4.5;
+  const paint = (context, { toPixels }) => {
+    context.globalAlpha = kind === "recursive" ? 0.18 : 0.8;
+    data.x.forEach((x, i) => {
+      context.fillStyle = context.strokeStyle = data.levels[data.level[i]][1];
+      context.beginPath();
+      context.arc(...toPixels([x, data.y[i]]), radius + (i < data.used ? 0 : 0.5), 0, 2 * Math.PI);
+      if (i >= data.used) return context.stroke();
+      context.fill();
+      context.beginPath();
+      data.bars?.forEach((end) => context.lineTo(...toPixels([x, end[i]])));
+      context.stroke();
+    });
+  };
   return {
-    paper_bgcolor: clear,
-    plot_bgcolor: clear,
-    showlegend: false,
-    font: { family: theme.font, size: 11, color: theme.text },
+    theme,
+    x: { range: padded(data.x), title: data.titles[0], type: data.dates },
+    y: { range: padded(data.y, ...(data.bars ?? [])), title: data.titles[1] },
+    paint: data.along && paint,
   };
 }
 
-function flat(theme, titles, x, y) {
-  const axis = (text, own) => ({
-    title: { text, standoff: 4, font: { size: 12 } },
-    gridcolor: theme.grid,
-    linecolor: theme.grid,
-    zeroline: false,
-    automargin: true,
-    exponentformat:
-      own.type === "log" || !(Math.abs(own.range[1]) > 1e-3 && Math.abs(own.range[1]) < 1e7) ? "e" : "none",
-    ...own,
-  });
-  return {
-    ...base(theme),
-    margin: { l: 48, r: 10, t: 6, b: 36 },
-    xaxis: axis(titles[0], x),
-    yaxis: axis(titles[1], y),
-  };
-}
-
-export function dataChart({ data: view, kind }, theme) {
-  const spell = (values) => Array.from(values, (x) => (view.dates ? new Date(x).toISOString().slice(0, -1) : x));
-  const x = {
-    range: spell(padded(view.x)),
-    type: view.dates ? "date" : "linear",
-    tickformat: view.dates === "clock" ? "%H:%M" : "",
-  };
-  const marker = {
-    color: `rgba(43,140,203,${kind === "recursive" ? 0.18 : 0.8})`,
-    size: view.x.length > 300 ? 3.5 : view.x.length > 20 ? 6 : 9,
-  };
-  const points = { type: "scatter", mode: "markers", marker, hovertemplate: "%{x}, %{y}<extra></extra>" };
-  const data = [{ ...points, x: view.curve ? spell(view.x) : [], y: view.curve ? Array.from(view.y) : [] }];
-  return { data, layout: flat(theme, view.titles, x, { range: padded(view.y) }) };
-}
-
-/** The loss axis follows the start, not the run, so a diverging curve leaves through the top. */
-export function lossRanges({ kind, minimum, map }, run, lastStep, logarithmic) {
-  const losses = run.path.map((point) => point[2]);
-  const opening = kind === "recursive" ? Math.max(...losses.slice(losses.length / 20)) : losses[0];
-  const top = Math.max(opening, kind === "direct" ? 2 * minimum : 1.02 * minimum) || map.cost[0][0] || 1;
+/** The cost axis follows the start, not the run, so a diverging curve leaves through the top. */
+export function costAxes({ kind, minimum, map }, run, lastStep, logarithmic) {
+  const costs = run.path.map((point) => point[2]);
+  const opening = kind === "recursive" ? Math.max(...costs.slice(costs.length / 20)) : costs[0];
+  const top = Math.max(opening, kind === "direct" ? 2 * minimum : 1.02 * minimum) || map.ceiling || 1;
   // A run that starts near the minimum would be a flat line on an axis from zero.
   const floor = kind === "descent" && minimum > top / 2 ? minimum - (top - minimum) / 3 : -0.04 * top;
-  const y = logarithmic
+  const range = logarithmic
     ? [Math.log10(Math.max(minimum, 1e-15 * top) / 1.6), Math.log10(3 * top)]
     : [floor, top + 0.2 * (top - Math.max(floor, 0))];
-  return { x: [0, Math.max(lastStep, 1) * 1.03], y };
-}
-
-export function lossChart({ kind }, ranges, logarithmic, theme) {
-  const title = { descent: "step", recursive: "rows taken in", direct: "no steps: solved directly" }[kind];
-  const x = {
-    range: [...ranges.x],
-    showticklabels: kind !== "direct",
-    showgrid: kind !== "direct",
-    dtick: ranges.x[1] < 6 ? 1 : undefined,
+  const title = { descent: "step", recursive: "rows taken in", direct: "no steps to show" }[kind];
+  return {
+    x: { range: [0, Math.max(lastStep, 1) * 1.03], title, type: kind === "direct" ? "none" : "whole" },
+    y: { range, title: "cost", type: logarithmic ? "log" : "" },
   };
-  const y = { range: [...ranges.y], type: logarithmic ? "log" : "linear", minorloglabels: "complete", nticks: 5 };
-  return { data: [{ type: "scatter", x: [], y: [] }], layout: flat(theme, [title, "loss"], x, y) };
 }
 
-export function contourChart({ map }, theme) {
-  const contour = {
-    type: "contour",
-    x: Array.from(map.x),
-    y: Array.from(map.y),
-    z: plain(map.relief),
-    colorscale: scale(theme.shades),
-    contours: { start: 0.07, end: 1, size: 0.07 },
-    line: { color: theme.rings, width: 0.7 },
-    showscale: false,
-    hoverinfo: "skip",
+export function mapChart(map, theme) {
+  const paint = (context, { toPixels }) => {
+    const side = map.x.length;
+    const image = new ImageData(side, side);
+    map.relief.forEach((row, j) =>
+      row.forEach(
+        (value, i) =>
+          value >= 0 && image.data.set([...shade(theme.shades, value), 255], 4 * ((side - 1 - j) * side + i)),
+      ),
+    );
+    const tile = new OffscreenCanvas(side, side);
+    tile.getContext("2d").putImageData(image, 0, 0);
+    const [[left, bottom], [right, top]] = [toPixels([map.x[0], map.y[0]]), toPixels([map.x.at(-1), map.y.at(-1)])];
+    context.drawImage(tile, 0.5, 0.5, side - 1, side - 1, left, top, right - left, bottom - top);
+    context.beginPath();
+    traceRings(context, map.relief, (i, j) => [
+      left + ((right - left) * i) / (side - 1),
+      bottom + ((top - bottom) * j) / (side - 1),
+    ]);
+    Object.assign(context, { strokeStyle: theme.rings, lineWidth: 0.8 }).stroke();
   };
-  const y = { range: ends(map.y), showticklabels: map.coordinates[2] !== null };
-  // Scaled axes share a unit, and drawn so, a round bowl has round rings.
-  if (map.coordinates[0] && map.coordinates[2] !== null) Object.assign(y, { scaleanchor: "x", constrain: "domain" });
-  return { data: [contour], layout: flat(theme, map.titles, { range: ends(map.x), constrain: "domain" }, y) };
+  const isFlat = map.axes[1] === null;
+  return {
+    theme,
+    paint,
+    isSquare: map.isScaled && !isFlat,
+    x: { range: ends(map.x), title: map.titles[0] },
+    y: { range: ends(map.y), title: map.titles[1], type: isFlat ? "none" : "" },
+  };
 }
 
-/** The box of the 3D view. It is tall enough for a start that lies off the slice. */
+/** Marching squares: in each cell, a ring joins the places where the edges cross its level. */
+function traceRings(context, relief, toPixels) {
+  for (let j = 0; j + 1 < relief.length; j++) {
+    for (let i = 0; i + 1 < relief.length; i++) {
+      const values = [relief[j][i], relief[j][i + 1], relief[j + 1][i + 1], relief[j + 1][i]];
+      const top = Math.min(Math.max(...values), 1);
+      for (let level = RING_GAP * Math.ceil(Math.min(...values) / RING_GAP); level < top; level += RING_GAP) {
+        let count = 0;
+        values.forEach((value, edge) => {
+          const next = values[(edge + 1) % 4];
+          if (value < level === next < level) return;
+          const share = (level - value) / (next - value);
+          const pixel = toPixels(i + [share, 1, 1 - share, 0][edge], j + [0, share, 1, 1 - share][edge]);
+          context[count++ % 2 ? "lineTo" : "moveTo"](...pixel);
+        });
+      }
+    }
+  }
+}
+
+/** The box of the 3D view. It is tall enough for a start that lies a little off the slice. */
 export function surfaceBox({ map, minimum, kind }, run) {
-  const costs = map.cost.flatMap((row) => [Math.min(...row), Math.max(...row)]);
-  const high = Math.max(...costs, kind === "descent" ? run.path[0][2] : 0);
-  const low = Math.min(...costs, minimum);
-  return { low: [map.x[0], map.y[0], low - 0.02 * (high - low)], high: [map.x.at(-1), map.y.at(-1), high] };
-}
-
-export function surfaceChart({ map }, box, theme, width, height) {
-  const thin = (values) => Array.from(values).filter((_, i) => i % 2 === 0);
-  const mesh = (values) => ({
-    show: true,
-    start: values[0],
-    end: values.at(-1),
-    size: values[8] - values[0],
-    color: theme.rings,
-    width: 1,
-    highlight: false,
-  });
-  const surface = {
-    type: "surface",
-    x: thin(map.x),
-    y: thin(map.y),
-    z: thin(map.cost).map(thin),
-    surfacecolor: thin(map.relief).map(thin),
-    colorscale: scale(theme.solid),
-    contours: { x: mesh(map.x), y: mesh(map.y), z: { highlight: false } },
-    lighting: { ambient: 0.95, diffuse: 0.1, specular: 0 },
-    showscale: false,
-    hoverinfo: "skip",
-  };
-  const axis = (text, i) => ({
-    title: { text, font: { size: 12 } },
-    range: [box.low[i], box.high[i]],
-    gridcolor: theme.grid,
-    zeroline: false,
-    showspikes: false,
-    nticks: 5,
-    tickangle: 0,
-    exponentformat: Math.abs(box.high[i]) > 1e-3 && Math.abs(box.high[i]) < 1e6 ? "none" : "e",
-  });
-  // The field of view is vertical, so a narrow panel needs a smaller box.
-  const size = Math.min(0.98, (0.97 * width) / height);
-  const scene = {
-    xaxis: axis(map.titles[0], 0),
-    yaxis: axis(map.titles[1], 1),
-    zaxis: axis("cost", 2),
-    aspectmode: "manual",
-    aspectratio: { x: size, y: size, z: size * Math.min(Math.max(height / width, 0.8), 1.25) },
-    camera: { eye: { x: 1.0, y: -1.65, z: 1.2 }, center: { x: -0.07, y: -0.04, z: -0.12 } },
-    hovermode: false,
-  };
-  return { data: [surface], layout: { ...base(theme), margin: { l: 0, r: 0, t: 0, b: 0 }, scene } };
+  const high = Math.max(map.ceiling, kind === "descent" ? Math.min(run.path[0][2], 20 * map.ceiling) : 0) || 1;
+  return { low: [map.x[0], map.y[0], minimum - 0.02 * (high - minimum)], high: [map.x.at(-1), map.y.at(-1), high] };
 }

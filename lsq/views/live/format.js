@@ -15,24 +15,33 @@ export function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-export function showSummary(root, backdrop, run, frame) {
-  const parts = [element("i", backdrop.target), " = "];
-  run.coefficients[frame].forEach((value, j) => {
-    const sign = value < 0 ? "−" : "+";
-    parts.push(j ? ` ${sign} ` : sign.replace("+", ""), element("b", formatNumber(Math.abs(value))));
-    if (backdrop.terms[j]) parts.push(" · ", element("i", backdrop.terms[j]));
-  });
-  if (backdrop.moreTerms) parts.push(` + ${backdrop.moreTerms} more`);
-  const formula = root.querySelector(".lsq-formula");
-  formula.classList.toggle("lsq-long", backdrop.terms.join("").length + 10 * backdrop.terms.length > 55);
-  formula.replaceChildren(...parts);
-  formula.setAttribute("aria-label", formula.textContent);
+/** As equation.py's `filled` does. An error goes with its number, in brackets. */
+function filled([part, content], values, errors) {
+  if (part === "text") return [content];
+  if (part === "name") return [element("i", content)];
+  const [value, error] = [values[content], errors?.[content]];
+  const isTerm = part === "added" || part === "subtracted";
+  const number = element("b", (value < 0 && !isTerm ? "−" : "") + formatNumber(Math.abs(value)));
+  const whole = element("span", "", "lsq-number");
+  if (error > 0) whole.append("(", number, element("small", ` ± ${formatNumber(error, 2)}`), ")");
+  else whole.append(...(part === "inner" && value < 0 ? ["(", number, ")"] : [number]));
+  return isTerm ? [value < 0 === (part === "added") ? " − " : " + ", whole] : [whole];
+}
 
+export function showSummary(root, backdrop, run, frame, cost) {
+  const errors = frame === run.coefficients.length - 1 ? run.errors : null;
+  const formula = root.querySelector(".lsq-formula");
+  formula.replaceChildren(...backdrop.template.flatMap((entry) => filled(entry, run.coefficients[frame], errors)));
+  // From the template, so that the size holds still during a drag.
+  const letters = backdrop.template.map(([, content]) => content.length ?? (run.errors ? 17 : 9));
+  formula.style.setProperty(
+    "--letters",
+    letters.reduce((sum, count) => sum + count),
+  );
   const scores = [
     [backdrop.rSquaredLabel, formatNumber(run.rSquared[frame], run.rSquared[frame] > 0.9999 ? 7 : 4)],
-    ["MSE", formatNumber(run.mse[frame])],
-    ["rows used", formatCount(backdrop.rows)],
-    ...(backdrop.leftOut ? [["left out", formatCount(backdrop.leftOut)]] : []),
+    ["cost", formatNumber(cost, 4)],
+    ...backdrop.counts.map(([name, count]) => [name, formatCount(count)]),
   ];
   root.querySelector(".lsq-scores").replaceChildren(
     ...scores.map(([name, value]) => {

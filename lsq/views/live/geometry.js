@@ -52,8 +52,8 @@ export const circle = (point, radius) =>
 
 const around = (centre, angle, radius) => [centre[0] + radius * Math.cos(angle), centre[1] + radius * Math.sin(angle)];
 
-export const star = (point) =>
-  polyline(Array.from({ length: 11 }, (_, i) => around(point, (i / 5 - 0.5) * Math.PI, i % 2 ? 3.8 : 9)));
+export const star = (point, size) =>
+  polyline(Array.from({ length: 11 }, (_, i) => around(point, (i / 5 - 0.5) * Math.PI, size * (i % 2 ? 3.8 : 9))));
 
 export function arrowhead(points) {
   const [before, tip] = points.slice(-2);

@@ -2,9 +2,8 @@
 
 import { formatNumber } from "./format.js";
 import { arrowhead, circle, clip, dots, isInside, length, mix, polyline, star } from "./geometry.js";
-import { flatFrame, solidFrame } from "./projection.js";
 
-function at(rows, cursor) {
+export function at(rows, cursor) {
   const i = Math.floor(cursor);
   return cursor > i ? mix(rows[i], rows[i + 1], cursor - i) : rows[i];
 }
@@ -12,7 +11,7 @@ function at(rows, cursor) {
 /** A preview carries only the frame at its cursor. */
 export const frameAt = (run, cursor) => Math.max(cursor - (run.path.length - run.solutions.length), 0);
 
-function route(points, cursor, { low, high }, toPixels, diverged) {
+export function route(points, cursor, { low, high }, toPixels, diverged) {
   const i = Math.floor(cursor);
   const head = at(points, cursor);
   const cut = (part) => clip(part, low, high).map((stretch) => ({ ...stretch, points: stretch.points.map(toPixels) }));
@@ -21,10 +20,12 @@ function route(points, cursor, { low, high }, toPixels, diverged) {
   const ahead = cut([head, ...points.slice(i + 1)]).slice(0, diverged ? 3 : undefined);
   const line = behind.map((stretch) => polyline(stretch.points)).join("");
   const travelled = behind.reduce((sum, stretch) => sum + length(stretch.points), 0);
+  const isLong = travelled > 2500; // a long zigzag in a thick line would be a solid blot
   return {
-    // A long zigzag in a thick line would be a solid blot.
-    ...(travelled > 2500 ? { thin: line } : { halo: line, path: line }),
     ahead: ahead.map((stretch) => polyline(stretch.points)).join(""),
+    halo: isLong ? "" : line,
+    path: isLong ? "" : line,
+    thin: isLong ? line : "",
     arrow: behind
       .filter((stretch) => diverged && stretch.leaves)
       .map((stretch) => arrowhead(stretch.points))
@@ -39,90 +40,144 @@ function route(points, cursor, { low, high }, toPixels, diverged) {
   };
 }
 
-function drawDescent(panel, backdrop, run, cursor, points, optimum, box, toPixels) {
-  const shapes = route(points, cursor, box, toPixels, run.status === "diverged");
-  const labels = [];
-  if (isInside(optimum, box.low, box.high)) {
-    const [x, y] = toPixels(optimum);
-    shapes.optimum = star([x, y]);
-    labels.push([backdrop.kind === "direct" ? "answer = optimum" : "optimum", x, y + 22]);
-    if (shapes.head && Math.hypot(...toPixels(at(points, cursor)).map((value, i) => value - [x, y][i])) < 3) {
-      shapes.head = circle([x, y], 3.5);
-    }
-  }
-  if (backdrop.kind !== "direct" && isInside(points[0], box.low, box.high)) {
-    const [x, y] = toPixels(points[0]);
-    shapes.start = circle([x, y], 6);
-    labels.push(["start", x, y - 11]);
-  }
+const same = (point) => point;
+
+/** A run on the map or on the surface. `view` has the `map`, and the `kind` of run. */
+export function drawDescent(panel, { map, kind }, run, cursor, hand) {
+  const { frame } = panel;
+  // A flat view is cut to its pixels, and the solid one to its box.
+  const [within, toPixels] = frame.toData ? [frame.toPixels, same] : [same, frame.toPixels];
+  const pixel = (point) => (isInside(within(point), frame.low, frame.high) ? frame.toPixels(point) : [NaN, NaN]);
+  const { head, ...shapes } = route(run.path.map(within), cursor, frame, toPixels, run.status === "diverged");
+  const [optimum, start, probe] = [
+    pixel(map.optimum),
+    kind === "direct" ? [NaN, NaN] : pixel(run.path[0]),
+    hand ? pixel(hand.point) : [NaN, NaN],
+  ];
+  const isThere = Math.hypot(...pixel(at(run.path, cursor)).map((value, i) => value - optimum[i])) < 3;
+  const others = map.others.map(pixel);
+  const labels = [
+    ["optimum", optimum[0], optimum[1] + 22],
+    ["start", start[0], start[1] - 11],
+    ...(frame.toData && map.inFileUnits ? [[map.inFileUnits, optimum[0], optimum[1] + 36]] : []),
+    ...(frame.toData
+      ? others
+          .filter(([x]) => x)
+          .slice(0, 1)
+          .map(([x, y]) => ["local minimum", x, y + 20])
+      : []),
+    ...(frame.toData && hand && !hand.isHeld ? [[hand.text, probe[0], probe[1] - 14]] : []),
+  ];
   panel.draw(
-    shapes,
-    labels.filter(([, x, y]) => Number.isFinite(x + y)),
+    {
+      others: others.map((point) => star(point, 0.7)).join(""),
+      ...shapes,
+      start: circle(start, 6),
+      optimum: star(optimum, 1),
+      head: isThere ? circle(optimum, 3.5) : head,
+      probe: circle(probe, 6),
+    },
+    panel.width > 190 ? labels : [],
   );
 }
 
-const same = (point) => point;
-
-export function drawContour(panel, backdrop, run, cursor) {
-  const frame = flatFrame(panel.plot);
-  const optimum = frame.toPixels(backdrop.map.optimum);
-  drawDescent(panel, backdrop, run, cursor, run.path.map(frame.toPixels), optimum, frame, same);
-}
-
-export function drawSurface(panel, backdrop, run, cursor, box) {
-  const toPixels = solidFrame(panel.plot);
-  if (!toPixels) return;
-  drawDescent(panel, backdrop, run, cursor, run.path, [...backdrop.map.optimum, backdrop.minimum], box, toPixels);
-}
-
-export function drawLoss(panel, backdrop, run, cursor) {
-  const frame = flatFrame(panel.plot);
+export function drawCost(panel, { minimum, kind }, run, cursor, hand) {
+  const { frame } = panel;
   const { low, high } = frame;
   const points = run.path.map((point, i) => frame.toPixels([run.steps[i], point[2]]));
-  const level = frame.toPixels([0, backdrop.minimum])[1];
-  const isInView = level >= low[1] && level <= high[1];
-  const floor = isInView ? polyline([low, high].map(([x]) => [x, level])) : "";
+  const heightOf = (cost) => frame.toPixels([0, cost])[1];
+  const across = (y) => (y >= low[1] && y <= high[1] ? polyline([low, high].map(([x]) => [x, y])) : "");
+  const level = heightOf(minimum);
   const shapes =
-    backdrop.kind === "direct" ? { path: floor } : route(points, cursor, frame, same, run.status === "diverged");
-  const name = `minimum ${formatNumber(backdrop.minimum, 4)}`;
-  const label = isInView
+    kind === "direct"
+      ? { path: across(heightOf(run.path[0][2])) }
+      : route(points, cursor, frame, same, run.status === "diverged");
+  const name = `minimum ${formatNumber(minimum, 4)}`;
+  const label = across(level)
     ? [name, high[0] - 12, level - 9, "end"]
     : [`${name} is ${level < low[1] ? "above" : "below"} this view`, high[0] - 12, low[1] + 14, "end"];
-  panel.draw({ ...shapes, guide: floor, dots: points.length > 25 ? "" : shapes.dots }, [label]);
+  const dotted = points.length > 25 ? "" : (shapes.dots ?? "");
+  panel.draw({ guide: across(level), ...shapes, dots: dotted, hand: hand ? across(heightOf(hand.point[2])) : "" }, [
+    label,
+  ]);
 }
 
-export function drawData(panel, { data: view, kind }, run, cursor) {
-  const frame = flatFrame(panel.plot);
+const MOST_RESIDUALS = 60;
+
+export function drawData(panel, { data, kind }, model, run, cursor, hand) {
+  const { frame } = panel;
   const solution = at(run.solutions, frameAt(run, cursor));
-  const fitted = (xs, design, weights) =>
-    design.map((row, i) => {
-      const value = row.reduce((sum, cell, j) => sum + cell * weights[j], view.level);
-      return frame.toPixels([xs[i], view.logged ? Math.exp(Math.min(value, 600)) : value]);
-    });
-  const line = (points) =>
+  const cut = (points) =>
     clip(points, frame.low, frame.high)
       .map((stretch) => polyline(stretch.points))
       .join("");
   const visible = (points) => dots(points.filter((point) => isInside(point, frame.low, frame.high)));
-  const actual = (i) => frame.toPixels([view.x[i], view.y[i]]);
-  const arrived = (_, i) => kind !== "recursive" || view.arrival[i] <= run.steps[Math.floor(cursor)];
-
-  const shapes = {};
-  if (view.curve) {
-    shapes.path = line(fitted(view.curve.x, view.curve.design, solution));
-    if (view.x.length > 300) shapes.halo = shapes.path; // it would hide a few points that lie on the line
-    if (view.ols) shapes.guide = line(fitted(view.curve.x, view.curve.design, view.ols));
-    if (kind === "recursive") shapes.points = visible(Array.from(view.x, (_, i) => actual(i)).filter(arrived));
-    else if (view.design && shapes.path)
-      shapes.residuals = fitted(view.x, view.design, solution)
-        .map((end, i) => line([actual(i), end]))
-        .join("");
+  const actual = (i) => frame.toPixels([data.x[i], data.y[i]]);
+  const fitted = (own) => (i) => frame.toPixels([data.x[i], model.shown(data.rows[i], own)]);
+  const strand = (rows, own) => cut(rows.map((row, i) => frame.toPixels([data.along[i], model.shown(row, own)])));
+  const strands = (own) => (own ? data.strands.map((rows) => strand(rows, own)).join("") : "");
+  const every = [...data.x.keys()];
+  const used = every.slice(0, data.used);
+  const arrived = used.filter((i) => kind !== "recursive" || data.arrival[i] <= run.steps[Math.floor(cursor)]);
+  const some = data.rows ? used.filter((i) => i % Math.ceil(used.length / (2 * MOST_RESIDUALS)) === 0) : [];
+  const residuals = (own) => some.map((i) => cut([actual(i), fitted(own)(i)])).join("");
+  let shapes;
+  if (data.along) {
+    const lines = data.strands.map((rows) => strand(rows, solution));
+    const isSingle = lines.length === 1;
+    shapes = {
+      guide: strands(data.leastSquares),
+      points: kind === "recursive" ? visible(arrived.map(actual)) : "",
+      residuals:
+        !hand && kind !== "recursive" && used.length <= MOST_RESIDUALS && lines.some(Boolean)
+          ? residuals(solution)
+          : "",
+      squares: hand?.isHeld ? some.map((i) => square(actual(i), fitted(hand.solution)(i), frame)).join("") : "",
+      misses: hand ? residuals(hand.solution) : "",
+      halo: used.length > 300 && isSingle && data.along.length <= 500 ? lines[0] : "", // it would hide a few points on the line
+      ...Object.fromEntries(lines.map((line, i) => [isSingle ? "path" : `path ${data.levels[i][1]}`, line])),
+      hand: strands(hand?.solution),
+    };
   } else {
-    shapes.guide = line([Math.min(...view.y), Math.max(...view.y)].map((y) => frame.toPixels([y, y])));
-    shapes.points = visible(fitted(view.x, view.design, solution).filter(arrived));
-    if (view.ols) shapes.faint = visible(fitted(view.x, view.design, view.ols));
+    const predicted = (rows, own) => (own ? visible(rows.map(fitted(own))) : "");
+    shapes = {
+      guide: cut([Math.min(...data.y), Math.max(...data.y)].map((y) => frame.toPixels([y, y]))),
+      faint: predicted(used, data.leastSquares),
+      points: predicted(arrived, solution),
+      hollow: every
+        .slice(data.used)
+        .map(fitted(solution))
+        .filter((point) => isInside(point, frame.low, frame.high))
+        .map((point) => circle(point, 3))
+        .join(""),
+      tried: predicted(used, hand?.solution),
+    };
   }
   const centre = frame.low.map((least, axis) => (least + frame.high[axis]) / 2);
-  const gone = !(view.curve ? shapes.path : shapes.points);
-  panel.draw(shapes, gone ? [["the fit is outside this view", ...centre]] : []);
+  const isShown = Object.entries(shapes).some(
+    ([name, path]) => path && name.startsWith(data.along ? "path" : "points"),
+  );
+  const near =
+    panel.pointer &&
+    data.along &&
+    every.find((i) => Math.hypot(...actual(i).map((value, axis) => value - panel.pointer[axis])) < 6);
+  const labels = Number.isInteger(near)
+    ? [[`line ${data.lines[near]}: ${formatNumber(data.y[near], 6)}`, actual(near)[0], actual(near)[1] - 10]]
+    : [];
+  panel.draw(shapes, isShown ? labels : [["the fit is outside this view", ...centre]]);
+}
+
+/** With the residual as one side, cut to the view. */
+function square([x, actual], [, fitted], { low, high }) {
+  const [left, right] = [x, x + actual - fitted].map((value) => Math.min(Math.max(value, low[0]), high[0]));
+  const [top, bottom] = [actual, fitted].map((value) => Math.min(Math.max(value, low[1]), high[1]));
+  const corners = [
+    [left, top],
+    [right, top],
+    [right, bottom],
+    [left, bottom],
+  ];
+  // All wound one way, or two that overlap would cancel.
+  const outline = polyline((right - left) * (bottom - top) > 0 ? corners : corners.reverse());
+  return outline && `${outline}Z`;
 }

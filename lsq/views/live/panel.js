@@ -1,117 +1,101 @@
-// One view: a still Plotly chart with an SVG overlay for whatever moves. Redrawing Plotly is too slow for a drag.
-
+// One view: a canvas for what holds still, and an SVG overlay for what moves.
 import { element } from "./format.js";
-import { afterSolidFrames, cameraOf } from "./projection.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
-const LAYERS = [
-  "guide",
-  "faint",
-  "points",
-  "residuals",
-  "ahead",
-  "halo",
-  "path",
-  "thin",
-  "dots",
-  "arrow",
-  "start",
-  "optimum",
-  "head",
-];
+export const LETTER_WIDTH = 6.2; // of a label, in pixels
 
+function add(parent, tag, className = "") {
+  const node = parent.appendChild(document.createElementNS(SVG, tag));
+  if (className) node.setAttribute("class", className);
+  return node;
+}
+
+/** Each label is [text, x, y, anchor]. None is let past the sides. */
+function writeLabels(group, labels, width) {
+  while (group.children.length > labels.length) group.lastChild.remove();
+  labels.forEach(([text, x, y, anchor = "middle"], i) => {
+    const node = group.children[i] ?? add(group, "text");
+    const size = LETTER_WIDTH * text.length;
+    const before = { start: 0, middle: size / 2, end: size }[anchor];
+    const place = { x: Math.max(Math.min(x, width - size + before - 1), before + 1), y, "text-anchor": anchor };
+    if (node.textContent !== text) node.textContent = text;
+    for (const [key, value] of Object.entries(place)) node.setAttribute(key, value);
+  });
+}
+
+/** A subclass has `paint(context, chart)`, which sets `frame` and returns the axes' labels. */
 export class Panel {
-  constructor(figure, Plotly, onMoved) {
-    Object.assign(this, { figure, Plotly, onMoved, zoom: {}, ready: false });
-    this.stage = element("div", "", "lsq-stage");
-    this.plot = element("div", "", "lsq-plot");
-    this.unzoom = Object.assign(element("button", "Reset zoom", "lsq-button lsq-unzoom"), { hidden: true });
-    this.unzoom.onclick = () => this.resetZoom();
-    const overlay = document.createElementNS(SVG, "svg");
-    overlay.setAttribute("class", "lsq-overlay");
-    overlay.setAttribute("aria-hidden", "true");
-    const add = (tag) => overlay.appendChild(document.createElementNS(SVG, tag));
-    this.layers = Object.fromEntries(LAYERS.map((name) => [name, add("path")]));
-    LAYERS.forEach((name) => this.layers[name].setAttribute("class", name));
-    this.labels = [add("text"), add("text")];
-    this.stage.append(this.plot, overlay, this.unzoom);
-    figure.append(this.stage);
+  constructor(figure, onMoved) {
+    Object.assign(this, { figure, onMoved, layers: new Map() });
+    this.stage = figure.appendChild(element("div", "", "lsq-stage"));
+    this.canvas = this.stage.appendChild(element("canvas", "", "lsq-plot"));
+    this.axes = add(this.stage, "svg", "lsq-axes");
+    const overlay = add(this.stage, "svg", "lsq-overlay");
+    [this.shapes, this.labels] = [add(overlay, "g"), add(overlay, "g")];
+    [this.axes, overlay].forEach((node) => node.setAttribute("aria-hidden", "true"));
     this.resizing = new ResizeObserver(() => this.redraw());
     this.resizing.observe(this.stage);
   }
 
-  /** Plotly redraws only when `version` changes, and zoom is dropped only when `subject` does. */
+  /** It is repainted only when `version` changes, and zoom is dropped only when `subject` does. */
   show(subject, version, build) {
-    if (subject !== this.subject) this.zoom = {};
-    const changed = subject !== this.subject || version !== this.version;
+    if (subject !== this.subject) this.zoom = null;
+    if (subject !== this.subject || version !== this.version) this.drawn = null;
     Object.assign(this, { subject, version, build });
-    if (changed) this.drawn = null;
-    return this.redraw();
+    if (!this.drawn) this.redraw();
   }
 
-  async redraw() {
-    const [width, height] = [this.stage.clientWidth, this.stage.clientHeight];
+  redraw() {
+    const [width, height, density] = [this.stage.clientWidth, this.stage.clientHeight, window.devicePixelRatio];
     if (!this.build || !width || !height || this.drawn === `${width} ${height}`) return;
-    this.drawn = `${width} ${height}`;
-    const { data, layout } = this.build(width, height);
-    for (const [axis, range] of Object.entries(this.zoom)) layout[axis].range = [...range];
-    if (layout.scene) layout.scene.camera = cameraOf(this.plot) ?? layout.scene.camera;
-    this.unzoom.hidden = !this.isZoomed;
-    await this.Plotly.react(this.plot, data, { ...layout, width, height }, CONFIG);
-    if (this.removed) return;
-    if (!this.ready) this.listen();
-    this.ready = true;
-    afterSolidFrames(this.plot, this.onMoved);
+    Object.assign(this, { width, height, drawn: `${width} ${height}` });
+    Object.assign(this.canvas, { width: Math.round(width * density), height: Math.round(height * density) });
+    const context = this.canvas.getContext("2d");
+    context.scale(density, density);
+    writeLabels(this.axes, this.paint(context, this.build()), width);
     this.onMoved();
   }
 
-  listen() {
-    this.plot.on("plotly_relayout", (change) => {
-      for (const axis of ["xaxis", "yaxis"]) {
-        if (Object.keys(change).some((key) => key.startsWith(`${axis}.range`))) {
-          this.zoom[axis] = [...this.plot.layout[axis].range];
-          this.unzoom.hidden = false;
-        }
-      }
-      this.onMoved();
-    });
-    this.plot.on("plotly_relayouting", this.onMoved);
-    this.plot.on("plotly_doubleclick", () => this.resetZoom());
-  }
-
-  get isZoomed() {
-    return Object.keys(this.zoom).length > 0;
-  }
-
-  resetZoom() {
-    [this.zoom, this.drawn] = [{}, null];
+  repaint() {
+    this.drawn = null;
     this.redraw();
   }
 
+  pixelOf(event) {
+    const corner = this.stage.getBoundingClientRect();
+    return [event.clientX - corner.left, event.clientY - corner.top];
+  }
+
   caption(note, title) {
-    this.figure.querySelector("figcaption span").textContent = note;
+    this.figure.querySelector("figcaption span").replaceChildren(...[note].flat());
     if (title) this.figure.querySelector("figcaption b").textContent = title;
   }
 
-  /** `shapes` holds SVG path data by layer. Each label is [text, x, y, anchor]. */
+  /** `shapes` holds SVG path data by class, from the bottom up. A colour may follow the class, after a space. */
   draw(shapes, labels = []) {
-    for (const [name, path] of Object.entries(this.layers)) {
-      if (path.getAttribute("d") !== (shapes[name] ?? "")) path.setAttribute("d", shapes[name] ?? "");
-    }
-    this.labels.forEach((node, i) => {
-      const [text, x, y, anchor] = labels[i] ?? ["", 0, 0];
-      node.textContent = text;
-      Object.entries({ x, y, "text-anchor": anchor ?? "middle" }).forEach(([key, value]) =>
-        node.setAttribute(key, value),
+    const names = Object.keys(shapes);
+    if (String(names) !== String([...this.layers.keys()])) {
+      this.shapes.replaceChildren();
+      this.layers = new Map(
+        names.map((name) => {
+          const [className, colour = ""] = name.split(" ");
+          const path = add(this.shapes, "path", className);
+          path.style.stroke = colour;
+          return [name, path];
+        }),
       );
-    });
+    }
+    for (const [name, path] of this.layers)
+      if (path.getAttribute("d") !== shapes[name]) path.setAttribute("d", shapes[name]);
+    writeLabels(
+      this.labels,
+      labels.filter(([, x, y]) => Number.isFinite(x + y)),
+      this.width,
+    );
   }
 
   remove() {
-    this.removed = true;
     this.resizing.disconnect();
-    this.Plotly.purge(this.plot);
     this.stage.remove();
   }
 }

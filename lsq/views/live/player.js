@@ -38,10 +38,10 @@ export class Player {
     this.button.textContent = "Play";
   }
 
-  play() {
+  play(seconds = SECONDS) {
     // Most of a descent happens in its first steps, so those are played slowly.
-    const power = this.kind === "descent" && this.last > 20 ? 2.5 : 1;
-    const duration = 1000 * Math.min(SECONDS, this.last / 2);
+    const power = this.kind !== "recursive" && this.last > 20 ? 2.5 : 1;
+    const duration = 1000 * Math.min(seconds, this.last / 2);
     const resumed = this.cursor < this.last ? (this.cursor / this.last) ** (1 / power) : 0;
     const began = performance.now() - resumed * duration;
     const advance = () => {
@@ -57,7 +57,7 @@ export class Player {
 
   moveTo(cursor) {
     this.cursor = Math.min(Math.max(cursor, 0), this.last);
-    const unit = this.kind === "recursive" ? "row" : "step";
+    const unit = { recursive: "row", race: "pass" }[this.kind] ?? "step";
     const text = `${unit} ${formatCount(this.steps[Math.floor(this.cursor)])} of ${formatCount(this.steps.at(-1))}`;
     this.range.value = Math.floor(this.cursor);
     this.range.setAttribute("aria-valuetext", text);

@@ -30,7 +30,7 @@ export class RateSlider {
   }
 
   underThumb() {
-    const run = this.data.runs[this.range.value];
+    const run = this.data.runAt(Number(this.range.value));
     this.showRate(run.rate);
     return run;
   }
@@ -38,12 +38,12 @@ export class RateSlider {
   release() {
     const { unsent } = this;
     this.held = this.unsent = false;
-    if (unsent) this.commit({ rate: this.data.runs[this.range.value].rate });
+    if (unsent) this.commit({ rate: this.data.rates[this.range.value] });
   }
 
   /** From 0 at the left end to 1 at the right. */
   position(rate) {
-    const [low, high] = [this.data.runs[0].rate, this.data.runs.at(-1).rate];
+    const [low, high] = [this.data.rates[0], this.data.rates.at(-1)];
     return Math.min(Math.max(Math.log(rate / low) / Math.log(high / low), 0), 1);
   }
 
@@ -62,7 +62,7 @@ export class RateSlider {
     }
     const share = this.range.value / this.range.max;
     Object.assign(this, { data, decimal });
-    this.range.max = data.runs.length - 1;
+    this.range.max = data.rates.length - 1;
     this.range.value = Math.round((this.unsent ? share : this.position(rate)) * this.range.max);
     this.showZones();
     if (this.unsent) return this.underThumb();
@@ -82,12 +82,14 @@ export class RateSlider {
     this.root.querySelector(".lsq-zones").replaceChildren(...zones);
 
     const [fastest, limit] = this.root.querySelector(".lsq-ticks").children;
+    // As few digits as tell the two apart.
+    const digits = Math.min(Math.max(Math.ceil(-Math.log10(1 - data.best / data.limit)) + 1 || 0, 3), 7);
     fastest.hidden = !data.best;
     fastest.textContent = data.isFastest
-      ? `fastest ${formatNumber(data.best ?? NaN, 6)}`
+      ? `fastest ${formatNumber(data.best ?? NaN, digits)}`
       : `best seen ${formatNumber(data.best ?? NaN, 3)}`;
     fastest.style.right = `${100 * (1 - this.position(data.best))}%`;
-    limit.textContent = data.limit ? `limit ${formatNumber(data.limit, 6)}` : "zones as observed";
+    limit.textContent = data.limit ? `limit ${formatNumber(data.limit, digits)}` : "zones as observed";
     limit.classList.toggle("lsq-observed", !data.limit);
     limit.style.left = data.limit ? `${100 * this.position(data.limit)}%` : "";
   }

@@ -1,0 +1,44 @@
+"""Which curve? The candidates, each with a picture and a button."""
+
+import streamlit as st
+
+from lsq.teach.choosing import MOST_ROWS, Candidate, common_ground, rank_models
+from lsq.ui import text
+from lsq.ui.state import Session
+from lsq.views.thumbnail import thumbnail
+from lsq.wording import count, listing, number
+
+
+def show(state: Session) -> None:
+    problem = state.problem
+    found, failed = state.derive("ranking", (state.table, common_ground(problem.model)), lambda: rank_models(problem))
+    if not found:
+        text.callout("note", "There are too few rows to compare curves on.")
+        return
+    sample = f" They are compared on a sample of {MOST_ROWS:,} rows." if len(problem.y) > MOST_ROWS else ""
+    text.caption(
+        "Best first, by AICc, which weighs the misses against the number of parameters. "
+        f"A curve within about 2 of the best does as well; choose the one that your theory suggests.{sample}"
+    )
+    with st.container(horizontal=True):
+        for place, candidate in enumerate(found):
+            with st.container(border=True, width=250, gap="xsmall"):
+                _card(state, candidate, candidate.aicc - found[0].aicc, is_best=not place)
+    if failed:
+        text.caption(f"With no minimum on this data: {listing(failed, 20)}.")
+
+
+def _card(state: Session, candidate: Candidate, behind: float, is_best: bool) -> None:
+    fit = candidate.fit
+    st.markdown(f"**{candidate.title}**")
+    st.image(thumbnail(fit), alt=f"{candidate.title}, over the data")
+    score = "best AICc" if is_best else f"AICc +{number(behind, 3)}"
+    text.caption(f"{score}; {count(fit.problem.size, 'parameter')}; R² {number(fit.r_squared, 4)}")
+    is_current = all(state.project.get(name) == value for name, value in candidate.changes.items())
+    st.button(
+        "In use" if is_current else "Use this",
+        f"use {candidate.title}",
+        disabled=is_current,
+        type="primary" if is_best else "secondary",
+        on_click=lambda: state.change(**candidate.changes),
+    )

@@ -1,0 +1,39 @@
+"""The Compare page's methods side by side, and its chart of the rates."""
+
+import streamlit as st
+
+from lsq.teach.comparison import side_by_side, why_they_differ
+from lsq.teach.race import steps_by_rate
+from lsq.ui import text
+from lsq.ui.state import Session
+from lsq.views import markup
+from lsq.views.fitted import lines_chart
+from lsq.views.race import cliff_chart
+from lsq.wording import number
+
+
+def methods(state: Session) -> None:
+    problem, descent = state.problem, state.project.descent
+    st.subheader("Three methods", anchor=False)
+    entries = state.derive("side by side", (problem, descent), lambda: side_by_side(problem, descent))
+    first = entries[0].fit
+    rows = [
+        *zip(first.terms, *(entry.fit.coefficients for entry in entries), strict=True),
+        ("mean squared error", *(entry.fit.mse for entry in entries)),
+        ("time", *(f"{number(1000 * entry.seconds, 2)} ms" for entry in entries)),
+        ("digits shared with the first", None, *(int(entry.digits) for entry in entries[1:])),
+    ]
+    with st.container(horizontal=True, gap="medium"):
+        with st.container(key="wide-half"):
+            st.html(markup.table(["", *(entry.fit.solver.label for entry in entries)], rows, 9))
+            text.callout("note", why_they_differ(entries))
+        with st.container(key="other-half"):
+            text.chart(lines_chart([entry.fit for entry in entries], "Their fits"))
+
+
+def rates(state: Session) -> None:
+    problem, descent = state.problem, state.project.descent
+    if problem.is_linear:
+        st.subheader("The steps that each rate needs", anchor=False)
+        text.caption(f"For plain batch descent on {'scaled' if descent.scale else 'raw'} features, with squared loss.")
+        text.chart(cliff_chart(*state.derive("rates", (problem, descent), lambda: steps_by_rate(problem, descent))))

@@ -1,0 +1,44 @@
+// Stands in for the app: it holds the user's choices, and answers the live views' messages.
+import Live from "../live/index.js";
+import { Model } from "../live/model.js";
+import { unpack } from "../live/unpack.js";
+import { descend } from "./descend.js";
+
+const data = unpack(JSON.parse(document.getElementById("lsq-data").textContent));
+const scaleBox = document.getElementById("lsq-scale");
+const opening = () => ({ scale: data.scale, rate: data.rate, start: null, log_loss: false });
+let choices = opening();
+
+function show() {
+  const scene = data.scenes[Number(choices.scale)];
+  const { backdrop, plan, slider } = scene;
+  const model = new Model(backdrop.model);
+  const run = (rate, options) => descend(scene, model, choices.start ?? plan.start, rate, options);
+  const settled = run(choices.rate ?? plan.rate, { effort: 10 });
+  const previews = [];
+  scaleBox.checked = choices.scale;
+  live.show({
+    backdrop,
+    run: { ...settled, digest: JSON.stringify([choices.scale, choices.rate, choices.start]) },
+    slider: {
+      ...slider,
+      best: choices.start ? null : slider.best, // it was found from the first start
+      runAt: (i) => (previews[i] ??= run(slider.rates[i], { horizon: slider.horizon, effort: 0.2 })),
+    },
+    subject: "",
+    logLoss: choices.log_loss,
+    decimal: ".",
+  });
+}
+
+function change({ typedRate, ...changes }) {
+  const typed = Number(typedRate?.replace(",", "."));
+  if (typedRate === "" || (typed > 0 && typed < Infinity)) changes.rate = typed || null;
+  choices = { ...choices, ...changes };
+  show();
+}
+
+const live = new Live(document.querySelector("[data-lsq-root]"), change);
+scaleBox.onchange = () => change({ scale: scaleBox.checked, rate: null });
+document.getElementById("lsq-reset").onclick = () => change(opening());
+show();
