@@ -27,7 +27,7 @@ from lsq.stats import calibration, prediction
 from lsq.stats.derived import derived_values
 from lsq.stats.forecast import rows_ahead
 from lsq.stats.inference import Uncertainty
-from lsq.stats.new_rows import rows_from_file, rows_from_frame
+from lsq.stats.new_rows import completed, rows_from_file, rows_from_frame
 from lsq.stats.samples import table_samples
 
 Key: TypeAlias = str | int
@@ -96,7 +96,7 @@ def _solver(settings: dict[str, Any], descent: Descent, is_curve: bool) -> tuple
 def _new_rows(problem: Problem, given: Rows) -> Table:
     if isinstance(given, str | PathLike):
         return rows_from_file(problem, Path(given).name, read_file(given))
-    return given if isinstance(given, Table) else rows_from_frame(problem, given)
+    return completed(problem, given if isinstance(given, Table) else rows_from_frame(problem, given))
 
 
 def _unknowns(problem: Problem, given: Rows) -> Table:

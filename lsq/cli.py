@@ -28,6 +28,7 @@ from lsq.result import Result
 from lsq.settings import Settings
 from lsq.solvers.result import Status
 from lsq.stats.calibration import calibrate, why_not
+from lsq.stats.derived import usable_formulas
 from lsq.stats.prediction import predict
 from lsq.stats.samples import typed_samples
 from lsq.wording import quoted
@@ -141,16 +142,16 @@ def _repeat(project: Project, overrides: dict[str, Any], questions: dict[str, st
     named = Model.from_keywords(_keywords(overrides)).in_names(lambda key: known.column(key).name)
     project = project.change(**{name: getattr(named, name, value) for name, value in overrides.items()})
     solving = replace(project.solving, method=project.method)
-    uncertainty = replace(
-        project.uncertainty, exact_sd=project.uncertainty.exact_sd and project.model.weighting == "sd"
-    )
+    asked = project.uncertainty
+    uncertainty = replace(asked, exact_sd=asked.exact_sd and project.model.weighting == "sd", derive=())
     groups = (project.model, solving, project.solver, uncertainty)
     keywords: dict[str, Any] = {"start": project.descent.start} if project.model.curve else {}
     keywords |= {
         key: value for group in groups if isinstance(group, Settings) for key, value in group.keywords().items()
     }
     result = fit(table, **keywords | _keywords(overrides) | questions)
-    result = replace(result, descent_settings=project.descent)
+    uncertainty = replace(result.uncertainty, derive=usable_formulas(result, asked.derive))
+    result = replace(result, descent_settings=project.descent, uncertainty=uncertainty)
     if not result.predicted and (rows := new_rows(project.asking, project.new_rows, result.problem)):
         result = replace(result, predicted=predict(result.inference, rows))
     if not result.calibrated and project.asking.readings and not why_not(result.problem):

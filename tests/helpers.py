@@ -47,6 +47,19 @@ def noisy_frame(seed, rows=40):
     return pd.DataFrame({"a": a, "b": b, "w": rng.integers(1, 5, rows).astype(float), "y": y})
 
 
+def plants(seed=0):
+    rng, site = np.random.default_rng(seed), np.repeat(["east", "north", "west"], [9, 14, 11])
+    dose = rng.uniform(1, 10, 34).round(2)
+    height = 3 + np.where(site == "north", 2.0, 1.5) * dose + rng.normal(0, 0.5, 34)
+    return pd.DataFrame({"dose": dose, "site": site, "sd": rng.uniform(0.3, 0.8, 34).round(2), "height": height})
+
+
+def sales():
+    month = pd.date_range("2019-01-01", periods=60, freq="MS")
+    noise = np.random.default_rng(1).normal(0, 1, 60)
+    return pd.DataFrame({"month": month, "sales": 100 + 5 * np.arange(60) + 20 * np.sin(month.month / 2) + noise})
+
+
 def digits(found, certified):
     errors = [abs(a - float(b)) / (abs(float(b)) or 1) for a, b in zip(found, certified, strict=True)]
     return -np.log10(max(*errors, 1e-15))

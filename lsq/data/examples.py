@@ -128,7 +128,7 @@ EXAMPLES = {
         "A decay",
         "A curve's valley bends, and descent has to follow it. Levenberg-Marquardt takes a few steps.",
         _decay,
-        {"curve": "a*exp(-x/tau)", "start": "a=2,tau=6"},
+        {"curve": "decay", "start": "a=2,tau=6"},
     ),
     "wave": Example(
         "A sine with many valleys",

@@ -19,7 +19,6 @@ from lsq.formula.rowwise import days_at
 from lsq.formula.spelling import numpy_source
 from lsq.formula.tokens import FormulaError, tokenize
 from lsq.formula.tree import Node, Number, Text, call, columns_in, with_leaves
-from lsq.wording import quoted
 
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?)?)?", re.ASCII)
 
@@ -86,8 +85,6 @@ def iso_days(text: str) -> float:
 def parse_column(text: str, kinds: Mapping[str, str], read_date: DateReader = iso_days) -> RowFormula:
     """`name = formula`. `kinds` holds "number", "date" or "text" for each of the table's columns."""
     name, start = split_label(text)
-    if name in kinds:
-        raise FormulaError(f"There is already a column {quoted(name)}. Choose another name.", (0, start or len(text)))
     formula = _parse(text, name, start, kinds, read_date)
     if formula.kind is Kind.TEXT:
         raise FormulaError("A computed column holds numbers or dates, not text.", (start, len(text)))

@@ -37,15 +37,15 @@ def of_curve(target: str, curve: Curve, columns: Sequence[str]) -> Template:
 
     def marked(leaf: Node) -> Node:
         if isinstance(leaf, Parameter):
-            return Parameter(f"#{curve.names.index(leaf.name)}")
-        return Parameter(f"@{curve.columns.index(leaf.name)}") if isinstance(leaf, Column) else leaf
+            return Parameter(f"p{curve.names.index(leaf.name)}")
+        return Parameter(f"c{curve.columns.index(leaf.name)}") if isinstance(leaf, Column) else leaf
 
     text = spell(with_leaves(with_numbers(curve.formula.tree, dict(curve.fixed)), marked), digits=7)
     text = re.sub(r"(?<!\de)-", "−", text.replace("*", " · ").replace("/", " / "))
-    pieces = re.split(r"([#@]\d+)", text)
+    pieces = re.split(r"\b([pc]\d+)\b", text)
     template: Template = [(Part.NAME, target), (Part.TEXT, " = ")]
     for before, mark, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
-        if mark[0] == "@":
+        if mark[0] == "c":
             template += [(Part.TEXT, before), (Part.NAME, columns[int(mark[1:])])]
             continue
         gap = Part.INNER

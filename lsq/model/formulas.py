@@ -78,8 +78,18 @@ def with_computed(table: Table, texts: Sequence[str]) -> Table:
     if len(table.columns) + len(texts) > MAX_COLUMNS:
         raise InputError(f"The table would have more than {MAX_COLUMNS:,} columns, which is the limit.")
     for text in texts:
-        table = replace(table, columns=(*table.columns, computed(table, text)))
+        table = with_column(table, computed(table, text))
     return table
+
+
+def with_column(table: Table, new: Column) -> Table:
+    """It goes last. A column of the file that has its name gives way to it."""
+    others = tuple(column for column in table.columns if column.name != new.name)
+    if len(others) < len(table.columns):
+        if table.column(new.name).formula:
+            raise InputError(f"There is already a computed column {quoted(new.name)}. Choose another name.")
+        new = replace(new, notes=(f"{quoted(new.name)} is computed, in place of the file's column of that name.",))
+    return replace(table, columns=(*others, new))
 
 
 def computed(table: Table, text: str) -> Column:

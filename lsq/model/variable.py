@@ -35,7 +35,7 @@ class Season:
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 SEASONS = {
     "year": Season("month", "month", _MONTHS, first=1),
-    "week": Season("weekday", "dayofweek", ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")),
+    "week": Season("weekday", "day_of_week", ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")),
     "day": Season("hour", "hour", tuple(f"{hour:02}" for hour in range(24))),
 }
 

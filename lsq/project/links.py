@@ -43,8 +43,8 @@ def to_link(project: Project, can_be_fitted: bool = True) -> Link:
         return {}
     everything = _spelled(project)
     link = {"example": key} | {name: text for name, text in everything.items() if (name, text) not in _unspoken(key)}
-    if link.keys() & {"x", "y"}:
-        link |= {name: everything[name] for name in ("y", "x")}  # the default of each depends on the other
+    if link.keys() & {"x", "y", "column", "by", "weights", "curve"}:
+        link |= {name: everything[name] for name in ("y", "x")}  # their defaults depend on these
     return link if can_be_fitted else link | {_AS_IS: "1"}
 
 

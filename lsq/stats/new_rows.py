@@ -11,7 +11,7 @@ from lsq.base import Array, InputError
 from lsq.data import new_rows
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Column, Kind, ReadOptions, Table
-from lsq.model.formulas import computed
+from lsq.model.formulas import computed, with_column
 from lsq.model.problem import Problem
 from lsq.model.variable import as_category
 from lsq.wording import listing, quoted
@@ -33,6 +33,10 @@ def rows_from_frame(problem: Problem, frame: pd.DataFrame) -> Table:
 
 
 def rows_from_file(problem: Problem, name: str, data: bytes) -> Table:
+    return completed(problem, _read(problem, name, data))
+
+
+def _read(problem: Problem, name: str, data: bytes) -> Table:
     """An id such as 007 stays as it was written."""
     options = options_for_new_rows(problem)
     table = read_bytes(data, name, options)
@@ -64,14 +68,15 @@ def _is_spare(problem: Problem, column: Column) -> bool:
 
 
 def completed(problem: Problem, new: Table) -> Table:
-    """With the features' names if it has none, and with each computed column that it has the makings of."""
+    """A user's own table, with each computed column that it has the makings of."""
     asked = asked_columns(problem)
     if new.names == [f"column {i + 1}" for i in range(len(asked))]:
-        new = replace(new, columns=tuple(replace(own, name=c.name) for own, c in zip(new.columns, asked, strict=True)))
+        return replace(new, columns=tuple(replace(own, name=c.name) for own, c in zip(new.columns, asked, strict=True)))
     for column in problem.rows.table.columns:
-        if column.formula and column.name not in new.names:
+        is_given = column.name in new.names and column.name not in [source.name for source in column.sources]
+        if column.formula and not is_given:
             with suppress(InputError):
-                new = replace(new, columns=(*new.columns, computed(new, column.formula)))
+                new = with_column(new, computed(new, column.formula))
     return new
 
 

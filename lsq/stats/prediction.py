@@ -15,7 +15,7 @@ from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
 from lsq.stats.inference import Inference
-from lsq.stats.new_rows import completed, encoded, matching_column
+from lsq.stats.new_rows import encoded, matching_column
 from lsq.wording import count, number, quoted
 
 RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
@@ -63,7 +63,6 @@ class Predictions:
 
 def predict(inference: Inference, new: Table) -> Predictions:
     problem = inference.problem
-    new = completed(problem, new)
     remarks = np.full(len(new), "", dtype=object)
     usable = np.ones(len(new), dtype=bool)
     inputs = []

@@ -16,7 +16,7 @@ from lsq.model.problem import Problem
 from lsq.solvers.exact import Ols
 from lsq.solvers.robust import least_squares_solution
 from lsq.stats.influence import leave_one_out_error
-from lsq.stats.new_rows import completed, encoded, matching_column
+from lsq.stats.new_rows import encoded, matching_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,6 @@ class Unseen:
 
 
 def rows_to_test(problem: Problem, new: Table) -> Unseen:
-    new = completed(problem, new)
     inputs = [encoded(problem, i, matching_column(own.source, new))[0] for i, own in enumerate(problem.features)]
     with np.errstate(divide="ignore", invalid="ignore"):
         y = problem.target.encode(matching_column(problem.target.column, new).values)

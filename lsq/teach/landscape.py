@@ -74,7 +74,7 @@ def _survey(objective: Objective, axes: tuple[int, int | None], low: Array, high
     if not problem.is_linear:
         # An exponential's wall would flatten all else.
         flat = objective.multiplier * float(objective.loss.value(np.sqrt(np.array(problem.variation))))
-        ceiling = min(ceiling, 3 * max(float(preview.cost(frame).max()), objective.minimum + flat))
+        ceiling = min(ceiling, 2.2 * max(float(preview.cost(frame).max()), objective.minimum + flat))
         cost, units = np.minimum(cost, 100 * ceiling), space.coefficients(units)
     names = [f"{name} (scaled)" if space.scaled and problem.is_linear else name for name in parameter_names(problem)]
     notes = ["a slice through the optimum"] if problem.size > 2 else []

@@ -21,13 +21,7 @@ def lesson(lineup: Lineup, runners: list[Runner]) -> tuple[bool, str]:
 
 
 def _is_ahead(one: Runner, other: Runner) -> bool:
-    """At the end, or when the first of them has all but arrived."""
-    arrivals = [
-        runner.passes[runner.fit.descent[1].losses - runner.fit.descent[0].objective.minimum < 1e-9 * runner.excess(0)]
-        for runner in (one, other)
-    ]
-    when = min([*arrivals[0][:1], *arrivals[1][:1], np.inf])
-    return one.excess(when) < other.excess(when) * (1 - 1e-6)
+    return one.passes_to_arrive() < other.passes_to_arrive()
 
 
 def _narrowness(runner: Runner) -> float:
@@ -83,7 +77,7 @@ def _optimizers(runs: Runners) -> tuple[bool, str]:
     if _narrowness(runs["plain"]) > 1.2 and _is_ahead(runs["momentum"], runs["plain"]):
         return True, (
             f"The valley {where} is {shape} times as long as it is wide. At the same rate, momentum "
-            f"(β = {momentum.beta:g}) gathers speed along it and ends lower than plain descent."
+            f"(β = {momentum.beta:g}) gathers speed along it and beats plain descent."
         )
     if _narrowness(runs["plain"]) < 3:
         return (

@@ -20,6 +20,7 @@ from lsq.wording import rounded_down
 MOST_RUNNERS = 5
 MOST_RACE_STEPS = 20_000
 MOST_PASSES = 1_000
+_BETAS = (0.9, 0.8, 0.7, 0.5, 0.3)
 
 
 class Lineup(StrEnum):
@@ -62,10 +63,10 @@ class Race(Settings):
             raise InputError(f"A race has at most {MOST_RUNNERS} runs.")
 
     def entrants(self, problem: Problem, descent: Descent) -> tuple[Entrant, ...]:
-        return self.runs if self.lineup is Lineup.OWN else _line_up(problem, descent, self.lineup)
+        return self.runs if self.lineup is Lineup.OWN else _line_up(problem, descent, self.lineup, self.passes)
 
 
-def _line_up(problem: Problem, descent: Descent, lineup: Lineup) -> tuple[Entrant, ...]:
+def _line_up(problem: Problem, descent: Descent, lineup: Lineup, passes: int) -> tuple[Entrant, ...]:
     def usual(entrant: Entrant) -> float:
         return default_rate(entrant.entered(descent).plan(problem))
 
@@ -91,12 +92,13 @@ def _line_up(problem: Problem, descent: Descent, lineup: Lineup) -> tuple[Entran
     if lineup is Lineup.SCALING:
         return tuple(replace(entrant, rate=usual(entrant)) for entrant in both)
     # Momentum earns its keep in a valley, so the race is on the narrower surface, with the β that suits it.
-    narrowness, scale = max((truediv(*curvatures(entrant)), entrant.scale) for entrant in both)
-    beta = min(round(float((1 - narrowness**-0.5) ** 2), 2), 0.9)
-    plain = replace(base, scale=scale)
+    narrower = max(both, key=lambda entrant: truediv(*curvatures(entrant)))
+    plain = replace(narrower, rate=usual(narrower))
+    trials = race(problem, descent, tuple(replace(plain, optimizer="momentum", beta=beta) for beta in _BETAS), passes)
+    beta = min(trials, key=Runner.passes_to_arrive).settings.beta
     entrants = [replace(plain, name=name, optimizer=name, beta=beta) for name in OPTIMIZERS][:MOST_RUNNERS]
     # Those that follow the gradient's size share one rate, so that only the rule differs.
-    return tuple(replace(e, rate=usual(e if OPTIMIZERS[e.optimizer].fixed_stride else plain)) for e in entrants)
+    return tuple(replace(e, rate=usual(e)) if OPTIMIZERS[e.optimizer].fixed_stride else e for e in entrants)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,12 @@ class Runner:
     settings: Descent
     fit: Fit
     passes: Array  # through the data, at each recorded step
+
+    def passes_to_arrive(self) -> tuple[float, float]:
+        """Until its cost is all but at the minimum; and, to tell apart those that never get there, its last excess."""
+        plan, trace = self.fit.descent
+        there = self.passes[trace.losses - plan.objective.minimum < 1e-9 * self.excess(0)]
+        return float(there.min(initial=np.inf)), self.excess()
 
     def excess(self, passes: float = np.inf) -> float:
         """How far its cost lies above the minimum after this many passes."""

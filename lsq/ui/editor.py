@@ -1,11 +1,12 @@
 """The table on the Data page, which can be edited if it is small."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from lsq.data.edits import Edit, as_text, next_line
+from lsq.data.edits import Edit, as_text, next_line, with_edits
 from lsq.data.table import Kind, Table
 from lsq.ui import grid, text
 from lsq.ui.state import Session
@@ -40,12 +41,14 @@ def _preview(table: Table) -> None:
 
 def _editor(state: Session) -> None:
     """Cells are text, so that they are read by the file's own conventions."""
-    table, read = state.table, state.unedited
-    computed = [column.name for column in table.columns if column.formula]
+    read = state.unedited
+    table = with_edits(read, state.project.edits)
+    computed = [replace(column, name=f"{column.name} (computed)") for column in state.table.columns if column.formula]
+    shown = replace(table, columns=(*table.columns, *computed))
     stored, lines, first_new = as_text(table), table.lines.tolist(), next_line(table, state.project.edits)
 
     def frame() -> pd.DataFrame:
-        return pd.DataFrame([{_LINE: line, **row} for line, row in stored.items()])
+        return pd.DataFrame([{_LINE: line, **row} for line, row in as_text(shown).items()])
 
     def store(rows: grid.Rows) -> object:
         nonlocal stored
@@ -60,9 +63,9 @@ def _editor(state: Session) -> None:
 
     config: dict[str, Any] = {
         column.name: st.column_config.TextColumn(
-            alignment="right" if column.kind is Kind.NUMBER else "left", disabled=column.name in computed
+            alignment="right" if column.kind is Kind.NUMBER else "left", disabled=bool(column.formula)
         )
-        for column in table.columns
+        for column in shown.columns
     }
     config[_LINE] = st.column_config.NumberColumn(disabled=True, width=60)
     height = min(480, 35 * (len(table) + 5) + 3)

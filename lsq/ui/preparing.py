@@ -48,7 +48,7 @@ def _remove(state: Session, column: Column) -> None:
     others = tuple(own for own in model.computed if own != column.formula)
     used = {model.target, *model.features, model.weights, model.by}
     used |= {name for own in (*others, model.where, model.curve) for name in names_in(own, state.table.names)}
-    if column.name in used:
+    if column.name in used and column.name not in state.unedited.names:
         state.notify(
             f"{quoted(column.name)} is in use, so it was not removed. Change the model, filter or column that uses it."
         )

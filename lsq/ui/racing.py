@@ -30,7 +30,7 @@ def show(state: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.segments("lineup", {key: label for key, label in _LINEUPS.items() if has_own or key is not Lineup.OWN})
         widgets.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
-    entrants = chosen.entrants(problem, descent)
+    entrants = state.derive("entrants", (problem, descent, chosen), lambda: chosen.entrants(problem, descent))
     results = st.container()
     with st.expander(f"Change the runs (up to {MOST_RUNNERS})"):
         _editor(state, entrants)

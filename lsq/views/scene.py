@@ -50,6 +50,7 @@ def map_view(land: Landscape, objective: Objective) -> Json:
             "optimum": [*map(float, land.project(objective.optimum)), objective.minimum],
             "others": np.column_stack([*land.project(land.others), objective.cost(land.others)]).tolist(),
             "note": ", ".join(filter(None, ["scaled" if space.scaled else "unscaled", land.note])),
+            "isConvex": objective.is_convex,
             "isScaled": is_scaled,
             "axes": land.axes,
             "names": [parameter_names(objective.problem)[axis] for axis in land.axes if axis is not None],

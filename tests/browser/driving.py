@@ -1,6 +1,7 @@
 """Start the app and drive it in Chromium. The benchmarks use this too."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
@@ -18,8 +20,6 @@ LSQ = (sys.executable, "-m", "lsq", "--no-browser", "--port")
 OTHER_NAME = "classroom.test"
 _FLAGS = [
     f"--host-resolver-rules=MAP {OTHER_NAME} 127.0.0.1",
-    "--use-angle=swiftshader",
-    "--enable-unsafe-swiftshader",
     "--disable-gpu-compositing",
     "--disable-gpu-rasterization",
     "--disable-background-networking",
@@ -69,8 +69,8 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
 
 
-def new_page(browser: Browser, width: int = 1366, height: int = 768) -> Page:
-    page = browser.new_context(viewport={"width": width, "height": height}).new_page()
+def new_page(browser: Browser, width: int = 1366, height: int = 768, **options: Any) -> Page:
+    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
     page.set_default_timeout(PATIENCE)
     return page
 
@@ -114,7 +114,7 @@ def choose(page: Page, label: str, option: str) -> None:
 
 
 def enter(page: Page, label: str, value: str) -> None:
-    page.get_by_role("textbox", name=label, exact=True).fill(value)
+    page.get_by_role("textbox", name=re.compile(f"^\\W*{label}\\W*$")).fill(value)
     page.keyboard.press("Enter")
     settle(page)
 
@@ -124,7 +124,9 @@ def edit_cell(page: Page, row: int, text: str) -> None:
     page.get_by_role("button", name="Undo edit").scroll_into_view_if_needed()
     grid = page.get_by_test_id("stDataFrame").first.bounding_box()
     assert grid
-    page.mouse.dblclick(grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5))
+    page.mouse.click(grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5))
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
     page.locator(":is(#portal, [data-testid=portal]) :is(input, textarea)").fill(text)
     page.wait_for_timeout(300)
     page.keyboard.press("Enter")

@@ -17,6 +17,12 @@ DEFAULTS = {"rate": None, "steps": None, "start": None, "scale": True, "optimize
 DEFAULTS |= {"decay": False}
 
 
+def with_any_errors(equation):
+    return re.compile(
+        "^" + re.sub(r"(?:−)?\d[\d.e\\-]*", r"\\(?\g<0>( ± \\S+\\))?", re.escape(equation).replace("\\ ", " ")) + "$"
+    )
+
+
 class Walker:
     """Keeps its own account of what was chosen, by the rules that the manual states."""
 
@@ -81,7 +87,7 @@ class Walker:
 
     def type_steps_and_grab_the_slider(self):
         self.chosen["steps"] = self.rng.choice([15, 40, 300])
-        self.page.get_by_role("textbox", name="Steps").fill(str(self.chosen["steps"]))
+        self.page.get_by_role("textbox", name="Number of steps").fill(str(self.chosen["steps"]))
         self.drag()
 
     def scale_and_grab_the_slider(self):
@@ -96,7 +102,7 @@ class Walker:
         self.page.mouse.up()
 
     def click_the_map(self):
-        area = self.page.get_by_test_id("lsq-contour").locator(".nsewdrag").bounding_box()
+        area = self.page.get_by_test_id("lsq-contour").locator(".lsq-area").bounding_box()
         self.page.mouse.click(
             *(area[at] + self.rng.uniform(0.2, 0.8) * area[size] for at, size in (("x", "width"), ("y", "height")))
         )
@@ -147,12 +153,10 @@ class Walker:
         assert {name: project.get(name) for name in ("method", *DEFAULTS)} == {"method": self.method, **self.chosen}
         fit = lsq.fit(EXAMPLES["ten"].table(), method=self.method, **(self.chosen if self.method == "gd" else {}))
         expect(page.get_by_test_id("lsq-verdict")).to_contain_text(fit.verdict.headline)
-        expect(page.get_by_test_id("lsq-equation").locator(".lsq-formula")).to_have_attribute(
-            "aria-label", fit.equation
-        )
+        expect(page.get_by_test_id("lsq-equation").locator(".lsq-formula")).to_have_text(with_any_errors(fit.equation))
         expect(page.get_by_role("radio", name=fit.solver.label, exact=True)).to_be_checked()
         if self.method == "gd":
-            expect(page.get_by_role("textbox", name="Steps")).to_have_value(str(self.chosen["steps"] or ""))
+            expect(page.get_by_role("textbox", name="Number of steps")).to_have_value(str(self.chosen["steps"] or ""))
             expect(page.get_by_label("Scale features", exact=True)).to_be_checked(checked=self.chosen["scale"])
             assert float(page.get_by_label("Exact rate").input_value()) == pytest.approx(fit.rate)
 
@@ -174,7 +178,7 @@ def test_log_scale_keeps_the_player_and_a_double_click_keeps_the_start(page):
     settle(page)
     expect(page.locator(".lsq-player output")).to_contain_text("step 0 of")
 
-    area = page.get_by_test_id("lsq-contour").locator(".nsewdrag").bounding_box()
+    area = page.get_by_test_id("lsq-contour").locator(".lsq-area").bounding_box()
     page.mouse.move(area["x"] + 40, area["y"] + 40)
     page.mouse.down()
     page.mouse.move(area["x"] + 140, area["y"] + 160, steps=4)

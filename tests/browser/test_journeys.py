@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, edit_cell, go, serving, settle, upload, wait_for_views
+from lsq.data.examples import EXAMPLES
+from tests.browser.driving import choose, download, edit_cell, enter, go, serving, settle, upload, wait_for_views
 
 ROOT = Path(__file__).parents[2]
 LAB_EXPORT = """Photometer export;;
@@ -77,12 +79,12 @@ def test_from_a_messy_upload_to_a_report(page, tmp_path):
     expect(page.get_by_role("button", name="Restore line 8")).to_be_visible()
 
     go(page, "Predict")
-    for label, value in (("conc", "2,5"), ("Readings of", "6,9; 7,1")):
-        page.get_by_role("textbox", name=label).fill(value)
-        page.keyboard.press("Enter")
-        settle(page)
+    enter(page, "conc .mg/L", "2,5")
+    page.get_by_role("textbox", name="Readings of").fill("A: 6,9; 7,1\nB: 9")
+    page.get_by_role("button", name="Calibrate").click()
     expect(page.get_by_role("cell", name="6", exact=True)).to_be_visible()
-    expect(page.get_by_text("conc (mg/L) = 3.000")).to_be_visible()
+    expect(page.get_by_role("row", name="A 2 7")).to_contain_text("3.000")
+    expect(page.get_by_role("row", name="B 1 9")).to_contain_text("4.000")
 
     go(page, "Export")
     with page.expect_download() as download:
@@ -90,9 +92,10 @@ def test_from_a_messy_upload_to_a_report(page, tmp_path):
     download.value.save_as(tmp_path / "report.html")
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
-    for text in ("2.000 ± 0.037", "excluded by you", "conc (mg/L) = 3.000", "decimal comma"):
+    for text in ("2.000 ± 0.037", "excluded by you", "3.000", "decimal comma"):
         expect(page.locator("body")).to_contain_text(text)
-    expect(page.locator(".js-plotly-plot .scatterlayer")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot .scatterlayer")).to_have_count(3)
+    assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth > 500)") == [True] * 4
 
 
 def test_paste_settle_a_doubt_and_edit(page):
@@ -120,7 +123,7 @@ def test_names_stay_literal_everywhere(page, feature):
     expect(page.get_by_test_id("lsq-equation")).to_contain_text(feature)
     expect(page.get_by_test_id("lsq-line").locator(".xtitle")).to_have_text(feature)
     expect(page.get_by_test_id("lsq-line").locator(".ytitle")).to_have_text(target)
-    for name in ("Data", "Steps", "Compare", "Diagnose", "Predict", "Export"):
+    for name in ("Data", "Number of steps", "Compare", "Diagnose", "Predict", "Export"):
         go(page, name)
         main = page.get_by_test_id("stMain")
         for text in (feature, target, "<u>no</u>"):
@@ -131,3 +134,56 @@ def test_names_stay_literal_everywhere(page, feature):
             expect(main.locator(".xtitle")).to_have_text(feature)
             expect(main.get_by_test_id("stTextInput").first).to_contain_text(feature)
     assert planted == []
+
+
+def test_a_seasonal_forecast_from_the_raw_file(page, reference, tmp_path):
+    upload(page, reference / "co2_mm_mlo.csv")
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("co2_mm_mlo.csv:")
+    go(page, "Data")
+    page.get_by_text("Add a computed column").click()
+    enter(page, "New column", "date = date(year, mnth, 15)")
+    expect(page.locator("mark")).to_have_text("mnth")
+    enter(page, "New column", "date = date(year, month, 15)")
+    page.get_by_text("Keep only some rows").click()
+    choose(page, "Value", "2000")
+    expect(page.get_by_role("textbox", name="Keep only the rows where")).to_have_value("year >= 2000")
+    go(page, "Fit")
+    choose(page, "Target", "average")
+    page.get_by_role("button", name="Clear all").first.click()
+    settle(page)
+    page.get_by_role("combobox", name="Features").click()
+    page.get_by_role("option", name="date", exact=True).click()
+    page.keyboard.press("Escape")
+    choose(page, "Season", "Yearly")
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text(
+        re.compile(r"\+ 2\.\d+ · date \(years\).*filtered out 502")
+    )
+    expect(page.get_by_test_id("lsq-line")).to_contain_text("Data and fit")
+    go(page, "Predict")
+    enter(page, "Forecast to a date, or for a span", "2 years")
+    assert len(download(page, "Download predictions", tmp_path).read_text().splitlines()) == 25
+    go(page, "Export")
+    assert download(page, "PNG", tmp_path).read_bytes().startswith(b"\x89PNG")
+
+
+def test_from_a_line_to_a_curve(page):
+    upload(page, EXAMPLES["decay"].table().frame.to_csv(index=False))
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("volts")
+    go(page, "Diagnose")
+    page.get_by_role("button", name="Which curve?").click()
+    page.get_by_role("button", name="Use this").first.click()
+    expect(page.get_by_role("button", name="In use")).to_be_visible()
+    go(page, "Fit")
+    equation = page.get_by_test_id("lsq-equation")
+    expect(equation).to_contain_text("exp(−seconds / (2.0879 ± ")
+    enter(page, "Formula", "N0*e^(-lambda*x")
+    expect(page.get_by_role("alert")).to_contain_text("never closed")
+    expect(equation).to_contain_text("2.0879")
+    enter(page, "Formula", "N0*e^(-lambda*x) + c")
+    page.get_by_role("button", name="Parameters").click()
+    page.get_by_role("textbox", name=re.compile(r"\bc\b.*fix at")).fill("0")
+    page.keyboard.press("Enter")
+    expect(equation).to_contain_text("0.47895")  # 1 / 2.0879
+    page.keyboard.press("Escape")
+    page.reload()
+    expect(equation).to_contain_text("0.47895")

@@ -85,7 +85,7 @@ def test_a_file_that_cannot_be_kept_is_asked_for_again(blank, server, tmp_path, 
     blank.goto(server.url)
     upload(blank, path)
     expect(blank.get_by_text("over 25 MB" if why == "large" else "refused to keep the file")).to_be_visible()
-    enter(blank, "Steps", "15")
+    enter(blank, "Number of steps", "15")
     blank.reload()
     expect(blank.get_by_text("“big.csv” is needed again")).to_be_visible()
     expect(equation(blank)).to_have_count(0)
@@ -94,13 +94,13 @@ def test_a_file_that_cannot_be_kept_is_asked_for_again(blank, server, tmp_path, 
 
 
 def test_share_save_and_reopen(page, browser, tmp_path):
-    enter(page, "Steps", "15")
+    enter(page, "Number of steps", "15")
     page.get_by_role("button", name="Save or share").click()
     expect(page.get_by_test_id("stCode")).to_contain_text("steps=15")
     page.keyboard.press("Escape")
     upload(page, OTHER, "other.csv")
     expect(equation(page)).to_contain_text("grade")
-    enter(page, "Steps", "3")
+    enter(page, "Number of steps", "3")
     page.get_by_role("button", name="Save or share").click()
     expect(page.get_by_text("A link holds no data")).to_be_visible()
     saved = download(page, "Save project", tmp_path)
@@ -137,7 +137,7 @@ def test_the_grid_and_the_fit_agree_through_edits_and_undo(page):
 def test_a_download_holds_what_was_just_typed(page, tmp_path):
     go(page, "Predict")
     enter(page, "x", "2")
-    page.get_by_role("textbox", name="x", exact=True).fill("5")
+    page.get_by_role("textbox", name=re.compile(r"^\W*x\W*$")).fill("5")
     assert download(page, "Download predictions", tmp_path).read_text().splitlines()[1].startswith("5,")
     page.get_by_role("radio", name="Upload new rows").click()
     chooser = page.get_by_test_id("stMain").locator("input[type=file]")

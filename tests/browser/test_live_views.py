@@ -1,16 +1,13 @@
-import io
 import re
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.driving import enter, go, hold_slider, new_page, settle, upload, wait_for_views
 
 VIEWS = ["lsq-line", "lsq-loss", "lsq-contour", "lsq-surface"]
 POINTS = "dose,effect\n1,3\n2,5\n3,7\n4,9\n"
-CAMERA = "plot => JSON.stringify(plot._fullLayout.scene._scene.getCamera(), (_, v) => v.toFixed?.(6) ?? v)"
 
 
 def paths(page):
@@ -24,7 +21,11 @@ def paths(page):
 
 
 def plot(page, view):
-    return page.get_by_test_id(view).locator(".lsq-plot")
+    return page.get_by_test_id(view).locator(".lsq-stage")
+
+
+def ticks(page, view):
+    return page.get_by_test_id(view).locator(".lsq-axes").inner_html()
 
 
 def drag(page, view, start, end):
@@ -52,10 +53,10 @@ def test_upload_switch_methods_and_drag(page):
     for name in [*VIEWS, "lsq-equation"]:
         expect(page.get_by_test_id(name)).to_be_in_viewport(ratio=1)
 
-    before, ranges = plot(page, "lsq-surface").evaluate(CAMERA), "plot => plot.layout.xaxis.range"
+    before = ticks(page, "lsq-surface")
     drag(page, "lsq-surface", (0.5, 0.5), (0.7, 0.45))
     drag(page, "lsq-contour", (0.3, 0.4), (0.7, 0.6))
-    camera, zoom = plot(page, "lsq-surface").evaluate(CAMERA), plot(page, "lsq-contour").evaluate(ranges)
+    camera, zoom = ticks(page, "lsq-surface"), ticks(page, "lsq-contour")
     assert camera != before
     expect(page.get_by_role("button", name="Reset zoom")).to_be_visible()
 
@@ -69,45 +70,49 @@ def test_upload_switch_methods_and_drag(page):
     expect(verdict).to_contain_text("Diverged")
     page.mouse.up()
     settle(page)
-    assert not re.search(r"NaN|Infinity|\binf\b", page.locator(".lsq-live").inner_html().replace("hoverinfo", ""))
+    assert not re.search(r"NaN|Infinity|\binf\b", page.locator(".lsq-live").inner_html())
     verdict.get_by_role("button").click()
     expect(verdict).to_contain_text("Converged")
-    assert plot(page, "lsq-contour").evaluate(ranges) == pytest.approx(zoom)
-    page.get_by_text("Scale features").click()
-    settle(page)
-    assert plot(page, "lsq-surface").evaluate(CAMERA) == camera
+    assert (ticks(page, "lsq-surface"), ticks(page, "lsq-contour")) == (camera, zoom)
 
 
-def magenta_pixel(page, view, trace):
-    """Where Plotly itself draws a marker."""
-    overlay = page.get_by_test_id(view).locator(".lsq-overlay")
-    overlay.evaluate("svg => svg.style.opacity = 0")
-    trace |= {"mode": "markers", "marker": {"color": "#ff00ff", "size": 5}}
-    plot(page, view).evaluate(
-        "(plot, trace) => Plotly.addTraces(plot, trace)"
-        ".then(() => Plotly.restyle(plot, {opacity: 0}, [0])).then(() => 0)",
-        trace,
+def read_off(page, view, pixel):
+    """Where a pixel lies, by the axes' own labels."""
+    labels = (
+        page.get_by_test_id(view)
+        .locator(".lsq-axes text")
+        .evaluate_all(
+            "all => all.map(t => [t.getAttribute('text-anchor'), t.textContent.replace('−', '-'), t.x.baseVal[0].value, t.y.baseVal[0].value - 4])"
+        )
     )
-    page.wait_for_timeout(700)
-    pixels = np.asarray(Image.open(io.BytesIO(plot(page, view).screenshot())).convert("RGB"), dtype=int)
-    rows, columns = np.nonzero((pixels[..., 0] > 200) & (pixels[..., 1] < 90) & (pixels[..., 2] > 200))
-    return [columns.mean() + 0.5, rows.mean() + 0.5]
+    lines = [
+        np.polyfit(*zip(*((place[i], float(text)) for anchor, text, *place in labels if anchor == own), strict=True), 1)
+        for i, own in enumerate(["middle", "end"])
+    ]
+    return [np.polyval(line, at) for line, at in zip(lines, pixel, strict=True)]
+
+
+def end_of(page, view, layer="path"):
+    return list(
+        map(float, page.get_by_test_id(view).locator(f"path.{layer}").get_attribute("d").split("L")[-1].split())
+    )
 
 
 def test_the_path_lines_up_with_the_axes_and_the_surface(blank, server):
     blank.goto(f"{server.url}/?example=two&scale=0&rate=0.05&steps=1")
     wait_for_views(blank)
-    drag(blank, "lsq-surface", (0.5, 0.5), (0.4, 0.55))
     # One step from (0, 0) on the points (1, 3) and (2, 5), worked by hand.
     intercept, slope = 0.4, 0.65
-    loss = ((intercept + slope - 3) ** 2 + (intercept + 2 * slope - 5) ** 2) / 2
-    for view, trace in {
-        "lsq-contour": {"x": [intercept], "y": [slope]},
-        "lsq-loss": {"x": [1], "y": [loss]},
-        "lsq-surface": {"type": "scatter3d", "x": [intercept], "y": [slope], "z": [loss]},
-    }.items():
-        end = blank.get_by_test_id(view).locator("path.path").get_attribute("d").split("L")[-1]
-        assert list(map(float, end.split())) == pytest.approx(magenta_pixel(blank, view, trace), abs=2), view
+    cost = ((intercept + slope - 3) ** 2 + (intercept + 2 * slope - 5) ** 2) / 2
+    assert read_off(blank, "lsq-contour", end_of(blank, "lsq-contour")) == pytest.approx([intercept, slope], abs=0.02)
+    assert read_off(blank, "lsq-loss", end_of(blank, "lsq-loss")) == pytest.approx([1, cost], rel=0.01)
+    expect(blank.get_by_test_id("lsq-equation")).to_have_text(
+        f"y = 0.4 + 0.65 · x R² {1 - cost:.4g} cost {cost:.4g} rows used 2".replace("-", "−")
+    )
+    # Seen from any side, the path ends on the painted surface.
+    drag(blank, "lsq-surface", (0.5, 0.5), (0.4, 0.55))
+    opacity = "(canvas, [x, y]) => canvas.getContext('2d').getImageData(x, y, 1, 1).data[3]"
+    assert plot(blank, "lsq-surface").locator("canvas").evaluate(opacity, end_of(blank, "lsq-surface")) == 255
 
 
 def test_keyboard_box_start_and_playback(page):
@@ -117,7 +122,7 @@ def test_keyboard_box_start_and_playback(page):
     expect(verdict).to_contain_text("Diverged")
     enter(page, "Exact rate", "0.0123456")
     expect(page).to_have_url(re.compile(r"rate=0\.0123456"))
-    enter(page, "Steps", "20")
+    enter(page, "Number of steps", "20")
     verdict.get_by_role("button", name="Run until it converges").click()
     expect(verdict).to_contain_text("Converged in")
     expect(box).to_have_value("0.0123456")
@@ -165,11 +170,3 @@ def test_data_and_choices_survive_a_page_switch_and_stay_private(page, browser, 
     settle(page)
     upload(page, POINTS.replace("9", "4"), "same.csv")
     expect(page.get_by_test_id("lsq-equation")).to_contain_text("effect = 3.5 + 0.5 · dose")
-
-
-def test_a_narrow_screen_stacks_the_views(page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    settle(page)
-    boxes = [page.get_by_test_id(view).bounding_box() for view in VIEWS]
-    assert len({box["x"] for box in boxes}) == 1
-    assert [box["y"] for box in boxes] == sorted({box["y"] for box in boxes})

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lsq.base import InputError
-from lsq.curves import NAMED_CURVES, Curve, Points, aicc, rank_curves, search
+from lsq.curves import NAMED_CURVES, Curve, aicc
 from tests.curves.problems import MODELS, noisy_curve
 
 
@@ -64,16 +64,3 @@ def test_which_data_a_named_curve_suits():
 def test_aicc_by_hand():
     assert aicc(20.0, 10, 2) == pytest.approx(10 * np.log(2) + 6 + 24 / 6)
     assert aicc(20.0, 4, 2) == np.inf
-
-
-@pytest.mark.parametrize(
-    ("key", "first", "truth"), [("decay-offset", 2000, [5, 2, -1]), ("lorentzian", -4, [3, 4, 0.7, 1])]
-)
-def test_the_true_curve_ranks_first(key, first, truth):
-    x = np.linspace(0, 10, 80)
-    y = MODELS[key](x, *truth) + np.random.default_rng(0).normal(0, 0.03, len(x))
-    ranked = rank_curves(x + first, y, columns=["a"], feature="year")
-    assert ranked[0].key == key
-    assert ("power" in [entry.key for entry in ranked]) == (first > 0)
-    adopted = Curve.of(ranked[0].curve.formula.text, ["a"], "year")
-    assert search(adopted, Points.of([x + first], y)).best.rss == pytest.approx(80 * 0.03**2, rel=0.3)

@@ -36,12 +36,18 @@ def awkward_frame():
         {"method": "gd", "optimizer": "adam", "batch_size": 5, "steps": 60, "decay": True, "weights": "w"},
         {"method": "gd", "optimizer": "momentum", "loss": "huber", "degree": 2},
         {"method": "gd", "loss": "tukey"},
+        {"ridge": 3, "degree": 2, "weights": "w"},
+        {"ridge": 3, "method": "sklearn", "intercept": False},
+        {"ridge": 3, "method": "gd", "batch_size": 5, "steps": 60, "scale": False, "cost": "half-mse"},
+        {"ridge": 3, "method": "rls"},
+        {"by": "group", "degree": 2},
+        {"season": "week", "time_unit": "week", "where": "w > 1"},
     ],
     ids=str,
 )
 def test_the_script_reproduces_the_fit(tmp_path, keywords):
     result = lsq.fit(awkward_frame(), AWKWARD[2], [*AWKWARD[:2], "day", "group"], **keywords)
-    zipfile.ZipFile(io.BytesIO(script_bundle(result))).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(script_bundle(result.inference))).extractall(tmp_path)
     printed = subprocess.run([sys.executable, tmp_path / "fit.py"], capture_output=True, text=True, check=True).stdout
     terms, values = zip(*(line.rsplit(": ", 1) for line in printed.splitlines()), strict=True)
     assert list(terms) == list(map(ascii, result.terms))

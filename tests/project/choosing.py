@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from lsq.base import InputError
 from lsq.data.table import ReadOptions
+from lsq.formula import spell_name
 from lsq.project.record import all_settings
 from lsq.teach.race import Entrant
 
@@ -16,7 +17,7 @@ def _pools(state, rng):
     def some(items):
         return rng.sample(items, rng.randint(0, min(len(items), 3)))
 
-    terms = []
+    terms, first = [], spell_name(names[0])
     with suppress(InputError):
         terms = state.problem.names
     return {
@@ -30,6 +31,17 @@ def _pools(state, rng):
         "start": [None, [rng.gauss(0, 1) for _ in terms] or None],
         "batch_size": [None, 1, 7],
         "forgetting": [1.0, 0.93],
+        "beta": [0.0, 0.5, 0.9],
+        "ridge": [0.0, 2.5],
+        "holdout": [0.0, 0.2],
+        "by": [None, *names],
+        "season": [None],
+        "computed": [(*state.project.model.computed, f"new{len(names)} = mean({first}, 1)^2")],
+        "where": ["", f"{first} > 0.5 and not {first} == 3"],
+        "curve": ["", "", "power", "p + q*x"],
+        "fix": [(), {"p": 0.5}],
+        "bound": [(), {"q": (-1, None)}],
+        "derive": [(), ("g = 2*slope, or not", "h = 1/b1")],
         "level": [0.8, 0.95, 0.975],
         "axes": [some(terms)],
         "runs": [(), (Entrant(rng.choice(TEXTS), 0.25, "adam", 3, False), Entrant("b"))],

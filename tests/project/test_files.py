@@ -39,6 +39,7 @@ def test_a_file_of_format_1_opens_whole():
     assert project.edits == (Edit(((3, "Länge", "5,5"),)),)
     expected = {"encoding": "cp1252", "missing": ("-9",), "excluded": {6}, "method": "gd", "optimizer": "momentum"}
     expected |= {"level": 0.9, "runs": (Entrant("mine", 0.25),), "at": {"load, N": "2,5"}, "my_slope": "1.50"}
+    expected |= {"computed": ("twice = 2*Länge",), "where": "twice > 1", "derive": ("k = 1/slope",), "heading": "Feder"}
     assert {name: project.get(name) for name in expected} == expected
 
 

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 
 import lsq
 from lsq.data.examples import EXAMPLES
-from lsq.stats.calibration import calibrate
+from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.findings import findings
 from lsq.views import markup
 from tests.helpers import noisy_frame
@@ -33,7 +33,7 @@ def test_a_run_predicts_and_calibrates_from_its_own_line(keywords):
         np.polyval(np.polyfit(OUTLIERS.x, OUTLIERS.y, 1), 10), rel=0.02
     )
     assert result.residuals == pytest.approx((OUTLIERS.y - intercept - slope * OUTLIERS.x).to_numpy())
-    assert calibrate(result.inference, [9]).estimate == pytest.approx((9 - intercept) / slope)
+    assert calibrate(result.inference, [Sample("", (9,))])[0].estimate == pytest.approx((9 - intercept) / slope)
 
 
 @pytest.mark.parametrize(("keywords", "why"), WITHOUT_ERRORS, ids=str)

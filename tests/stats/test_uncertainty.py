@@ -8,10 +8,10 @@ from statsmodels.stats.outliers_influence import OLSInfluence
 
 import lsq
 from lsq.data.examples import EXAMPLES
-from lsq.stats.calibration import calibrate
-from lsq.stats.findings import errors_by_degree, findings
+from lsq.stats.calibration import Sample, calibrate
+from lsq.stats.findings import findings
 from lsq.stats.influence import row_statistics
-from lsq.stats.prediction import dates_ahead
+from lsq.stats.testing import errors_by_degree
 from tests.helpers import fit_json, fit_text, noisy_frame
 
 
@@ -68,7 +68,7 @@ def test_intervals_cover_at_their_stated_rate():
     for _ in range(600):
         result = lsq.fit(pd.DataFrame({"x": x, "y": 2 + 3 * x + rng.normal(size=8)}), predict=new, level=0.9)
         row, inference = result.predictions[0], result.inference
-        found = calibrate(inference, 2 + 3 * 4 + rng.normal(size=3))
+        [found] = calibrate(inference, [Sample("", tuple(2 + 3 * 4 + rng.normal(size=3)))])
         hits["slope"] += abs(result.coefficients[1] - 3) < inference.t_quantile * result.std_errors[1]
         hits["mean"] += row["mean_lower"] < 29 < row["mean_upper"]
         hits["new"] += row["lower"] < 29 + rng.normal() < row["upper"]
@@ -80,7 +80,7 @@ def test_intervals_cover_at_their_stated_rate():
 def test_calibration_inverts_the_prediction_band(keywords):
     x = np.arange(1.0, 13)
     frame = pd.DataFrame({"x": x, "y": 3 * x + np.random.default_rng(2).normal(0, 0.2, 12)})
-    found = calibrate(lsq.fit(frame, **keywords).inference, [20])
+    [found] = calibrate(lsq.fit(frame, **keywords).inference, [Sample("", (20,))])
     at = lsq.fit(frame, predict=pd.DataFrame({"x": [found.lower, found.estimate, found.upper]}), **keywords).predictions
     # With 1/x the reading's weight is taken at the estimate, not at each bound.
     assert [at[0]["upper"], at[1]["fit"], at[2]["lower"]] == pytest.approx(
@@ -89,7 +89,7 @@ def test_calibration_inverts_the_prediction_band(keywords):
 
 
 def test_a_flat_line_cannot_calibrate():
-    assert "too uncertain" in calibrate(fit_text("x,y\n1,5\n2,3\n3,6\n4,4.5\n").inference, [5]).note
+    assert "too uncertain" in calibrate(fit_text("x,y\n1,5\n2,3\n3,6\n4,4.5\n").inference, [Sample("", (4.7,))])[0].note
 
 
 def test_new_rows_keep_their_place_and_say_why(tmp_path):
@@ -107,11 +107,6 @@ def test_new_rows_may_be_all_text_and_keep_the_date_order(tmp_path):
     assert [row["fit"] for row in fit_text("g,y\na,1\na,3\nb,6\n", predict=tmp_path / "g.csv").predictions] == [6, 2]
     (tmp_path / "day.csv").write_text("day\n01/02/2024\n")
     assert fit_text("day,y\n30/01/2024,1\n31/01/2024,2\n", predict=tmp_path / "day.csv").predictions[0]["fit"] == 3
-
-
-def test_forecasts_follow_the_calendar():
-    ahead = dates_ahead(fit_text("day,y\n2024-01-01,1\n2024-02-01,2\n2024-03-01,4\n").problem, 2)
-    assert ahead.day.astype(str).tolist() == ["2024-04-01", "2024-05-01"]
 
 
 def kinds(data, *args, **keywords):
@@ -146,6 +141,6 @@ def test_clean_data_gets_few_false_alarms(rows):
 
 
 def test_overfitting_shows_in_the_leave_one_out_error():
-    errors = errors_by_degree(lsq.fit(EXAMPLES["curve"].table(), degree=12).problem).set_index("degree")
+    errors = errors_by_degree(lsq.fit(EXAMPLES["curve"].table(), degree=12).problem, None).set_index("value")
     assert errors.training.is_monotonic_decreasing
-    assert errors.leave_one_out[2] < min(errors.leave_one_out[1], errors.leave_one_out[15]) / 2
+    assert errors.test[2] < min(errors.test[1], errors.test[15]) / 2

@@ -6,15 +6,16 @@ import pytest
 import lsq
 from lsq.ui.state import Session
 from lsq.views.scene import Scene
-from tests.helpers import noisy_frame
+from tests.helpers import noisy_frame, plants, sales
 from tests.ui.pages import Shown, loaded
 
 PAGES = ["fit", "data", "steps", "compare", "diagnose", "predict", "export"]
 
+PLANTS, SALES = plants(), sales()
 STATES = {
     **{
         key: lambda key=key: Session({"example": key})
-        for key in ("bowl", "two", "curve", "houses", "basins", "drift", "anscombe4")
+        for key in ("bowl", "two", "curve", "houses", "basins", "drift", "anscombe4", "decay", "wave")
     },
     "diverged": lambda: Session({"rate": "1e6", "steps": "500"}),
     "no steps": lambda: Session({"steps": "0", "intercept": "0"}),
@@ -29,6 +30,16 @@ STATES = {
     "one row": lambda: loaded("x,y\n1,2\n"),
     "missing code": lambda: loaded("x,y\n1,3\n2,5\n3,-999\n4,9\n5,11\n6,13\n"),
     "text as target": lambda: loaded("g,x,y\na,1,1\nb,2,2\n", target="g"),
+    "groups": lambda: loaded(PLANTS, features=["dose"], by="site", holdout=0.2, derive=["r = 1/slope"], ridge=0),
+    "ridge": lambda: loaded(PLANTS, features=["dose", "site"], ridge=4, weights="sd", weighting="sd", exact_sd=True),
+    "grouped curves": lambda: loaded(PLANTS, features=["dose"], by="site", curve="power", at={"dose": "2"}),
+    "bounded": lambda: loaded(
+        PLANTS, features=["dose"], curve="a*x^b + c", bound=["b=:0.5"], fix=["c=0"], method="gd", readings="9"
+    ),
+    "inseparable": lambda: loaded(PLANTS, features=["dose"], curve="a*exp(b*x + c)", derive=["d = a*exp(c)"]),
+    "runaway": lambda: loaded("x,y\n1,3\n2,5\n3,7\n4,9\n5,11\n", curve="exponential-offset", method="gd", steps=50),
+    "curve diverged": lambda: Session({"example": "decay", "rate": "1e9", "which_curve": "1", "loss": "huber"}),
+    "seasons": lambda: loaded(SALES, season="year", where="month >= '2020-06-01'", holdout=0.1, ahead="2 years"),
     "in doubt": lambda: loaded("d,y\n01/02/2024,1\n02/02/2024,2\n"),
 }
 

@@ -13,6 +13,7 @@ from scipy import optimize
 from lsq.export.script import script_bundle
 from lsq.solvers.losses import LOSSES, Loss
 from lsq.solvers.optimizers import OPTIMIZERS, Limits, Optimizer
+from lsq.stats.inference import Inference
 from lsq.teach.sweep import sweep
 from tests.helpers import noisy_frame
 from tests.ui.pages import Shown, loaded
@@ -69,7 +70,7 @@ class Soft(Loss):
 
 
 def printed_by_script(fit, folder):
-    zipfile.ZipFile(io.BytesIO(script_bundle(fit))).extractall(folder)
+    zipfile.ZipFile(io.BytesIO(script_bundle(Inference(fit)))).extractall(folder)
     printed = subprocess.run([sys.executable, folder / "fit.py"], capture_output=True, text=True, check=True).stdout
     return [float(line.rsplit(": ", 1)[1]) for line in printed.splitlines()]
 

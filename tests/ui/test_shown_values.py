@@ -121,8 +121,8 @@ def test_what_the_live_views_are_sent():
     run, errors = scene.run(None), np.array([np.mean((DESIGN @ theta - Y) ** 2) for theta in path])
     assert unpacked(run["coefficients"]).ravel().tolist() == near(path)
     assert unpacked(run["path"]).ravel().tolist() == near(np.c_[path, errors / 2])
-    assert [*unpacked(run["mse"]), *unpacked(run["rSquared"])] == near([errors, 1 - errors / Y.var()])
+    assert unpacked(run["rSquared"]).tolist() == near(1 - errors / Y.var())
     drawn = scene.backdrop()["map"]
     corner = [unpacked(drawn["x"])[0], unpacked(drawn["y"])[-1]]
     assert unpacked(drawn["cost"])[-1, 0] == pytest.approx(np.mean((DESIGN @ corner - Y) ** 2) / 2)
-    assert drawn["optimum"] == near(ORACLE.params)
+    assert drawn["optimum"] == near([*ORACLE.params, ORACLE.ssr / 24])

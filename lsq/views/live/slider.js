@@ -4,6 +4,12 @@ import { element, formatNumber } from "./format.js";
 
 const KEY_PAUSE_MS = 300;
 
+/** So that every rate under a limit as shown is under the true one. */
+function roundedDown(value, digits) {
+  const unit = 10 ** (Math.floor(Math.log10(value)) - digits + 1);
+  return Math.floor(value / unit + 1e-9) * unit;
+}
+
 export class RateSlider {
   /** `preview(run)` is called for every move; `commit(changes)` when the user has settled. */
   constructor(root, preview, commit) {
@@ -89,7 +95,9 @@ export class RateSlider {
       ? `fastest ${formatNumber(data.best ?? NaN, digits)}`
       : `best seen ${formatNumber(data.best ?? NaN, 3)}`;
     fastest.style.right = `${100 * (1 - this.position(data.best))}%`;
-    limit.textContent = data.limit ? `limit ${formatNumber(data.limit, digits)}` : "zones as observed";
+    limit.textContent = data.limit
+      ? `limit ${formatNumber(roundedDown(data.limit, digits), digits)}`
+      : "zones as observed";
     limit.classList.toggle("lsq-observed", !data.limit);
     limit.style.left = data.limit ? `${100 * this.position(data.limit)}%` : "";
   }

@@ -4,8 +4,7 @@ import { mix } from "./geometry.js";
 import { Panel } from "./panel.js";
 import { ticks } from "./ticks.js";
 
-const STRIDE = 2; // grid points to a tile
-const TILES_TO_A_MESH_LINE = 4;
+const MESH_GAP = 8; // grid points
 const KEYS = { ArrowLeft: [-15, 0], ArrowRight: [15, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] };
 
 export class SolidPanel extends Panel {
@@ -21,7 +20,10 @@ export class SolidPanel extends Panel {
         last = event;
       };
     };
-    this.stage.onpointerup = this.stage.onpointercancel = () => (this.stage.onpointermove = null);
+    this.stage.onpointerup = this.stage.onpointercancel = () => {
+      this.stage.onpointermove = null;
+      this.repaint();
+    };
     this.stage.onkeydown = (event) => {
       if (!KEYS[event.key]) return;
       event.preventDefault();
@@ -60,7 +62,8 @@ export class SolidPanel extends Panel {
       ),
     );
     paintWalls(context, project, near, marks, theme);
-    paintTiles(context, project, near, map, toCube, theme);
+    // A bowl is smooth enough for coarse tiles, and anything is while it turns.
+    paintTiles(context, project, near, map, toCube, theme, map.isConvex || this.stage.onpointermove ? 2 : 1);
     return axisLabels(project, near, marks, map.titles, scale);
   }
 }
@@ -110,11 +113,11 @@ function underLid(points, isClosed) {
   });
 }
 
-function paintTiles(context, project, near, map, toCube, theme) {
-  const side = (map.x.length - 1) / STRIDE;
+function paintTiles(context, project, near, map, toCube, theme, stride) {
+  const side = (map.x.length - 1) / stride;
   const grid = Array.from({ length: side + 1 }, (_, j) =>
     Array.from({ length: side + 1 }, (_, i) =>
-      toCube([map.x[STRIDE * i], map.y[STRIDE * j], map.cost[STRIDE * j][STRIDE * i]]),
+      toCube([map.x[stride * i], map.y[stride * j], map.cost[stride * j][stride * i]]),
     ),
   );
   const fromBack = (sign) => Array.from({ length: side }, (_, i) => (sign > 0 ? i : side - 1 - i));
@@ -123,7 +126,7 @@ function paintTiles(context, project, near, map, toCube, theme) {
       const corners = [grid[j][i], grid[j][i + 1], grid[j + 1][i + 1], grid[j + 1][i]];
       if (corners.some((corner) => Number.isNaN(corner[2]))) continue;
       const light = Math.tanh((side * (corners[2][2] - corners[0][2])) / 4);
-      const colour = shade(theme.solid, map.relief[STRIDE * j + 1][STRIDE * i + 1]).map(
+      const colour = shade(theme.solid, map.relief[stride * j + 1][stride * i + 1]).map(
         (value) => value * (0.95 + 0.05 * light),
       );
       // Each tile overlaps its neighbours a little, or the page would show through the seams.
@@ -132,21 +135,19 @@ function paintTiles(context, project, near, map, toCube, theme) {
         context,
         project,
         underLid(
-          corners.map((corner) => mix(middle, corner, 1.16)),
+          corners.map((corner) => mix(middle, corner, 1 + 0.32 / stride)),
           true,
         ),
       );
       context.fillStyle = `rgb(${colour.map(Math.round)})`;
       context.fill();
-      const meshed = [j % TILES_TO_A_MESH_LINE === 0 && [0, 1], i % TILES_TO_A_MESH_LINE === 0 && [0, 3]].filter(
-        Boolean,
-      );
+      const meshed = [(stride * j) % MESH_GAP === 0 && [0, 1], (stride * i) % MESH_GAP === 0 && [0, 3]].filter(Boolean);
       for (const ends of meshed) {
         trace(
           context,
           project,
           underLid(
-            ends.map((end) => mix(middle, corners[end], 0.8)),
+            ends.map((end) => mix(middle, corners[end], 1 - 0.4 / stride)),
             false,
           ),
         );

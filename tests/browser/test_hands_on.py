@@ -1,0 +1,198 @@
+"""The user's own line, the layout at other sizes, and the playground."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import lsq
+from lsq.data.examples import EXAMPLES
+from tests.browser.driving import download, enter, go, hold_slider, new_page, settle, upload, wait_for_views
+
+TEN = EXAMPLES["ten"].table().frame
+VIEWS = ["lsq-line", "lsq-loss", "lsq-contour", "lsq-surface"]
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def own_line(page):
+    readout = page.get_by_test_id("lsq-hand")
+    expect(readout).to_contain_text("cost")
+    page.wait_for_timeout(100)
+    return [float(part.split()[-1].replace("−", "-")) for part in readout.inner_text().split(",")]
+
+
+def layer(page, view, name):
+    return page.get_by_test_id(view).locator(f"path.{name}")
+
+
+def first_equation(page):
+    page.get_by_role("slider", name="Iteration").press("Home")
+    page.wait_for_timeout(200)
+    text = page.locator(".lsq-formula").inner_text().replace("− ", "-").replace("−", "-")
+    return list(map(float, re.findall(r"-?\d+\.?\d*", text)))
+
+
+@pytest.fixture
+def ten(blank, server):
+    blank.goto(f"{server.url}/?example=ten")
+    wait_for_views(blank)
+    return blank
+
+
+def test_each_point_of_a_scaled_map_is_a_line_in_the_files_units(ten):
+    ten.mouse.move(*centre(layer(ten, "lsq-contour", "optimum")))
+    assert own_line(ten)[:2] == pytest.approx(np.polyfit(TEN.x, TEN.y, 1)[::-1], abs=0.3)
+    ten.mouse.move(*centre(layer(ten, "lsq-contour", "optimum")) + np.array([15, -12]))
+    intercept, slope, cost = own_line(ten)
+    assert cost == pytest.approx(np.mean((intercept + slope * TEN.x - TEN.y) ** 2), rel=0.01)
+    for view, name in (("lsq-line", "hand"), ("lsq-line", "misses"), ("lsq-surface", "probe")):
+        expect(layer(ten, view, name)).to_have_attribute("d", re.compile("^M"))
+    ten.mouse.move(5, 5)
+    expect(ten.get_by_test_id("lsq-hand")).to_be_empty()
+
+
+def test_descent_starts_where_the_line_was_left(ten):
+    left, right = (ten.get_by_role("slider", name=f"{side} handle") for side in ("Left", "Right"))
+    resting = centre(left)
+    ten.mouse.move(*centre(right))
+    ten.mouse.down()
+    ten.mouse.move(*(aim := centre(right) + np.array([0, 50])), steps=5)
+    intercept, slope, cost = own_line(ten)
+    assert [*centre(left), *centre(right)] == pytest.approx([*resting, *aim], abs=1)
+    assert cost == pytest.approx(np.mean((intercept + slope * TEN.x - TEN.y) ** 2), rel=0.01)
+    expect(layer(ten, "lsq-line", "squares")).to_have_attribute("d", re.compile("Z$"))
+    ten.mouse.up()
+    expect(ten).to_have_url(re.compile("start="))
+    settle(ten)
+    assert first_equation(ten) == pytest.approx([intercept, slope], rel=1e-3)
+
+    for _ in range(4):
+        left.press("ArrowUp")
+    moved = own_line(ten)
+    left.press("Enter")
+    settle(ten)
+    assert moved[0] > intercept
+    assert first_equation(ten) == pytest.approx(moved[:2], rel=1e-3)
+
+
+def test_a_view_is_enlarged_with_the_slider_in_reach_and_ols_favours_the_data(ten):
+    def largest():
+        return max(VIEWS, key=lambda view: np.prod(list(ten.get_by_test_id(view).bounding_box().values())[2:]))
+
+    ten.get_by_role("button", name="Enlarge the cost by step").click()
+    assert largest() == "lsq-loss"
+    expect(ten.get_by_role("slider", name="Learning rate")).to_be_in_viewport(ratio=1)
+    ten.get_by_text("OLS", exact=True).click()
+    expect(ten.get_by_test_id("lsq-equation")).to_contain_text(f"± {lsq.fit(TEN).std_errors[1]:.2g})")
+    assert largest() == "lsq-line"
+
+
+def test_on_a_phone_a_swipe_scrolls_and_a_handle_drags(browser, server):
+    page = new_page(browser, 390, 800, has_touch=True, is_mobile=True)
+    page.goto(f"{server.url}/?example=ten")
+    wait_for_views(page)
+    settle(page)
+    touch = page.context.new_cdp_session(page)
+
+    def swipe(start, down):
+        touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": start[0], "y": start[1]}]})
+        for moved in np.linspace(0, down, 10)[1:]:
+            touch.send(
+                "Input.dispatchTouchEvent",
+                {"type": "touchMove", "touchPoints": [{"x": start[0], "y": start[1] + moved}]},
+            )
+        page.wait_for_timeout(200)
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        settle(page)
+
+    def scrolled():
+        return page.get_by_test_id("stMain").evaluate("main => main.scrollTop")
+
+    assert len({page.get_by_test_id(view).bounding_box()["x"] for view in VIEWS}) == 1
+    for view in VIEWS[1:]:
+        page.get_by_test_id(view).scroll_into_view_if_needed()
+        before = scrolled()
+        swipe(centre(page.get_by_test_id(view)), -100)
+        assert scrolled() > before + 50, view
+        expect(page.get_by_role("slider", name="Learning rate")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Reset zoom")).to_have_count(0)
+    assert "start=" not in page.url
+    page.get_by_test_id("stMain").evaluate("main => main.scrollTop = 200")
+    swipe(centre(page.get_by_role("slider", name="Right handle")), 60)
+    assert ("start=" in page.url, scrolled()) == (True, 200)
+
+    page.goto(f"{server.url}/diagnose?example=ten")
+    (chart := page.locator(".js-plotly-plot").first).scroll_into_view_if_needed()
+    settle(page)
+    before = scrolled()
+    swipe(centre(chart), -100)
+    assert scrolled() > before + 50
+    page.context.close()
+
+
+def test_the_race_plays(page):
+    go(page, "Compare")
+    race = page.get_by_test_id("lsq-race")
+    expect(race.locator(".lsq-lanes path.start[d^=M]")).to_have_count(4)
+    race.get_by_role("slider").press("Home")
+    expect(race.locator("path.path[d^=M]")).to_have_count(0)
+    race.get_by_role("button", name="Play").click()
+    expect(race.locator("output")).to_have_text("pass 70 of 70")
+    expect(race.locator(".lsq-lanes path.arrow[d^=M]")).to_have_count(1)
+
+
+def test_the_playground_works_offline_and_takes_the_librarys_steps(page, tmp_path):
+    frame = TEN.set_axis(["</script><u>x", "y"], axis=1)
+    upload(page, frame.to_csv(index=False))
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("<u>x")
+    enter(page, "Number of steps", "12")
+    go(page, "Export")
+    saved = download(page, "Playground", tmp_path)
+    page.context.set_offline(True)
+    page.goto(saved.as_uri())
+    wait_for_views(page)
+    formula = page.locator(".lsq-formula")
+
+    def agrees(**keywords):
+        rate = float(page.get_by_label("Exact rate").input_value())
+        expect(formula).to_have_text(lsq.fit(frame, method="gd", steps=12, rate=rate, **keywords).equation)
+
+    agrees()
+    page.get_by_label("Scale features").uncheck()
+    hold_slider(page, 0.5, press=True)
+    hold_slider(page, 0.6)
+    page.mouse.up()
+    agrees(scale=False)
+    hold_slider(page, 0.99, press=True)
+    page.mouse.up()
+    expect(page.get_by_test_id("lsq-verdict")).to_contain_text("Diverged")
+    page.get_by_role("slider", name="Right handle").press("ArrowUp")
+    left = own_line(page)
+    page.get_by_role("slider", name="Right handle").press("Enter")
+    assert first_equation(page) == pytest.approx(left[:2], rel=1e-3)
+    assert page.locator("u").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("key", "keywords"),
+    [
+        ("wave", {"curve": "A*sin(omega*x)", "start": "A=1,omega=2.2"}),
+        ("decay", {"curve": "decay-offset", "loss": "huber", "steps": 25, "bound": "c=0.1:"}),
+        ("houses", {"x": [1, 2, 3], "ridge": 5, "cost": "half-mse", "weighting": "1/x"}),
+        ("outliers", {"loss": "tukey", "log": "y", "steps": 9, "degree": 2}),
+    ],
+)
+def test_the_playground_agrees_on_other_models(blank, tmp_path, key, keywords):
+    result = lsq.fit(EXAMPLES[key].table(), method="gd", **keywords)
+    result.playground(tmp_path / "page.html")
+    blank.goto((tmp_path / "page.html").as_uri())
+    expect(blank.locator(".lsq-formula")).to_have_text(result.equation)
+    expect(blank.get_by_test_id("lsq-verdict")).to_have_attribute("data-status", result.status)
+    expect(blank.get_by_test_id("lsq-equation")).to_contain_text(
+        f"R² {result.r_squared:.4g} cost {result.trace.losses[-1]:.4g}"
+    )

@@ -1,0 +1,57 @@
+import pytest
+
+from lsq.data.examples import EXAMPLES
+from lsq.teach.fixes import raw_warning
+from lsq.teach.lessons import lesson
+from lsq.teach.race import Lineup, Race, race
+from lsq.ui.state import Session
+from tests.ui.pages import loaded
+
+LINES = [key for key, example in EXAMPLES.items() if "curve" not in example.settings]
+
+
+def raced(key, lineup):
+    state = Session({"example": key})
+    problem, descent = state.problem, state.project.descent
+    runners = race(problem, descent, Race(lineup).entrants(problem, descent), Race().passes)
+    return lesson(lineup, runners), {runner.name: runner.fit for runner in runners}
+
+
+@pytest.mark.parametrize("key", LINES)
+def test_the_right_rate_wins_on_every_example(key):
+    (shows, _), fits = raced(key, Lineup.RATES)
+    assert shows
+    assert fits["right"].mse < min(fits["too slow"].mse, fits["oscillating"].mse) < fits["diverging"].mse
+
+
+@pytest.mark.parametrize("key", EXAMPLES)
+def test_momentum_wins_or_the_race_says_why_not(key):
+    (shows, text), fits = raced(key, Lineup.OPTIMIZERS)
+    if shows:
+        assert fits["momentum"].mse <= fits["plain"].mse * (1 + 1e-12)
+    else:
+        assert key not in ("bowl", "valley", "ten", "houses")
+        assert "no valley" in text or "still swinging" in text
+
+
+def test_scaling_and_batches_on_the_valley():
+    (shows, _), fits = raced("valley", Lineup.SCALING)
+    assert shows and fits["scaled"].mse < fits["raw"].mse
+    assert raced("valley", Lineup.BATCHES)[0][0]
+    assert "gains little" in lesson_of_round_data()
+
+
+def lesson_of_round_data():
+    state = loaded("x,y\n-1,3\n1,5\n-1,3.5\n1,5.5\n")
+    entrants = Race(Lineup.SCALING).entrants(state.problem, state.project.descent)
+    return lesson(Lineup.SCALING, race(state.problem, state.project.descent, entrants, 70))[1]
+
+
+def test_a_typed_rate_that_would_diverge_on_raw_features_is_pointed_out():
+    state = loaded("area,price\n1000,200\n2000,390\n3000,610\n", rate=0.01, typed_rate=True)
+    warning = raw_warning(state.project.descent, state.fit)
+    assert "would diverge" in warning and "“area” has values around 2160" in warning
+    state.change(scale=False)
+    assert "“area” has values around 2160" in state.fit.verdict.detail
+    state.change(scale=True, rate=1e-8)
+    assert not raw_warning(state.project.descent, state.fit)
