@@ -22,7 +22,7 @@ def show(state: Session) -> None:
     )
     with st.container(horizontal=True):
         for place, candidate in enumerate(found):
-            with st.container(border=True, width=250, gap="xsmall"):
+            with st.container(border=True, width=232, gap="xsmall"):
                 _card(state, candidate, candidate.aicc - found[0].aicc, is_best=not place)
     if failed:
         text.caption(f"With no minimum on this data: {listing(failed, 20)}.")

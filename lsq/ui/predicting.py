@@ -46,11 +46,7 @@ def _ask_for_file(state: Session) -> None:
     def use(source: Source | None) -> None:
         state.act(lambda project: replace(project, new_rows=source))
 
-    def uploaded() -> None:
-        if file := st.session_state[key]:
-            use(Source.file(file.name, file.getvalue()))
-
-    st.file_uploader("A file whose columns have the features' names", key=key, on_change=uploaded)
+    widgets.uploader("A file whose columns have the features' names", key, lambda *file: use(Source.file(*file)))
     if source:
         with st.container(horizontal=True, vertical_alignment="center"):
             kept = source.data is not None

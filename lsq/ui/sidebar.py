@@ -38,20 +38,17 @@ def show(state: Session) -> bool:
 
 
 def _data(state: Session) -> None:
-    key = f"upload-{state.id}-{state.uploads}"
-
-    def uploaded() -> None:
-        if file := st.session_state[key]:
-            state.load_file(file.name, file.getvalue())
-        else:
-            state.refusal = None
-
     def pasted() -> None:
         source = Source.file("Pasted text", st.session_state["pasted"].encode(errors="replace"))
         state.load_new(Project(source, reading=ReadOptions(encoding="utf-8")))
         state.uploads += 1
 
-    st.file_uploader("Your file (CSV, Excel or project)", key=key, on_change=uploaded)
+    widgets.uploader(
+        "Your file (CSV, Excel or project)",
+        f"upload-{state.id}-{state.uploads}",
+        state.load_file,
+        state.dismiss_refusal,
+    )
     state.finish_loading()
     with st.container():
         if state.refusal:

@@ -31,6 +31,8 @@ def binding(name: str, current: object, store: Store) -> dict[str, Any]:
     key = f"{name}-{state.id}-{generation}"
 
     def changed() -> None:
+        if widgets[name] == (generation, st.session_state[key]):
+            return  # after a switch of page from code, Streamlit takes every value that is sent again for a change
         widgets[name] = generation, st.session_state[key]
         try:
             store(st.session_state[key])
@@ -153,6 +155,22 @@ def segments(name: str, choices: Mapping[Any, str], current: object = None, **op
         **binding(name, current, store),
         **options,
     )
+
+
+def uploader(
+    label: str, key: str, use: Callable[[str, bytes], object], removed: Callable[[], object] = lambda: None
+) -> None:
+    state = session()
+
+    def uploaded() -> None:
+        file = st.session_state[key]
+        if file is None:
+            removed()
+        elif state.scratch.get(f"file in {label}") != file.file_id:  # as in `binding`
+            state.scratch[f"file in {label}"] = file.file_id
+            use(file.name, file.getvalue())
+
+    st.file_uploader(label, key=key, on_change=uploaded)
 
 
 def as_is(names: Sequence[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from lsq.base import InputError
 from lsq.data.delimited import SEPARATORS
-from lsq.data.table import Kind, Line, Table
+from lsq.data.table import Kind, Line, Role, Table
 from lsq.model.formulas import Mistake
 from lsq.model.problem import Problem
 from lsq.settings import in_app
@@ -69,6 +69,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int =
 def file_lines(lines: Sequence[Line]) -> str:
     """The file's own lines, each marked with what it was taken for."""
     rows = []
+    # A long comment would push the names out of sight, so only its ends are shown.
+    comments = [line.text.startswith("#") and line.role is Role.SKIPPED for line in lines]
+    lines = [line for i, line in enumerate(lines) if i < 2 or not all(comments[i - 2 : i + 3])]
     for before, line in zip((None, *lines), lines, strict=False):
         if before and line.number > before.number + 1:
             rows.append("<tr><td>⋮</td><td></td><td></td></tr>")

@@ -124,7 +124,10 @@ def edit_cell(page: Page, row: int, text: str) -> None:
     page.get_by_role("button", name="Undo edit").scroll_into_view_if_needed()
     grid = page.get_by_test_id("stDataFrame").first.bounding_box()
     assert grid
-    page.mouse.click(grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5))
+    cell = grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5)
+    page.mouse.move(*cell, steps=3)
+    page.wait_for_timeout(200)
+    page.mouse.click(*cell)
     page.wait_for_timeout(300)
     page.keyboard.press("Enter")
     page.locator(":is(#portal, [data-testid=portal]) :is(input, textarea)").fill(text)

@@ -31,6 +31,7 @@ def layer(page, view, name):
 
 
 def first_equation(page):
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
     page.get_by_role("slider", name="Iteration").press("Home")
     page.wait_for_timeout(200)
     text = page.locator(".lsq-formula").inner_text().replace("− ", "-").replace("−", "-")

@@ -79,7 +79,7 @@ def test_from_a_messy_upload_to_a_report(page, tmp_path):
     expect(page.get_by_role("button", name="Restore line 8")).to_be_visible()
 
     go(page, "Predict")
-    enter(page, "conc .mg/L", "2,5")
+    enter(page, "conc .mg.L", "2,5")
     page.get_by_role("textbox", name="Readings of").fill("A: 6,9; 7,1\nB: 9")
     page.get_by_role("button", name="Calibrate").click()
     expect(page.get_by_role("cell", name="6", exact=True)).to_be_visible()
@@ -123,7 +123,7 @@ def test_names_stay_literal_everywhere(page, feature):
     expect(page.get_by_test_id("lsq-equation")).to_contain_text(feature)
     expect(page.get_by_test_id("lsq-line").locator(".xtitle")).to_have_text(feature)
     expect(page.get_by_test_id("lsq-line").locator(".ytitle")).to_have_text(target)
-    for name in ("Data", "Number of steps", "Compare", "Diagnose", "Predict", "Export"):
+    for name in ("Data", "Steps", "Compare", "Diagnose", "Predict", "Export"):
         go(page, name)
         main = page.get_by_test_id("stMain")
         for text in (feature, target, "<u>no</u>"):
@@ -145,7 +145,8 @@ def test_a_seasonal_forecast_from_the_raw_file(page, reference, tmp_path):
     expect(page.locator("mark")).to_have_text("mnth")
     enter(page, "New column", "date = date(year, month, 15)")
     page.get_by_text("Keep only some rows").click()
-    choose(page, "Value", "2000")
+    page.get_by_role("combobox", name="Value").fill("2000")
+    page.get_by_role("option", name="2000").first.click()
     expect(page.get_by_role("textbox", name="Keep only the rows where")).to_have_value("year >= 2000")
     go(page, "Fit")
     choose(page, "Target", "average")
@@ -171,7 +172,7 @@ def test_from_a_line_to_a_curve(page):
     expect(page.get_by_test_id("lsq-equation")).to_contain_text("volts")
     go(page, "Diagnose")
     page.get_by_role("button", name="Which curve?").click()
-    page.get_by_role("button", name="Use this").first.click()
+    page.locator(".st-key-use-Decay").get_by_role("button").click()
     expect(page.get_by_role("button", name="In use")).to_be_visible()
     go(page, "Fit")
     equation = page.get_by_test_id("lsq-equation")

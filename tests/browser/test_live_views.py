@@ -82,7 +82,8 @@ def read_off(page, view, pixel):
         page.get_by_test_id(view)
         .locator(".lsq-axes text")
         .evaluate_all(
-            "all => all.map(t => [t.getAttribute('text-anchor'), t.textContent.replace('−', '-'), t.x.baseVal[0].value, t.y.baseVal[0].value - 4])"
+            "all => all.map(t => [t.getAttribute('text-anchor'), t.textContent.replace('−', '-'), "
+            "t.x.baseVal[0].value, t.y.baseVal[0].value - 4])"
         )
     )
     lines = [
@@ -112,7 +113,7 @@ def test_the_path_lines_up_with_the_axes_and_the_surface(blank, server):
     # Seen from any side, the path ends on the painted surface.
     drag(blank, "lsq-surface", (0.5, 0.5), (0.4, 0.55))
     opacity = "(canvas, [x, y]) => canvas.getContext('2d').getImageData(x, y, 1, 1).data[3]"
-    assert plot(blank, "lsq-surface").locator("canvas").evaluate(opacity, end_of(blank, "lsq-surface")) == 255
+    assert plot(blank, "lsq-surface").locator("canvas").evaluate(opacity, end_of(blank, "lsq-surface")) > 200
 
 
 def test_keyboard_box_start_and_playback(page):

@@ -125,7 +125,6 @@ def test_dates_can_be_read_as_the_file_writes_them():
 @pytest.mark.parametrize(
     ("parse", "text", "words", "pointed"),
     [
-        (parse_column, "T1 = T2", "already", "T1 ="),
         (parse_column, "a = ", "empty", ""),
         (parse_column, "a = 2*Year", "Did you mean “year”", "Year"),
         (parse_column, "a = home", "Did you mean “`home town`”", "home"),

@@ -38,6 +38,7 @@ class Mounted {
 
 export function mount(component, View) {
   const { parentElement } = component;
+  if (!parentElement.isConnected) return; // the page was left while the modules were loading
   const root = parentElement.querySelector("[data-lsq-root]");
   if (mounted.get(parentElement)?.root !== root) {
     unmount(component);

@@ -13,15 +13,14 @@ function roundedDown(value, digits) {
 export class RateSlider {
   /** `preview(run)` is called for every move; `commit(changes)` when the user has settled. */
   constructor(root, preview, commit) {
-    Object.assign(this, { root, commit, held: false, unsent: false });
+    Object.assign(this, { root, commit, unsent: false });
     this.range = root.querySelector("input[type=range]");
     this.box = root.querySelector("input[type=text]");
     this.range.oninput = () => {
       this.unsent = true;
       preview(this.underThumb());
     };
-    this.range.onpointerdown = () => (this.held = true);
-    this.range.onpointerup = this.range.onpointercancel = () => this.release();
+    this.range.onpointerup = this.range.onpointercancel = this.range.onblur = () => this.release();
     this.range.onchange = () => {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.release(), KEY_PAUSE_MS);
@@ -43,7 +42,7 @@ export class RateSlider {
 
   release() {
     const { unsent } = this;
-    this.held = this.unsent = false;
+    this.unsent = false;
     if (unsent) this.commit({ rate: this.data.rates[this.range.value] });
   }
 
@@ -63,7 +62,7 @@ export class RateSlider {
   update(data, rate, decimal) {
     this.root.hidden = !data;
     if (!data) {
-      this.held = this.unsent = false;
+      this.unsent = false;
       return null;
     }
     const share = this.range.value / this.range.max;
