@@ -2,18 +2,30 @@
 
 import sys
 
-from benchmarks import browser, library
+from benchmarks import browser, curves, homework, latency, library, memory, reading
 
 ALL = {
     "ols": library.ols,
     "descent": library.descent,
-    "reading": library.reading,
+    "huber": library.huber,
+    "csv": library.row_csv,
+    "reading": reading.reading,
     "growth": library.growth,
+    "nist": curves.nist,
+    "decay": curves.decay,
+    "reliability": curves.reliability,
+    "slips": homework.slips,
+    "homework": homework.speed,
     "drag": browser.drag,
+    "hands": browser.hands,
     "settings": browser.settings,
     "upload": browser.first_chart,
-    "memory": browser.peak_memory,
-    "visitors": browser.visitors,
+    "clicks": latency.clicks,
+    "first": latency.first_times,
+    "opening": latency.opening,
+    "memory": memory.peak_memory,
+    "wide": memory.wide_model,
+    "visitors": memory.visitors,
 }
 
 print("| Work | lsq | Against | Ratio |\n|---|---|---|---|")

@@ -1,18 +1,21 @@
 """The library against its alternatives. Every call starts from the frame or the file, so nothing is cached."""
 
+import io
 import multiprocessing
 import os
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 import lsq
-from benchmarks.measuring import MILLION, Rows, frame, mb, medians, ms, watching_memory
+from benchmarks.measuring import MILLION, Rows, categories, frame, mb, medians, ms, watching_memory
+from lsq.export.tables import row_table, to_csv
+from lsq.stats.influence import row_statistics
 
 
 def ols() -> Rows:
@@ -54,13 +57,33 @@ def descent() -> Rows:
     yield "1,000 descent steps, 1M rows", ms(mine), f"NumPy loop: {ms(theirs)}", f"{theirs / mine:.0f}× as fast"
 
 
-def reading() -> Rows:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "data.csv")
-        for name, style in (("clean CSV", {}), ("semicolons and decimal commas", {"sep": ";", "decimal": ","})):
-            frame(MILLION).to_csv(path, index=False, **style)
-            ours, theirs = medians(partial(lsq.read_table, path), partial(pd.read_csv, path, **style))
-            yield f"Read 1M rows, {name}", ms(ours), f"pandas.read_csv: {ms(theirs)}", f"{ours / theirs:.2f}× the time"
+def huber() -> Rows:
+    data = categories(49_000)
+    found = {}
+
+    def robust() -> None:
+        found["status"] = lsq.fit(data, "y", ["x", "level"], method="gd", loss="huber").status
+
+    ours, plain = medians(robust, lambda: lsq.fit(data, "y", ["x", "level"]), rounds=1)
+    yield (
+        f"Huber's loss, 49,000 rows × 401 terms ({found['status']})",
+        ms(ours),
+        f"OLS: {ms(plain)}",
+        f"{ours / plain:.1f}× the time",
+    )
+
+
+def row_csv() -> Rows:
+    data = frame(MILLION)
+    table = pa.Table.from_pandas(row_table(lsq.fit(data)).iloc[:, :-1])
+    ours, writer, statistics = medians(
+        lambda: to_csv(row_table(lsq.fit(data))),
+        lambda: pyarrow.csv.write_csv(table, io.BytesIO()),
+        lambda: row_statistics(lsq.fit(data)),
+        rounds=5,
+    )
+    against = f"Arrow's writer: {ms(writer)}; the statistics: {ms(statistics)}"
+    yield "The per-row CSV, 1M rows", ms(ours), against, f"{(ours - statistics) / writer:.2f}× the writer"
 
 
 def _read_and_fit(path: Path) -> tuple[float, int]:

@@ -20,6 +20,14 @@ def frame(rows: int, features: int = 1, slope: float = 2.0) -> pd.DataFrame:
     return pd.DataFrame(columns | {"y": (5 + slope * sum(columns.values()) + rng.normal(0, 10, rows)).round(4)})
 
 
+def categories(rows: int) -> pd.DataFrame:
+    """A number and a category of 400 levels, which make 401 terms."""
+    rng = np.random.default_rng(0)
+    x, level = rng.uniform(0, 100, rows).round(3), rng.integers(0, 400, rows)
+    y = 2 * x + rng.normal(0, 20, 400)[level] + 5 * rng.standard_t(3, rows)
+    return pd.DataFrame({"x": x, "level": [f"site {code}" for code in level], "y": y.round(3)})
+
+
 def medians(*works: Callable[[], object], rounds: int = 7) -> list[float]:
     """Seconds for each. They take turns, so that a busy moment slows them alike."""
     times: list[list[float]] = [[] for _ in works]

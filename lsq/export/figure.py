@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from lsq.base import Array, InputError
 from lsq.export.drawing import render
 from lsq.export.presentation import Chart, Presentation
+from lsq.model.equation import filled
 from lsq.model.variable import Variable
-from lsq.solvers.result import Fit, Pace
+from lsq.solvers.result import Fit, Outcome, Pace
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, bands, weights_at
 from lsq.views.plotted import Dots, axis_of, dots, levels_of, strands
@@ -72,12 +73,17 @@ def _fit(canvas: Figure, inference: Inference, style: Presentation, new: Predict
         _logarithmic(main, "y", y)
     if style.heading:
         canvas.suptitle(textwrap.fill(style.heading, 70), fontsize=14)
-    trouble = f" ({fit.verdict.headline[:-1].lower()})" if fit.status != "ok" else ""
-    equation = f"{fit.equation}{trouble},  R² = {number(fit.r_squared, 4)}" if style.equation else ""
-    main.set_title(
-        "\n".join(textwrap.fill(line, 90) for line in (equation, shown.note) if line), fontsize=10, loc="left"
-    )
+    lines = [*(_equations(fit) if style.equation else []), shown.note]
+    main.set_title("\n".join(textwrap.fill(line, 90) for line in lines if line), fontsize=10, loc="left")
     canvas.legend(*main.get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=9)
+
+
+def _equations(fit: Fit) -> list[str]:
+    groups = fit.problem.groups()
+    each = [f"{one.level}: {filled(one.template, (one.combination @ fit.estimates).tolist())}" for one in groups]
+    trouble = "" if fit.verdict.outcome is Outcome.MINIMUM else f". {fit.verdict.headline}"
+    *others, last = each if 0 < len(each) <= len(LEVELS) else [fit.equation]
+    return [*others, f"{last}{';  overall' if others else ', '} R² = {number(fit.r_squared, 4)}{trouble}"]
 
 
 def _logarithmic(panel: Any, name: str, values: Array) -> None:

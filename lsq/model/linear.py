@@ -95,13 +95,16 @@ class LinearProblem(Problem):
         return Linearised(basis.design, self.inputs, self.whitening, basis.expansion, self.least_error, none, none)
 
     def template(self, most: int) -> Template:
+        return sum_of_terms(self.target.name, self._symbols(), most)
+
+    def _symbols(self) -> list[str]:
         def symbol(term: Term) -> str:
             if term.feature is None or not self.features[term.feature].is_time:
                 return term.name if term.power or term.group else ""
             time = self.features[term.feature]
             return power_name(time.symbol, term.power) + term.name.removeprefix(power_name(time.name, term.power))
 
-        return sum_of_terms(self.target.name, [symbol(term) for term in self.basis.terms], most)
+        return [symbol(term) for term in self.basis.terms]
 
     def groups(self) -> list[Group]:
         if not self.model.by:
@@ -109,9 +112,10 @@ class LinearProblem(Problem):
         position, terms = len(self.features) - 1, self.basis.terms
         shared = [term.name for term in terms if not term.group]
         sizes, identity = np.bincount(self.inputs[position].astype(int)), np.eye(self.size)
+        template = sum_of_terms(self.target.name, self._symbols()[: len(shared)], most=16)
         blocks = np.split(identity, len(terms) // len(shared))  # the baseline's terms, then each level's differences
         return [
-            Group(level, int(sizes[code]), shared, blocks[0] + blocks[i] if i else blocks[0])
+            Group(level, int(sizes[code]), shared, blocks[0] + blocks[i] if i else blocks[0], template)
             for i, (code, level) in enumerate(self.levels(position).items())
         ]
 

@@ -126,15 +126,23 @@ class CurveProblem(Problem):
         least_error = sum(one.rss for one in found) / self.total_weight
         return Linearised(jacobian, self.inputs, whitening, np.eye(self.size), least_error, unknown, held)
 
+    @property
+    def _template(self) -> Template:
+        return of_curve(self.target.name, self.curve, [feature.symbol for feature in self.features])
+
     def template(self, most: int) -> Template:
-        template = of_curve(self.target.name, self.curve, [feature.symbol for feature in self.features])
+        template = self._template
         first, *others = self.level_names
         return [*template, (Part.TEXT, f" for {quoted(first)}, one of {len(others) + 1}")] if others else template
 
     def groups(self) -> list[Group]:
         blocks = self.by_level(np.eye(self.size))
         found = zip(self.level_names, self.parts, blocks, strict=True)
-        return [Group(level, len(part), list(self.curve.names), block) for level, part, block in found if self.model.by]
+        return [
+            Group(level, len(part), list(self.curve.names), block, self._template)
+            for level, part, block in found
+            if self.model.by
+        ]
 
     def starts(self, start: Sequence[float | str]) -> list[dict[str, float]]:
         """For each level. Named values hold for all of them."""

@@ -45,6 +45,7 @@ class Group:
     rows: int
     names: list[str]
     combination: Array
+    template: Template
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -11,6 +11,7 @@ from lsq import progress
 from lsq.base import InputError
 from lsq.ui import downloads, text
 from lsq.ui.state import Session
+from lsq.ui.visitors import note_visit
 from lsq.views import markup
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
@@ -26,12 +27,14 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
     if page != state.page:
         state.page = page
         state.clear_seen_notices()
+    note_visit(state)
+    run = state.latest_run = object()
     due = time.monotonic() + _QUIET_SECONDS
 
     def show_progress(task: str, fraction: float | None) -> None:
         # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
         nonlocal due
-        if time.monotonic() > due or fraction is None:
+        if time.monotonic() > due or fraction is None or state.latest_run is not run:
             bar.progress(fraction or 0.0, task)
             due = time.monotonic() + _UPDATE_SECONDS
 
@@ -42,7 +45,8 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
         if (link := state.link()) != st.query_params.to_dict():
             st.query_params.from_dict(link)
 
-    with progress.listening(show_progress):
+    # An abandoned run ends before this one computes anything, so two never hold their arrays at once.
+    with state.running, progress.listening(show_progress):
         with _showing_errors():
             yield begin
         with notices, _showing_errors():

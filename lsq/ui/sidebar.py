@@ -47,7 +47,7 @@ def _data(state: Session) -> None:
         "Your file (CSV, Excel or project)",
         f"upload-{state.id}-{state.uploads}",
         state.load_file,
-        state.dismiss_refusal,
+        state.clear_refusal,
     )
     state.finish_loading()
     with st.container():

@@ -2,6 +2,7 @@
 
 import gc
 import secrets
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -61,6 +62,7 @@ class Session:
         self.notices: list[str] = []
         self.notices_seen = False
         self.page = ""
+        self.latest_run, self.running = object(), threading.Lock()
         self.uploads = 0  # in the uploader's key, so that it forgets a file that is no longer on screen
         self.scratch: dict[str, Any] = {}  # the widgets' and components' own bookkeeping
         self._derived: dict[str, tuple[object, Any]] = {}
@@ -69,6 +71,11 @@ class Session:
         self._adopt(replace(open_project(project), notes=notes), _new_work())
         if not self.arrived_by and (file := file_to_open(parameters)):
             self.load_file(*file)
+
+    def close(self) -> None:
+        """Emptied by hand, since Streamlit keeps hold of the last session that it served."""
+        self._stop_loading()
+        vars(self).clear()
 
     def notify(self, message: str | Exception) -> None:
         self.clear_seen_notices()
@@ -180,8 +187,11 @@ class Session:
         self._stop_loading()
         self.refusal = Refusal(f"{quoted(name)} was not loaded. {in_app(error)}", project)
 
-    def dismiss_refusal(self) -> None:
+    def clear_refusal(self) -> None:
         self.refusal = None
+
+    def dismiss_refusal(self) -> None:
+        self.clear_refusal()
         self.uploads += 1
 
     def _adopt(self, opened: Opened, work: str) -> None:

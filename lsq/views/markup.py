@@ -254,7 +254,16 @@ def prediction_table(predictions: Predictions, level: float) -> str:
         for given, row in zip(inputs.to_numpy(object), predictions.results.itertuples(), strict=False)
     ]
     header = [*inputs.columns, "prediction", f"{share} confidence", f"{share} prediction", "note"]
-    return table(header, rows, numeric=False) + only_the_first(len(predictions.results))
+    if len(notes := set(predictions.results["note"])) > 1 or predictions.results["fit"].isna().any():
+        return table(header, rows, numeric=False) + only_the_first(len(predictions.results))
+    shared = "".join(
+        paragraph(f"{'Every row' if len(rows) > 1 else 'This'} is an {note}.", "caption") for note in notes if note
+    )
+    return (
+        table(header[:-1], (row[:-1] for row in rows), numeric=False)
+        + shared
+        + only_the_first(len(predictions.results))
+    )
 
 
 def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str:

@@ -64,9 +64,9 @@ def find_chromium() -> str | None:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=[*_FLAGS, *flags])
 
 
 def new_page(browser: Browser, width: int = 1366, height: int = 768, **options: Any) -> Page:
@@ -108,7 +108,11 @@ def hold_slider(page: Page, share: float, steps: int = 1, press: bool = False) -
 
 
 def choose(page: Page, label: str, option: str) -> None:
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(400)  # a scroll closes the list
+    box.click()
+    box.fill(option)
     page.get_by_role("option", name=option).first.click()
     settle(page)
 

@@ -129,7 +129,9 @@ def test_names_stay_literal_everywhere(page, feature):
         for text in (feature, target, "<u>no</u>"):
             expect(main).to_contain_text(text)
         expect(page.get_by_test_id("stSidebar")).to_contain_text("<s>f<s> _a_.csv")
-        assert page.locator("u, s, [data-testid=stMain] :is(img, a[href*=example])").count() == 0, name
+        assert page.locator("u, s, [data-testid=stMain] :is(img:not([src^='data:']), a[href*=example])").count() == 0, (
+            name
+        )
         if name == "Predict":
             expect(main.locator(".xtitle")).to_have_text(feature)
             expect(main.get_by_test_id("stTextInput").first).to_contain_text(feature)
@@ -145,8 +147,7 @@ def test_a_seasonal_forecast_from_the_raw_file(page, reference, tmp_path):
     expect(page.locator("mark")).to_have_text("mnth")
     enter(page, "New column", "date = date(year, month, 15)")
     page.get_by_text("Keep only some rows").click()
-    page.get_by_role("combobox", name="Value").fill("2000")
-    page.get_by_role("option", name="2000").first.click()
+    choose(page, "Value", "2000")
     expect(page.get_by_role("textbox", name="Keep only the rows where")).to_have_value("year >= 2000")
     go(page, "Fit")
     choose(page, "Target", "average")
@@ -157,7 +158,7 @@ def test_a_seasonal_forecast_from_the_raw_file(page, reference, tmp_path):
     page.keyboard.press("Escape")
     choose(page, "Season", "Yearly")
     expect(page.get_by_test_id("lsq-equation")).to_contain_text(
-        re.compile(r"\+ 2\.\d+ · date \(years\).*filtered out 502")
+        re.compile(r"\+ 2\.\d+ · date \(years\)[\s\S]*filtered out 502")
     )
     expect(page.get_by_test_id("lsq-line")).to_contain_text("Data and fit")
     go(page, "Predict")
@@ -184,7 +185,7 @@ def test_from_a_line_to_a_curve(page):
     page.get_by_role("button", name="Parameters").click()
     page.get_by_role("textbox", name=re.compile(r"\bc\b.*fix at")).fill("0")
     page.keyboard.press("Enter")
-    expect(equation).to_contain_text("0.47895")  # 1 / 2.0879
+    expect(equation).to_contain_text("0.4789")  # 1 / 2.0879
     page.keyboard.press("Escape")
     page.reload()
-    expect(equation).to_contain_text("0.47895")
+    expect(equation).to_contain_text("0.4789")

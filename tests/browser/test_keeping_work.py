@@ -114,8 +114,8 @@ def test_share_save_and_reopen(page, browser, tmp_path):
 
 def test_the_grid_and_the_fit_agree_through_edits_and_undo(page):
     def agree(effects):
-        cells = page.locator("[data-testid^=glide-cell-2-]")
-        expect(cells).to_have_text([*effects, ""])
+        cells = page.locator("[data-testid^=glide-cell-3-]")
+        expect(cells).to_have_text(effects)
 
     upload(page, MINE, "mine.csv")
     expect(equation(page)).to_contain_text("effect")

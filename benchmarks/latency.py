@@ -1,0 +1,116 @@
+"""How long a person waits, beside the first release and beside a bare Streamlit page."""
+
+import io
+import statistics
+import subprocess
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from playwright.sync_api import Page
+
+from benchmarks.measuring import Rows, ms
+from benchmarks.pages import BARE, opened, wait_for
+from tests.browser.driving import chromium, go, new_page, serving, settle
+
+_RELEASE = "8171f45"
+_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which that release's surface needs
+# From the press until the line's view has changed and been painted.
+_TIME_THE_NEXT_CLICK = """() => {
+  const shown = () => [".lsq-verdict", "[data-testid=lsq-equation]"].map(own => document.querySelector(own).textContent).join();
+  const before = shown();
+  window.took = new Promise(done => addEventListener("pointerdown", ({ timeStamp }) => {
+    let changed = false;
+    const look = () => {
+      if (changed) return done(performance.now() - timeStamp);
+      changed = shown() !== before;
+      requestAnimationFrame(look);
+    };
+    look();
+  }, { once: true, capture: true }));
+}"""
+
+
+def _click(page: Page, text: str) -> float:
+    settle(page)
+    page.evaluate(_TIME_THE_NEXT_CLICK)
+    page.get_by_text(text, exact=True).click()
+    seconds: float = page.evaluate("window.took") / 1000
+    return seconds
+
+
+def clicks() -> Rows:
+    archive = subprocess.run(
+        ["git", "archive", _RELEASE], cwd=Path(__file__).parents[1], capture_output=True, check=True
+    )
+    kinds = {"a method": ["OLS", "Gradient descent"], "Scale features": ["Scale features"] * 2}
+    times: dict[tuple[str, bool], list[float]] = {}
+    with tempfile.TemporaryDirectory() as folder, chromium(*_WEBGL) as browser:
+        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+        with serving() as now, serving(PYTHONPATH=folder) as then:
+            for server in (now, then) * 2:
+                page = opened(browser, f"{server.url}/?example=valley")
+                page.wait_for_timeout(3000)
+                for name, texts in kinds.items():
+                    times.setdefault((name, server is now), []).extend(_click(page, text) for text in texts * 3)
+                page.context.close()
+    for name in kinds:
+        ours, theirs = (statistics.median(times[name, is_now]) for is_now in (True, False))
+        yield f"A click on {name}", ms(ours), f"{_RELEASE}: {ms(theirs)}", f"{ours / theirs:.2f}× the time"
+
+
+def _timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def first_times() -> Rows:
+    times: dict[str, list[list[float]]] = {"click on scikit-learn": [[], []], "visit to Compare": [[], []]}
+
+    def compare(page: Page) -> None:
+        page.get_by_role("link", name="Compare").click()
+        page.wait_for_selector(".lsq-lanes path.start[d^=M]")
+        wait_for(page, "[data-testid=stMain]", "digits shared")
+
+    with chromium() as browser:
+        for _ in range(3):
+            with serving() as app:
+                page = opened(browser, app.url)
+                page.wait_for_timeout(3000)  # a person looks at the page first
+                for turn in times["click on scikit-learn"]:
+                    turn.append(_click(page, "scikit-learn"))
+                    _click(page, "Gradient descent")
+                for turn in times["visit to Compare"]:
+                    settle(page)
+                    turn.append(_timed(lambda page=page: compare(page)))
+                    settle(page)
+                    go(page, "Fit")
+                page.context.close()
+    for name, turns in times.items():
+        first, second = map(statistics.median, turns)
+        yield f"The first {name}", ms(first), f"the second: {ms(second)}", f"{first / second:.2f}× the time"
+
+
+def opening() -> Rows:
+    times: dict[tuple[str, bool], list[float]] = {}
+    with chromium() as browser:
+        for is_ours in (True, False) * 3:
+            with serving() if is_ours else serving(BARE) as server:
+                for state in ("cold", "warm"):
+                    page, began = new_page(browser), time.perf_counter()
+                    page.goto(server.url, wait_until="commit")
+                    wait_for(page, "[data-testid=lsq-line] .path[d^=M]" if is_ours else "input[type=file]")
+                    times.setdefault((state, is_ours), []).append(time.perf_counter() - began)
+                    page.wait_for_timeout(3000)
+                    page.context.close()
+    for state in ("cold", "warm"):
+        ours, theirs = (statistics.median(times[state, is_ours]) for is_ours in (True, False))
+        yield (
+            f"Opening the address, on a {state} server",
+            ms(ours),
+            f"a bare page: {ms(theirs)}",
+            f"{ours / theirs:.2f}× the time",
+        )

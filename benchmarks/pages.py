@@ -1,0 +1,43 @@
+"""Opening and waiting for pages, for the benchmarks that use Chromium. All of it is on loopback."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.measuring import frame
+from tests.browser.driving import new_page, settle, upload, wait_for_views
+
+BARE = [
+    *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
+    *("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false", "--server.port"),
+]
+
+
+@contextmanager
+def data_file(rows: int, features: int = 1, slope: float = 2.0) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        frame(rows, features, slope).to_csv(path := Path(folder, "data.csv"), index=False)
+        yield path
+
+
+def opened(browser: Browser, url: str) -> Page:
+    page = new_page(browser)
+    page.goto(url)
+    wait_for_views(page)
+    settle(page)
+    return page
+
+
+def wait_for(page: Page, selector: str, text: str = "") -> None:
+    """Checked on every frame: Playwright's own assertions poll too seldom to time with."""
+    check = "([selector, text]) => document.querySelector(selector)?.textContent.includes(text)"
+    page.wait_for_function(check, arg=[selector, text], polling="raf")
+
+
+def load(page: Page, path: Path, rows: int) -> None:
+    upload(page, path)
+    wait_for(page, "[data-testid=lsq-equation]", f"rows used {rows:,}")
