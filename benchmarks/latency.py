@@ -19,7 +19,8 @@ _RELEASE = "8171f45"
 _WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which that release's surface needs
 # From the press until the line's view has changed and been painted.
 _TIME_THE_NEXT_CLICK = """() => {
-  const shown = () => [".lsq-verdict", "[data-testid=lsq-equation]"].map(own => document.querySelector(own).textContent).join();
+  const parts = [".lsq-verdict", "[data-testid=lsq-equation]"];
+  const shown = () => parts.map(part => document.querySelector(part).textContent).join();
   const before = shown();
   window.took = new Promise(done => addEventListener("pointerdown", ({ timeStamp }) => {
     let changed = false;
@@ -48,7 +49,8 @@ def clicks() -> Rows:
     kinds = {"a method": ["OLS", "Gradient descent"], "Scale features": ["Scale features"] * 2}
     times: dict[tuple[str, bool], list[float]] = {}
     with tempfile.TemporaryDirectory() as folder, chromium(*_WEBGL) as browser:
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
         with serving() as now, serving(PYTHONPATH=folder) as then:
             for server in (now, then) * 2:
                 page = opened(browser, f"{server.url}/?example=valley")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -63,6 +64,7 @@ class Run:
     forecast: float | None = None  # the steps that it needs to settle, where theory gives them
 
 
+@lru_cache(16)
 def kept_steps(total: int, whole: int) -> Indices:
     """The first `whole` steps, then ever sparser pairs: an even stride would hide a zigzag."""
     if total <= whole * 2:

@@ -39,7 +39,7 @@ def constants(problem: Problem) -> dict[str, float]:
 
 
 def groups_or_whole(problem: Problem) -> list[Group]:
-    return problem.groups() or [Group("", len(problem.y), problem.names, np.eye(problem.size))]
+    return problem.groups() or [Group("", len(problem.y), problem.names, np.eye(problem.size), [])]
 
 
 def derivations(problem: Problem, group: Group, estimates: Array, texts: tuple[str, ...]) -> list[Derived]:

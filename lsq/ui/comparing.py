@@ -5,10 +5,10 @@ import streamlit as st
 from lsq.teach.comparison import side_by_side, why_they_differ
 from lsq.teach.race import steps_by_rate
 from lsq.ui import text
+from lsq.ui.components import mount
 from lsq.ui.state import Session
 from lsq.views import markup
-from lsq.views.fitted import lines_chart
-from lsq.views.race import cliff_chart
+from lsq.views.comparing import fits_chart, rates_chart
 from lsq.wording import number
 
 
@@ -28,7 +28,7 @@ def methods(state: Session) -> None:
             st.html(markup.table(["", *(entry.fit.solver.label for entry in entries)], rows, 9))
             text.callout("note", why_they_differ(entries))
         with st.container(key="other-half"):
-            text.chart(lines_chart([entry.fit for entry in entries], "Their fits"))
+            mount("chart", state, fits_chart([entry.fit for entry in entries]), place="fits")
 
 
 def rates(state: Session) -> None:
@@ -36,4 +36,5 @@ def rates(state: Session) -> None:
     if problem.is_linear:
         st.subheader("The steps that each rate needs", anchor=False)
         text.caption(f"For plain batch descent on {'scaled' if descent.scale else 'raw'} features, with squared loss.")
-        text.chart(cliff_chart(*state.derive("rates", (problem, descent), lambda: steps_by_rate(problem, descent))))
+        chart = state.derive("rates", (problem, descent), lambda: rates_chart(*steps_by_rate(problem, descent)))
+        mount("chart", state, chart, place="rates")

@@ -23,19 +23,31 @@ export default function (component) {{
 @cache
 def _sources(name: str) -> tuple[str, str, str]:
     html, css = ((COMPONENTS[name] / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
-    css = _sources("live")[1] + css if name == "racing" else css
+    css = _sources("live")[1] + css if name in ("racing", "chart") else css
     return html, css, _LOADER.format(assets=ASSETS, name=name)
 
 
-def mount(name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None]) -> None:
+def load_early(state: Session) -> None:
+    """Otherwise the browser asks for our modules only after it has drawn all of Streamlit's own parts."""
+    with st.container(key="early"):
+        if not state.notices_seen:
+            st.html(
+                f'<script>import(location.origin + "{ASSETS}/live/index.js")</script>', unsafe_allow_javascript=True
+            )
+
+
+def mount(
+    name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None] | None = None, place: str = ""
+) -> None:
     """Streamlit keeps only the later of two quick messages, so the browser repeats each until it is answered."""
-    key, slot = f"{name}-{state.id}", f"answered {name}"
+    key, slot = f"{name}{place}-{state.id}", f"answered {name}"
 
     def received() -> None:
         for message in st.session_state[key].get("messages") or ():
             if message["serial"] > state.scratch.get(slot, 0):
                 state.scratch[slot] = message["serial"]
-                hear(message)
+                if hear:
+                    hear(message)
 
     html, css, js = _sources(name)
     component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)

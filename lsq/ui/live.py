@@ -1,6 +1,9 @@
 """The live views. Python computes every path; the browser only picks one and draws it."""
 
+import secrets
 from dataclasses import replace
+
+import streamlit as st
 
 from lsq.base import InputError
 from lsq.solvers.descent import Descent
@@ -18,12 +21,10 @@ def show(state: Session) -> None:
     project, fit = state.project, state.fit
     descent, model = project.descent, project.model
     scene = Scene.of(fit, descent.scale, project.view.axes)
-    slider = None
-    if fit.plan:
-        at_any_rate = replace(descent, rate=None)
-        swept = state.derive("sweep", (fit.problem, at_any_rate), lambda: sweep(fit.problem, at_any_rate))
-        slider = state.derive("slider", (swept, scene.land.axes), lambda: scene.slider(swept))
-    fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+    at_any_rate = replace(descent, rate=None)
+    slider_key = (
+        state.derive("slider key", (fit.problem, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
+    )
     # A descent is about the way there; the other methods are about the answer.
     errors = None if fit.plan or fit.why_no_errors else state.inference.std_errors
     data = {
@@ -32,10 +33,22 @@ def show(state: Session) -> None:
         "logLoss": project.view.log_loss,
         "decimal": state.table.reading.decimal,
         "backdrop": scene.backdrop(),
-        "run": scene.run(fix, errors),
-        "slider": slider,
+        "run": (run := scene.run(errors)),
+        "sliderKey": slider_key,
     }
     mount("live", state, data, lambda message: _hear(state, message))
+
+    # These take longer, so they follow once the views are on their way.
+    with st.container(key="later"):
+        fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+        _send_later(state, "fix", run["digest"], fix and {"label": fix.label, "changes": fix.changes})
+        if slider_key:
+            slider = state.derive("slider", slider_key, lambda: scene.slider(sweep(fit.problem, at_any_rate)))
+            _send_later(state, "slider", slider_key, slider)
+
+
+def _send_later(state: Session, name: str, belongs_to: str, content: object) -> None:
+    mount("later", state, {"name": name, "belongsTo": belongs_to, "content": content}, place=name)
 
 
 def _hear(state: Session, message: Message) -> None:

@@ -51,7 +51,6 @@ def _results(state: Session, runners: list[Runner]) -> None:
         "racing",
         state,
         state.derive("race scene", (runners, axes), lambda: race_scene(problem, runners, axes, chosen.passes)),
-        lambda _: None,
     )
     rows = [(runner.name, float(runner.fit.descent[1].losses[-1]), str(runner.fit.verdict)) for runner in runners]
     st.html(markup.table(["run", "final cost", "how it ended"], rows, numeric=False))

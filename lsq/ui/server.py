@@ -20,8 +20,7 @@ from lsq.ui.visitors import free_departed_visitors, has_served
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
 COMPONENTS = {
-    "live": Path(__file__).parents[1] / "views" / "live",
-    "racing": Path(__file__).parents[1] / "views" / "racing",
+    **{name: Path(__file__).parents[1] / "views" / name for name in ("live", "later", "racing", "chart")},
     "keeper": Path(__file__).with_name("keeper"),
     "shell": Path(__file__).with_name("shell"),
 }
@@ -29,7 +28,7 @@ _SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path
 # The address changes with the content, so a browser never runs a cached old version.
 ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
 _M_MMAP_THRESHOLD = -3
-_SLOW_TO_IMPORT = ("sklearn.linear_model", "lsq.ui.comparing", "scipy.optimize", "lsq.export.report")
+_SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.export.report")
 
 
 def routes() -> list[BaseRoute]:

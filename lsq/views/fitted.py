@@ -11,12 +11,12 @@ from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, bands, weights_at
 from lsq.views.plotted import axis_of, dots, levels_of, strands
 from lsq.views.sampling import MOST_POINTS, sample_note, shown_rows
-from lsq.views.style import BLUE, DASHES, GREEN, GREY, LEVELS, ORANGE, Figure, figure, literal, tinted
+from lsq.views.style import BLUE, GREEN, GREY, LEVELS, ORANGE, Figure, figure, literal, tinted
 
 _HOVER = "line %{customdata}<br>%{x}, %{y}<extra></extra>"
 
 
-def _points(problem: Problem, title: str, fit: Fit | None = None) -> Figure:
+def _points(problem: Problem, title: str, fit: Fit) -> Figure:
     """The rows against the axis; without one, a fit's predictions against them."""
     shown, axis, target, levels = dots(problem), axis_of(problem), problem.target, levels_of(problem)
     if axis:
@@ -25,8 +25,6 @@ def _points(problem: Problem, title: str, fit: Fit | None = None) -> Figure:
         chart = figure(title, f"actual {target.column.label}", f"predicted {target.column.label}", shown.note, 400)
         ends = [shown.y.min(), shown.y.max()]
         chart.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dot"}, name="perfect")
-        if fit is None:
-            return chart.update_layout(showlegend=True)
         x, y = shown.y, target.decode(fit.predict(shown.inputs))
     for (i, level), is_held in product(enumerate(levels.values()), (False, True)):
         if (own := (shown.level == i) & (shown.is_held == is_held)).any():
@@ -49,33 +47,15 @@ def _points(problem: Problem, title: str, fit: Fit | None = None) -> Figure:
     return chart.update_layout(showlegend=True)
 
 
-def lines_chart(fits: list[Fit], title: str) -> Figure:
-    problem = fits[0].problem
-    chart, shown, axis, target = _points(problem, title), dots(problem), axis_of(problem), problem.target
-    for i, fit in enumerate(fits):
-        name, colour = fit.solver.label, (GREY, ORANGE, GREEN)[i]
-        if axis is None:
-            marker = {"color": colour, "symbol": ("circle-open", "x-thin-open", "cross-thin-open")[i], "size": 8}
-            chart.add_scatter(
-                x=shown.y, y=target.decode(fit.predict(shown.inputs)), mode="markers", marker=marker, name=name
-            )
-            continue
-        x, each = strands(problem)
-        line = {"color": colour, "dash": DASHES[i], "width": 2.5 if i else 5}
-        for level, inputs in enumerate(each):
-            y = target.decode(fit.predict(inputs))
-            chart.add_scatter(x=axis.column.shown(x), y=y, mode="lines", line=line, name=name, showlegend=not level)
-    margin = 0.15 * (np.ptp(shown.y) or abs(shown.y[0]) or 1)  # a diverged line must not take over the axis
-    return chart.update_yaxes(range=[shown.y.min() - margin, shown.y.max() + margin])
-
-
 def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
     problem = inference.problem
     axis, target = axis_of(problem), problem.target
     if axis is None:
         return _points(problem, "Predicted against actual", inference.fit)
     has_bands = np.isfinite(inference.white_covariance).all()
-    chart = _points(problem, f"The fit and its {inference.level * 100:g}% bands" if has_bands else "The fit")
+    chart = _points(
+        problem, f"The fit and its {inference.level * 100:g}% bands" if has_bands else "The fit", inference.fit
+    )
     at = new.encoded[problem.axis or 0] if new else None
     places, each = strands(problem, at)
     x = axis.column.shown(places)

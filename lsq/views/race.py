@@ -1,15 +1,14 @@
-"""What the browser needs to play a race, and the cost of each rate."""
+"""What the browser needs to play a race."""
 
 import numpy as np
 
-from lsq.base import Array
 from lsq.model.problem import Problem
 from lsq.solvers.plan import kept_steps
 from lsq.teach.landscape import chosen_axes, landscape
 from lsq.teach.race import Runner
 from lsq.views.packing import Json, pack, with_digest
 from lsq.views.scene import map_view
-from lsq.views.style import BLUE, GREEN, ORANGE, SERIES, Figure, figure, tinted
+from lsq.views.style import SERIES
 from lsq.wording import number
 
 
@@ -34,35 +33,3 @@ def race_scene(problem: Problem, runners: list[Runner], axes: tuple[str, ...], p
             }
         )
     return with_digest({"maps": list(maps.values()), "runs": runs, "passes": passes, "minimum": plan.objective.minimum})
-
-
-def cliff_chart(rates: Array, steps: Array, fastest: float, limit: float) -> Figure:
-    chart = figure("Steps to converge against the learning rate", "learning rate", "steps to converge", height=380)
-    hover = "rate %{x:.4g}<br>%{y:,} steps<extra></extra>"
-    chart.add_scatter(
-        x=rates,
-        y=np.maximum(steps, 1),
-        mode="lines",
-        line={"color": BLUE, "width": 3},
-        hovertemplate=hover,
-        showlegend=False,
-    )
-    chart.add_scatter(
-        x=[fastest],
-        y=np.maximum(steps[rates == fastest], 1),
-        mode="markers",
-        hovertemplate=hover,
-        marker={"color": GREEN, "size": 11},
-        name=f"fastest: {number(fastest, 6)}",
-    )
-    chart.add_vrect(
-        limit,
-        3 * limit,
-        fillcolor=tinted(ORANGE, 0.2),
-        line_width=0,
-        label={"text": "diverges"},
-        name=f"past the limit: {number(limit, 6)}",
-        showlegend=True,
-    )
-    chart.update_xaxes(type="log", range=np.log10([rates[0], 3 * limit]), dtick=1)
-    return chart.update_yaxes(type="log", dtick=1).update_layout(showlegend=True)

@@ -11,7 +11,6 @@ from lsq.solvers.objective import Objective
 from lsq.solvers.plan import kept_steps
 from lsq.solvers.result import Fit, Outcome, Pace, Trace, Verdict
 from lsq.solvers.robust import least_squares_solution
-from lsq.teach.fixes import Fix
 from lsq.teach.landscape import Landscape, chosen_axes, landscape, parameter_names
 from lsq.teach.sweep import Sweep
 from lsq.views.markup import r_squared_label
@@ -158,7 +157,7 @@ class Scene:
             "titles": [axis.column.label, target.column.label],
         }
 
-    def run(self, fix: Fix | None, errors: Array | None = None) -> Json:
+    def run(self, errors: Array | None = None) -> Json:
         """The current run, with every frame that playback shows. `errors` are those of its last."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(_MOST_CELLS // (2 * self.fit.problem.size), 20, 250))
@@ -170,7 +169,7 @@ class Scene:
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
         run = with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
         run["errors"] = None if errors is None else pack(errors[: self._shown_terms])
-        return run | {"fix": fix and {"label": fix.label, "changes": fix.changes}}
+        return run
 
     def slider(self, swept: Sweep) -> Json:
         runs = []

@@ -83,6 +83,7 @@ def settle(page: Page) -> None:
 
 def wait_for_views(page: Page) -> None:
     page.wait_for_selector("[data-testid=lsq-surface] path.optimum[d^=M]", state="attached")
+    expect(page.locator(".lsq-rate[aria-busy=true]")).to_have_count(0)
 
 
 def upload(page: Page, content: str | Path, name: str = "data.csv") -> None:

@@ -98,6 +98,7 @@ class Walker:
         expect(self.page.get_by_test_id("lsq-surface")).to_contain_text(
             re.compile(r"(?<!un)scaled" if self.chosen["scale"] else "unscaled")
         )
+        wait_for_views(self.page)
         self.chosen["rate"], self.is_typed = float(self.page.get_by_label("Exact rate").input_value()), False
         self.page.mouse.up()
 

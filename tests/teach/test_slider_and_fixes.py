@@ -93,6 +93,6 @@ def test_a_fix_for_a_noisy_run_never_makes_it_worse(rate, steps):
 
 def test_a_local_minimum_is_not_green():
     def tone(start):
-        return Scene.of(Descent(start=start, loss="tukey").solve(PROBLEMS["basins"]), True, ()).run(None)["tone"]
+        return Scene.of(Descent(start=start, loss="tukey").solve(PROBLEMS["basins"]), True, ()).run()["tone"]
 
     assert (tone((1, 1)), tone((-1, -1))) == ("good", "warning")

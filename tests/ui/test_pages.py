@@ -69,6 +69,6 @@ def test_most_rows_left_out_is_said_above_the_charts():
 def test_what_goes_to_the_browser_does_not_grow_with_the_rows():
     def size(rows):
         scene = Scene.of(lsq.fit(noisy_frame(0, rows), method="gd"), True, ())
-        return len(json.dumps([scene.backdrop(), scene.run(None)], allow_nan=False))
+        return len(json.dumps([scene.backdrop(), scene.run()], allow_nan=False))
 
     assert size(200_000) < 1.1 * size(2_000)

@@ -118,7 +118,7 @@ def test_what_the_live_views_are_sent():
     scene, path = Scene.of(fit, False, ()), [np.zeros(2)]
     for _ in range(3):
         path.append(path[-1] - 1e-4 * gradient(path[-1]) / 2)
-    run, errors = scene.run(None), np.array([np.mean((DESIGN @ theta - Y) ** 2) for theta in path])
+    run, errors = scene.run(), np.array([np.mean((DESIGN @ theta - Y) ** 2) for theta in path])
     assert unpacked(run["coefficients"]).ravel().tolist() == near(path)
     assert unpacked(run["path"]).ravel().tolist() == near(np.c_[path, errors / 2])
     assert unpacked(run["rSquared"]).tolist() == near(1 - errors / Y.var())

@@ -36,11 +36,14 @@ export class FlatPanel extends Panel {
       from + ((value - ranges[axis][0]) / (ranges[axis][1] - ranges[axis][0])) * (to - from);
     const [x, y] = [along(0, low[0], high[0]), along(1, high[1], low[1])];
     const back = (axis, share) => ranges[axis][0] + share * (ranges[axis][1] - ranges[axis][0]);
-    const height = chart.y.type === "log" ? (value) => y(Math.log10(Math.max(value, 1e-300))) : y;
+    const [toX, toY] = [
+      [chart.x, x],
+      [chart.y, y],
+    ].map(([{ type }, own]) => (type === "log" ? (value) => own(Math.log10(Math.max(value, 1e-300))) : own));
     this.frame = {
       low,
       high,
-      toPixels: (point) => [x(point[0]), height(point[1])],
+      toPixels: (point) => [toX(point[0]), toY(point[1])],
       toData: (pixel) => [
         back(0, (pixel[0] - low[0]) / (high[0] - low[0])),
         back(1, (high[1] - pixel[1]) / (high[1] - low[1])),

@@ -15,6 +15,12 @@ export function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
+export function legendKey(name, colour) {
+  const key = element("span", name, "lsq-key");
+  key.style.setProperty("--key", colour);
+  return key;
+}
+
 /** As equation.py's `filled` does. An error goes with its number, in brackets. */
 function filled([part, content], values, errors) {
   if (part === "text") return [content];

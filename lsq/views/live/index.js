@@ -2,8 +2,9 @@
 import * as backdrops from "./backdrops.js";
 import { readTheme } from "./colours.js";
 import { FlatPanel } from "./flat.js";
-import { element, formatNumber, showSummary } from "./format.js";
+import { formatNumber, legendKey, showSummary } from "./format.js";
 import { Hand } from "./hand.js";
+import { arrivals, partFor } from "./later.js";
 import { Model } from "./model.js";
 import { at, drawCost, drawData, drawDescent, frameAt } from "./overlays.js";
 import { Player } from "./player.js";
@@ -14,9 +15,13 @@ import { unpack } from "./unpack.js";
 const REPLAY_SECONDS = 2.5;
 
 export default class Live {
-  /** `send(changes)` reports what the user has done. */
-  constructor(root, send) {
-    Object.assign(this, { root, send });
+  /** `report(changes)` tells what the user has done. */
+  constructor(root, report) {
+    Object.assign(this, { root });
+    const send = (changes) => {
+      this.fromPython = null;
+      report(changes);
+    };
     const find = (selector) => root.querySelector(selector);
     const redraw = () => this.requestDraw();
     const panel = (Kind, name) => new Kind(find(`[data-testid=lsq-${name}]`), redraw);
@@ -49,6 +54,9 @@ export default class Live {
       root.classList.toggle("lsq-stacked", getComputedStyle(find(".lsq-views")).order === "1");
     });
     this.resizing.observe(root);
+    // Parts that come while a message is on its way belong to what that message replaces.
+    this.onPart = () => this.fromPython && this.withLaterParts();
+    arrivals.addEventListener("part", this.onPart);
   }
 
   enlarge(name) {
@@ -59,12 +67,17 @@ export default class Live {
     }
   }
 
-  update({ slider, ...packed }) {
-    const runs = [];
-    this.show({
-      ...unpack(packed),
-      slider: slider && { ...slider, runAt: (i) => (runs[i] ??= unpack(slider.runs[i])) },
-    });
+  update({ sliderKey, ...packed }) {
+    this.fromPython = { sliderKey, data: unpack(packed) };
+    this.withLaterParts();
+  }
+
+  withLaterParts() {
+    const { sliderKey, data } = this.fromPython;
+    const [swept, runs] = [partFor("slider", sliderKey), []];
+    const slider = swept && { ...swept, runAt: (i) => (runs[i] ??= unpack(swept.runs[i])) };
+    data.run.fix = partFor("fix", data.run.digest);
+    this.show({ ...data, slider: sliderKey && (slider ?? { isAwaited: true }) });
   }
 
   show({ backdrop, run, slider, subject, logLoss, decimal }) {
@@ -107,13 +120,7 @@ export default class Live {
   showCaptions() {
     const { data, map, costName, takesStart } = this.backdrop;
     const { line, loss, contour, surface } = this.panels;
-    const keys = data.levels
-      .filter(([name]) => name)
-      .map(([name, colour]) => {
-        const key = element("span", name, "lsq-key");
-        key.style.setProperty("--key", colour);
-        return key;
-      });
+    const keys = data.levels.filter(([name]) => name).map((level) => legendKey(...level));
     const notes = [
       data.leastSquares && `${data.along ? "dashed" : "grey"}: least squares`,
       data.used < data.x.length && "hollow: held out",
@@ -182,6 +189,7 @@ export default class Live {
     clearTimeout(this.timer);
     cancelAnimationFrame(this.request);
     this.resizing.disconnect();
+    arrivals.removeEventListener("part", this.onPart);
     Object.values(this.panels).forEach((panel) => panel.remove());
   }
 }

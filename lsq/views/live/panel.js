@@ -50,7 +50,7 @@ export class Panel {
     if (!this.build || !width || !height || this.drawn === `${width} ${height}`) return;
     Object.assign(this, { width, height, drawn: `${width} ${height}` });
     Object.assign(this.canvas, { width: Math.round(width * density), height: Math.round(height * density) });
-    const context = this.canvas.getContext("2d");
+    const context = this.canvas.getContext("2d", { willReadFrequently: true }); // one layer fewer to compose
     context.scale(density, density);
     writeLabels(this.axes, this.paint(context, this.build()), width);
     this.onMoved();

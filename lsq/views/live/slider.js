@@ -18,7 +18,7 @@ export class RateSlider {
     this.box = root.querySelector("input[type=text]");
     this.range.oninput = () => {
       this.unsent = true;
-      preview(this.underThumb());
+      if (!this.isAwaited) preview(this.underThumb());
     };
     this.range.onpointerup = this.range.onpointercancel = this.range.onblur = () => this.release();
     this.range.onchange = () => {
@@ -41,6 +41,9 @@ export class RateSlider {
   }
 
   release() {
+    // The thumb stands for a rate on a surface whose rates have yet to come.
+    this.isReleased = this.isAwaited;
+    if (this.isAwaited) return;
     const { unsent } = this;
     this.unsent = false;
     if (unsent) this.commit({ rate: this.data.rates[this.range.value] });
@@ -55,6 +58,10 @@ export class RateSlider {
   showRate(rate) {
     const zone = this.data.zones[this.data.borders.filter((border) => rate > border).length];
     this.range.setAttribute("aria-valuetext", `${formatNumber(rate, 3)}, ${zone}`);
+    this.showInBox(rate);
+  }
+
+  showInBox(rate) {
     if (!this.typing) this.box.value = formatNumber(rate, 9).replace(".", this.decimal);
   }
 
@@ -65,12 +72,24 @@ export class RateSlider {
       this.unsent = false;
       return null;
     }
+    Object.assign(this, { decimal, isAwaited: Boolean(data.isAwaited) });
+    this.root.ariaBusy = this.isAwaited;
+    this.range.disabled = this.isAwaited && !this.data;
+    if (this.isAwaited) {
+      this.showInBox(rate);
+      return null;
+    }
     const share = this.range.value / this.range.max;
-    Object.assign(this, { data, decimal });
+    this.data = data;
     this.range.max = data.rates.length - 1;
     this.range.value = Math.round((this.unsent ? share : this.position(rate)) * this.range.max);
     this.showZones();
-    if (this.unsent) return this.underThumb();
+    if (this.unsent) {
+      const run = this.underThumb();
+      if (this.isReleased) this.release();
+      return run;
+    }
+    this.isReleased = false;
     this.showRate(rate);
     return null;
   }
