@@ -5,20 +5,21 @@ import time
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Page
+from playwright.sync_api import Browser, Page
 
 from benchmarks.measuring import MILLION, Rows, ms
-from benchmarks.pages import BARE, data_file, load, opened, wait_for
+from benchmarks.pages import BARE, RELEASE, WEBGL, data_file, first_release, load, opened, wait_for
 from tests.browser.driving import choose, chromium, new_page, serving, settle, upload
 
+_SURFACE_PATH = "[data-testid=lsq-surface] :is(.path, .thin)"
 # Counts the animation frames in which the drawn path differs from the frame before.
 _COUNT_REDRAWS = """selector => {
   const read = () => [...document.querySelectorAll(selector)].map(path => path.getAttribute("d")).join("");
   let last = read();
   window.redraws = 0;
-  window.watching = selector;
+  const token = (window.watching = {});
   const look = () => {
-    if (window.watching !== selector) return;
+    if (window.watching !== token) return;
     const now = read();
     window.redraws += now !== last;
     last = now;
@@ -50,27 +51,27 @@ def _track(page: Page, selector: str, height: float) -> dict[str, float]:
 
 
 def drag() -> Rows:
-    with chromium() as browser, serving() as app, serving(BARE) as bare:
-        page = new_page(browser)
-        page.goto(f"{bare.url}/?slider=1")
-        page.wait_for_selector(".js-line", state="attached")
-        theirs = _redraws_per_second(page, ".js-line", _track(page, "[data-testid=stSlider]", 0.7))
-        page.wait_for_function("window.redraws > 0")  # it does draw once released
-        page.close()
+    with chromium(*WEBGL) as browser, serving() as app, first_release() as then:
         for rows in (100, MILLION):
-            with data_file(rows) as path:
-                load(page := opened(browser, app.url), path, rows)
-            settle(page)
-            ours = _redraws_per_second(
-                page, "[data-testid=lsq-surface] :is(.path, .thin)", _track(page, ".lsq-track input", 0.5)
-            )
-            page.close()
+            ours, before = (_dragged(browser, server.url, rows) for server in (app, then))
             yield (
                 f"Dragging the rate, {rows:,} rows",
                 f"{ours:.0f} redraws/s",
-                f"st.slider: {theirs:.0f} until release",
-                "",
+                f"{RELEASE}: {before:.0f}",
+                f"{ours / before:.2f}×",
             )
+
+
+def _dragged(browser: Browser, url: str, rows: int) -> float:
+    with data_file(rows) as path:
+        load(page := opened(browser, url), path, rows)
+    page.wait_for_timeout(4000)
+    rates = []
+    for _ in range(3):
+        settle(page)
+        rates.append(_redraws_per_second(page, _SURFACE_PATH, _track(page, ".lsq-track input", 0.5)))
+    page.context.close()
+    return statistics.median(rates)
 
 
 def hands() -> Rows:
@@ -94,9 +95,7 @@ def hands() -> Rows:
         page.get_by_text("Gradient descent", exact=True).click()
         wait_for(page, ".lsq-limit", "observed")
         settle(page)
-        rate = _redraws_per_second(
-            page, "[data-testid=lsq-surface] :is(.path, .thin)", _track(page, ".lsq-track input", 0.5)
-        )
+        rate = _redraws_per_second(page, _SURFACE_PATH, _track(page, ".lsq-track input", 0.5))
         yield "Dragging the rate on a decay, 200 rows", f"{rate:.0f} redraws/s", "", ""
 
 

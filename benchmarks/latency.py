@@ -1,22 +1,15 @@
 """How long a person waits, beside the first release and beside a bare Streamlit page."""
 
-import io
 import statistics
-import subprocess
-import tarfile
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from playwright.sync_api import Page
 
 from benchmarks.measuring import Rows, ms
-from benchmarks.pages import BARE, opened, wait_for
+from benchmarks.pages import BARE, RELEASE, WEBGL, first_release, opened, wait_for
 from tests.browser.driving import chromium, go, new_page, serving, settle
 
-_RELEASE = "8171f45"
-_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which that release's surface needs
 # From the press until the line's view has changed and been painted.
 _TIME_THE_NEXT_CLICK = """() => {
   const parts = [".lsq-verdict", "[data-testid=lsq-equation]"];
@@ -43,24 +36,18 @@ def _click(page: Page, text: str) -> float:
 
 
 def clicks() -> Rows:
-    archive = subprocess.run(
-        ["git", "archive", _RELEASE], cwd=Path(__file__).parents[1], capture_output=True, check=True
-    )
     kinds = {"a method": ["OLS", "Gradient descent"], "Scale features": ["Scale features"] * 2}
     times: dict[tuple[str, bool], list[float]] = {}
-    with tempfile.TemporaryDirectory() as folder, chromium(*_WEBGL) as browser:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(folder, filter="data")
-        with serving() as now, serving(PYTHONPATH=folder) as then:
-            for server in (now, then) * 2:
-                page = opened(browser, f"{server.url}/?example=valley")
-                page.wait_for_timeout(3000)
-                for name, texts in kinds.items():
-                    times.setdefault((name, server is now), []).extend(_click(page, text) for text in texts * 3)
-                page.context.close()
+    with chromium(*WEBGL) as browser, serving() as now, first_release() as then:
+        for server in (now, then) * 2:
+            page = opened(browser, f"{server.url}/?example=valley")
+            page.wait_for_timeout(3000)
+            for name, texts in kinds.items():
+                times.setdefault((name, server is now), []).extend(_click(page, text) for text in texts * 3)
+            page.context.close()
     for name in kinds:
         ours, theirs = (statistics.median(times[name, is_now]) for is_now in (True, False))
-        yield f"A click on {name}", ms(ours), f"{_RELEASE}: {ms(theirs)}", f"{ours / theirs:.2f}× the time"
+        yield f"A click on {name}", ms(ours), f"{RELEASE}: {ms(theirs)}", f"{ours / theirs:.2f}× the time"
 
 
 def _timed(work: Callable[[], object]) -> float:

@@ -1,6 +1,9 @@
 """Opening and waiting for pages, for the benchmarks that use Chromium. All of it is on loopback."""
 
+import io
+import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +12,10 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page
 
 from benchmarks.measuring import frame
-from tests.browser.driving import new_page, settle, upload, wait_for_views
+from tests.browser.driving import Server, new_page, serving, settle, upload, wait_for_views
 
+RELEASE = "8171f45"
+WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which that release's surface needs
 BARE = [
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
     *("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false", "--server.port"),
@@ -41,3 +46,14 @@ def wait_for(page: Page, selector: str, text: str = "") -> None:
 def load(page: Page, path: Path, rows: int) -> None:
     upload(page, path)
     wait_for(page, "[data-testid=lsq-equation]", f"rows used {rows:,}")
+
+
+@contextmanager
+def first_release() -> Iterator[Server]:
+    archive = subprocess.run(
+        ["git", "archive", RELEASE], cwd=Path(__file__).parents[1], capture_output=True, check=True
+    )
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+        with serving(PYTHONPATH=folder) as server:
+            yield server

@@ -27,15 +27,6 @@ def _sources(name: str) -> tuple[str, str, str]:
     return html, css, _LOADER.format(assets=ASSETS, name=name)
 
 
-def load_early(state: Session) -> None:
-    """Otherwise the browser asks for our modules only after it has drawn all of Streamlit's own parts."""
-    with st.container(key="early"):
-        if not state.notices_seen:
-            st.html(
-                f'<script>import(location.origin + "{ASSETS}/live/index.js")</script>', unsafe_allow_javascript=True
-            )
-
-
 def mount(
     name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None] | None = None, place: str = ""
 ) -> None:

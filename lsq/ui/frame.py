@@ -10,7 +10,6 @@ import streamlit as st
 from lsq import progress
 from lsq.base import InputError
 from lsq.ui import downloads, text
-from lsq.ui.components import load_early
 from lsq.ui.state import Session
 from lsq.ui.visitors import note_visit
 from lsq.views import markup
@@ -23,7 +22,6 @@ _QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15
 def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
     """Yields what to call once the data is loaded, before the page itself."""
     st.html(f"<style>{_STYLE}</style>")
-    load_early(state)
     bar = st.container(key="progress").empty()
     notices = st.container(key="notices")
     if page != state.page:
