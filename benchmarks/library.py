@@ -62,7 +62,10 @@ def huber() -> Rows:
     found = {}
 
     def robust() -> None:
-        found["status"] = lsq.fit(data, "y", ["x", "level"], method="gd", loss="huber").status
+        try:
+            found["status"] = lsq.fit(data, "y", ["x", "level"], method="gd", loss="huber").status
+        except lsq.InputError:
+            found["status"] = "refused at its limit"
 
     ours, plain = medians(robust, lambda: lsq.fit(data, "y", ["x", "level"]), rounds=1)
     yield (

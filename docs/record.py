@@ -18,7 +18,7 @@ def picture(page: Page) -> Image.Image:
 
 with chromium() as browser, serving() as server:
     page = new_page(browser)
-    page.goto(f"{server.url}/?example=bowl&steps=70&rate=0.3")
+    page.goto(f"{server.url}/?example=bowl&rate=0.3")
     wait_for_views(page)
     settle(page)
     hold_slider(page, 0.6, press=True)
@@ -33,7 +33,7 @@ with chromium() as browser, serving() as server:
 
     page = new_page(browser)
     page.emulate_media(color_scheme="dark")
-    page.goto(f"{server.url}/?example=outliers")
+    page.goto(f"{server.url}/?example=wave")
     wait_for_views(page)
     settle(page)
     picture(page).save(HERE / "screenshot.png", optimize=True)

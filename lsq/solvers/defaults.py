@@ -15,6 +15,7 @@ from lsq.solvers.rough import rough_start
 from lsq.solvers.stepping import walk
 from lsq.wording import rounded_down
 
+_MOST_CELLS_READ = 2e10  # by an open-ended run of a robust loss
 _NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise should add to its loss
 
 
@@ -99,4 +100,6 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
         return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000
     if not objective.problem.is_linear:
         return int(rounded_down(float(np.clip(2e8 / len(objective.problem.y), 200, 10_000)), 1))
-    return MAX_STEPS if plan.has_closed_form else 50_000 if quadratic else 10_000
+    if quadratic:
+        return MAX_STEPS if plan.has_closed_form else 50_000
+    return int(rounded_down(min(_MOST_CELLS_READ / (len(objective.problem.y) * len(plan.start)), 10_000), 1))

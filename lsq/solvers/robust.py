@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsq.base import Array
+from lsq.base import MAX_ROBUST_WORK, Array, InputError
 from lsq.model.linear import as_linear
 from lsq.model.nonlinear import as_curve, joined
 from lsq.model.problem import Problem
@@ -15,6 +15,12 @@ NORMAL_MEDIAN = 0.6744897501960817  # of |z|
 
 
 def tuned(kind: type[Loss], problem: Problem) -> Loss:
+    if not kind.quadratic and len(problem.y) * problem.size**2 > MAX_ROBUST_WORK:
+        raise InputError(
+            f"The {kind.label} loss would take minutes on {len(problem.y):,} rows by {problem.size} terms: every step "
+            f"reads them all. With that many terms the limit is {MAX_ROBUST_WORK // problem.size**2:,} rows. "
+            "Use squared loss, fewer terms or a filter."
+        )
     return kind(kind.tuning * residual_spread(problem)) if math.isfinite(kind.tuning) else kind()
 
 

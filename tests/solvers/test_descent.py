@@ -15,6 +15,7 @@ from lsq.solvers.descent import Descent
 from lsq.solvers.losses import LOSSES, Absolute
 from lsq.solvers.optimizers import OPTIMIZERS, Adam, Plain
 from lsq.solvers.robust import best_solution
+from lsq.solvers.scikit import Scikit
 from lsq.solvers.stepping import walk
 from tests.helpers import fit_json, noisy_frame
 
@@ -124,3 +125,11 @@ def test_an_exact_curve_with_spare_terms_converges():
 
 def test_errors_do_not_overflow_at_extreme_scales():
     assert fit_json(CASES / "extreme_scales.csv")["p_values"][1] == pytest.approx(6.18255010579564e-06)
+
+
+def test_past_their_limits_a_robust_loss_and_scikit_learn_are_refused(monkeypatch):
+    monkeypatch.setattr("lsq.solvers.robust.MAX_ROBUST_WORK", 9 * 39)
+    monkeypatch.setattr("lsq.solvers.scikit.MOST_CELLS", 3 * 39)
+    for solver, cause in ((Descent(loss="huber"), "the limit is 39 rows"), (Scikit(), "117 cells")):
+        with pytest.raises(lsq.InputError, match=cause):
+            solver.solve(PROBLEM)
