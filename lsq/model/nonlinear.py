@@ -112,6 +112,7 @@ class CurveProblem(Problem):
                 total += squares @ self.shares(rows) if weighted else squares.sum(axis=-1)
         return total / len(self.y)
 
+    @np.errstate(over="ignore")
     def linearised(self, solution: Array | None) -> Linearised:
         found = self.best if solution is None else self.diagnosed(solution)
 

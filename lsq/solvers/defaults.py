@@ -94,7 +94,7 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
         shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
         steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
         least = 2000 if plan.optimizer.fixed_stride else 200
-        return int(rounded_down(float(np.clip(steps, least, 100_000)), 2)) * (3 if asked_to_decay else 1)
+        return int(rounded_down(float(np.clip(steps, least, 100_000 if objective.problem.is_linear else 10_000)), 2)) * (3 if asked_to_decay else 1)
     if decays:
         # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
         return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000

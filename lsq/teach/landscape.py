@@ -91,7 +91,7 @@ def _survey(objective: Objective, axes: tuple[int, int | None], low: Array, high
 def _other_minima(objective: Objective, grid: Array, cost: Array) -> Array:
     """A dip in the grid may be only a narrow valley passing between its points, so each is followed to its floor."""
     found = [objective.optimum]
-    if not objective.is_convex and len(objective.problem.y) <= MANY_ROWS:
+    if not objective.is_convex and objective.loss.smooth and len(objective.problem.y) <= MANY_ROWS:
         around = sliding_window_view(np.pad(np.nan_to_num(cost, nan=np.inf), 1, constant_values=-np.inf), (3, 3))
         dips = (cost == around.min(axis=(2, 3))) & (cost < around.max(axis=(2, 3)))
         if not np.ptp(grid[:, 0], axis=0).any():
