@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from lsq.base import InputError
-from lsq.data.new_rows import options_for_new_rows
 from lsq.data.reader import from_frame, read_bytes, read_file
 from lsq.data.table import Table
 from lsq.model.build import build_problem
@@ -28,7 +27,7 @@ from lsq.stats.derived import derived_values
 from lsq.stats.forecast import rows_ahead
 from lsq.stats.inference import Uncertainty
 from lsq.stats.new_rows import completed, rows_from_file, rows_from_frame
-from lsq.stats.samples import table_samples
+from lsq.stats.samples import options_for_unknowns, table_samples
 
 Key: TypeAlias = str | int
 Rows: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
@@ -71,8 +70,9 @@ def fit(
         new = rows_ahead(problem, str(forecast)) if predict is None else _new_rows(problem, predict)
         result = replace(result, predicted=prediction.predict(result.inference, new))
     if calibrate is not None:
-        samples = table_samples(_unknowns(problem, calibrate), problem)
-        result = replace(result, calibrated=tuple(calibration.calibrate(result.inference, samples)))
+        samples, notes = table_samples(_unknowns(problem, calibrate), problem)
+        calibrated = tuple(calibration.calibrate(result.inference, samples))
+        result = replace(result, calibrated=calibrated, remarks=(*remarks, *notes))
     return result
 
 
@@ -100,7 +100,7 @@ def _new_rows(problem: Problem, given: Rows) -> Table:
 
 
 def _unknowns(problem: Problem, given: Rows) -> Table:
-    options = options_for_new_rows(problem.rows.table, [problem.target.column])
+    options = options_for_unknowns(problem)
     if isinstance(given, str | PathLike):
         return read_bytes(read_file(given), Path(given).name, options)
     return given if isinstance(given, Table) else from_frame(given, options=options)

@@ -18,7 +18,7 @@ from lsq.stats.prediction import Predictions, bands, weights_at
 from lsq.views.plotted import Dots, axis_of, dots, levels_of, strands
 from lsq.views.scene import Scene
 from lsq.views.style import GREEN, GREY, LEVELS, ORANGE
-from lsq.wording import number
+from lsq.wording import count, number
 
 _MOST_POINTS = 5_000
 
@@ -57,7 +57,7 @@ def _fit(canvas: Figure, inference: Inference, style: Presentation, new: Predict
         _dots(panel, fit, shown, x, residuals, None if shown.bars is None or target.log else shown.bars - predicted)
         panel.axhline(0, color=GREY, linewidth=1)
         panel.set_ylabel(f"residual of {target.name}" if target.log else "residual")
-    last = [main, *below][-1]
+    last, notes = [main, *below][-1], [shown.note]
     last.set_xlabel(textwrap.fill(style.x_label or labels[0], 80))
     main.set_ylabel(textwrap.fill(style.y_label or labels[1], 45))
     if axis and axis.is_time:
@@ -68,12 +68,12 @@ def _fit(canvas: Figure, inference: Inference, style: Presentation, new: Predict
         )
         last.xaxis.set_major_formatter(formatter)
     elif style.log_x:
-        _logarithmic(main, "x", shown.x)
+        notes.append(_logarithmic(main, "x", shown.x))
     if style.log_y:
-        _logarithmic(main, "y", y)
+        notes.append(_logarithmic(main, "y", y))
     if style.heading:
         canvas.suptitle(textwrap.fill(style.heading, 70), fontsize=14)
-    lines = [*(_equations(fit) if style.equation else []), shown.note]
+    lines = [*(_equations(fit) if style.equation else []), *notes]
     main.set_title("\n".join(textwrap.fill(line, 90) for line in lines if line), fontsize=10, loc="left")
     canvas.legend(*main.get_legend_handles_labels(), loc="outside lower center", ncols=4, fontsize=9)
 
@@ -86,12 +86,12 @@ def _equations(fit: Fit) -> list[str]:
     return [*others, f"{last}{';  overall' if others else ', '} R² = {number(fit.r_squared, 4)}{trouble}"]
 
 
-def _logarithmic(panel: Any, name: str, values: Array) -> None:
-    if (values <= 0).any():
+def _logarithmic(panel: Any, name: str, values: Array) -> str:
+    """Returns a note of the rows that it hides."""
+    hidden, values = int(np.sum(values <= 0)), values[values > 0]
+    if not len(values):
         raise InputError(
-            Presentation.advice(
-                f"log_{name}", f"Some values of {name} are not above zero, so a log axis would hide them. Switch it off"
-            )
+            Presentation.advice(f"log_{name}", f"No value of {name} is above zero. Switch the log axis off")
         )
     low, high = values.min(), values.max()
     margin = (high / low) ** 0.06 * 1.05
@@ -102,6 +102,7 @@ def _logarithmic(panel: Any, name: str, values: Array) -> None:
     )
     axis.set_major_formatter(lambda value, _: number(value, 3))
     axis.set_minor_formatter(ticker.NullFormatter())
+    return f"Not shown on the log axis: {count(hidden, 'row')} with {name} ≤ 0." if hidden else ""
 
 
 def _dots(panel: Any, fit: Fit, shown: Dots, x: Any, y: Array, bars: Array | None) -> None:

@@ -43,7 +43,7 @@ def build_problem(table: Table, model: Model) -> Problem:
         "features": features,
         "inputs": inputs,
         "y": y,
-        "weights": table.column(model.weights).values[rows.kept] ** model.weighting.power if model.weights else None,
+        "weights": _weights(rows),
         "warnings": _warnings(rows, (target, *features), (y, *inputs)),
         "notes": _notes(rows, target, features),
     }
@@ -55,6 +55,16 @@ def build_problem(table: Table, model: Model) -> Problem:
     terms.check_size(problem.size, rows)
     _check_groups(problem)
     return problem
+
+
+def _weights(rows: Rows) -> Array | None:
+    model, table = rows.model, rows.table
+    if not model.weights:
+        return None
+    given = table.column(model.weights).values[rows.kept]
+    if model.has_relative_sds:
+        given = given / table.column(model.target).values[rows.kept]
+    return given**model.weighting.power
 
 
 def _curve(table: Table, model: Model) -> Curve | None:

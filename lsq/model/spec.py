@@ -100,6 +100,11 @@ class Model(Settings):
         if not 0 <= self.seed < 2**32 or self.seed % 1:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}.")
 
+    @property
+    def has_relative_sds(self) -> bool:
+        """An SD is in the target's unit, so that of its logarithm is SD / y."""
+        return self.weighting is Weighting.SD and self.target in self.logged
+
     def in_names(self, name: Callable[[str], str]) -> "Model":
         """With each column that it names put through `name`."""
         return replace(

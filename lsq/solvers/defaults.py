@@ -20,10 +20,11 @@ _NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise sh
 
 
 def default_start(objective: Objective) -> Array:
-    space, loss = objective.space, objective.loss
+    space, loss, problem = objective.space, objective.loss, objective.problem
+    if loss.convex and not problem.is_linear:
+        return space.from_solution(rough_start(as_curve(problem)))
     if loss.quadratic:
-        problem = objective.problem
-        return np.zeros(problem.size) if problem.is_linear else space.from_solution(rough_start(as_curve(problem)))
+        return np.zeros(problem.size)
     # Far from the data, a robust loss has a weak gradient or none.
     robust = space.from_solution(best_solution(objective.problem, Absolute()))
     pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
@@ -94,7 +95,9 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
         shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
         steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
         least = 2000 if plan.optimizer.fixed_stride else 200
-        return int(rounded_down(float(np.clip(steps, least, 100_000 if objective.problem.is_linear else 10_000)), 2)) * (3 if asked_to_decay else 1)
+        return int(
+            rounded_down(float(np.clip(steps, least, 100_000 if objective.problem.is_linear else 10_000)), 2)
+        ) * (3 if asked_to_decay else 1)
     if decays:
         # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
         return 10_000 if len(objective.problem.y) <= 5_000 or steepest > 20 * flattest else 2_000

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, InputError
-from lsq.data.table import Table
+from lsq.data.table import Table, duration
 from lsq.model.factor import row_blocks
 from lsq.model.problem import Problem
 from lsq.model.rows import why_unusable
@@ -83,6 +83,8 @@ def predict(inference: Inference, new: Table) -> Predictions:
     if (name := problem.model.weights) and name not in problem.model.features:
         if name in new.names:
             given = new.column(name).values
+            if problem.model.has_relative_sds:
+                given = given / problem.target.decode(inference.fit.predict(inputs))
         else:
             notes.append(f"The new rows have no {quoted(name)}, so prediction intervals use the median weight.")
     found = bands(inference, inputs, weights_at(problem, inputs, given))
@@ -99,6 +101,10 @@ def predict(inference: Inference, new: Table) -> Predictions:
     if not inference.degrees_of_freedom:
         notes.append("There are as many coefficients as rows, so nothing is left to estimate an interval from.")
     shown = pd.DataFrame({column.name: column.shown(column.values) for column in new.columns})
+    for feature in problem.features:
+        if feature.column.clock_only:  # a time of day has no date
+            column = new.column(feature.column.name, by_position=False)
+            shown[column.name] = [duration(value) if np.isfinite(value) else None for value in column.values]
     misses = _misses(problem, new, np.where(usable, found["fit"], np.nan))
     test_mse = float(np.mean(misses**2)) if len(misses) else None
     if test_mse is not None:

@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from lsq.base import InputError
-from lsq.data.defaults import is_row_index
+from lsq.data.new_rows import options_for_new_rows
 from lsq.data.numbers import parse_number
-from lsq.data.table import Kind, Table
+from lsq.data.reader import read_bytes
+from lsq.data.table import Column, Kind, ReadOptions, Table, loosely
 from lsq.data.typed import split_values, typed_number
 from lsq.model.problem import Problem
 from lsq.stats.calibration import Sample
+from lsq.wording import listing, quoted
+
+_LABEL = re.compile(
+    r"^(sample|unknown|probe|name|id|no|nr|tube|vial|well|#|样品|编号)(\W?(id|no|nr|number))?\W*$", re.IGNORECASE
+)
+_FIRST_IS_A_NAME = "The first number on each line was taken as the sample's name. Put ; between readings if it is one."
 
 
 def _gathered(rows: Iterable[tuple[str, list[float]]]) -> list[Sample]:
@@ -25,16 +32,25 @@ def _gathered(rows: Iterable[tuple[str, list[float]]]) -> list[Sample]:
 
 def typed_samples(text: str, problem: Problem) -> tuple[list[Sample], list[str]]:
     """One on each line: a name if it has one, then its readings. With notes on how they were understood."""
-    rows, notes = [], []
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    for place, line in enumerate(lines):
-        name, cells = _name_and_cells(line)
-        if place == 0 and len(lines) > 1 and not any(map(parse_number, cells)):
-            continue  # the header of pasted cells
-        typed = [typed_number(cell, problem.rows.table, problem.target.column) for cell in cells]
-        rows.append((name, [one.value for one in typed]))
-        notes += [one.note for one in typed if one.note]
-    return _gathered(rows), notes
+    lines = [line.strip("\r ") for line in text.splitlines() if line.strip()]
+    rows = [_name_and_cells(line) for line in lines]
+    if len(rows) > 1 and not any(map(parse_number, rows[0][1])):  # pasted cells, with their header
+        options = replace(options_for_unknowns(problem), encoding="utf-8", header=1)
+        return table_samples(read_bytes(text.strip().encode(errors="replace"), "unknowns", options), problem)
+    typed = [[typed_number(cell, problem.rows.table, problem.target.column) for cell in cells] for _, cells in rows]
+    notes = [one.note for row in typed for one in row if one.note]
+    names, values = [name for name, _ in rows], [[one.value for one in row] for row in typed]
+    is_explicit = any(":" in line or ";" in line for line in lines)
+    may_be_numbered = not is_explicit and all(len(row) > 1 for row in values) and (len(rows) > 1 or any(names))
+    if may_be_numbered and _are_labels([row[0] for row in values], [value for row in values for value in row[1:]]):
+        names = [f"{name} {row[0]:.0f}".strip() for name, row in zip(names, values, strict=True)]
+        values, notes = [row[1:] for row in values], [*notes, _FIRST_IS_A_NAME]
+    return _gathered(zip(names, values, strict=True)), notes
+
+
+def _are_labels(first: Iterable[float], others: Iterable[float]) -> bool:
+    """Whole numbers that stand before readings with decimals."""
+    return all(value % 1 == 0 for value in first) and any(value % 1 > 0 for value in others)
 
 
 def _name_and_cells(line: str) -> tuple[str, list[str]]:
@@ -50,17 +66,46 @@ def _name_and_cells(line: str) -> tuple[str, list[str]]:
     return (spaced[1], split_values(spaced[2])) if spaced else ("", [line])
 
 
-def table_samples(table: Table, problem: Problem) -> list[Sample]:
-    """The readings are in the target's column, or else in every column of numbers."""
-    columns = [column for column in table.columns if column.kind is Kind.NUMBER and not is_row_index(table, column)]
-    with suppress(InputError):
-        columns = [table.column(problem.model.target, by_position=False)]
-    if not columns or columns[0].kind is not Kind.NUMBER:
+def options_for_unknowns(problem: Problem) -> ReadOptions:
+    return options_for_new_rows(problem.rows.table, [problem.target.column])
+
+
+def table_samples(table: Table, problem: Problem) -> tuple[list[Sample], list[str]]:
+    """With a note of the columns that it took for the readings."""
+    numeric = [column for column in table.columns if column.kind is Kind.NUMBER and not column.is_empty]
+    label = next((column for column in table.columns if column.kind is Kind.TEXT), None)
+    if (
+        len(numeric) > 1
+        and numeric[0] is table.columns[0]
+        and loosely(numeric[0].name) != loosely(problem.model.target)
+    ):
+        others = np.concatenate([column.values for column in numeric[1:]])
+        if _LABEL.search(numeric[0].name) or _are_labels(numeric[0].values, others):
+            label, numeric = label or numeric[0], numeric[1:]
+    columns = _reading_columns(numeric, problem.model.target)
+    names = (
+        [label.spelled(value) if np.isfinite(value) else "" for value in label.values] if label else [""] * len(table)
+    )
+    readings = np.column_stack([column.values for column in columns])
+    samples = _gathered((name, row[np.isfinite(row)].tolist()) for name, row in zip(names, readings, strict=True))
+    return samples, [f"The readings are those under {listing(quoted(column.name) for column in columns)}."]
+
+
+def _reading_columns(numeric: list[Column], target: str) -> list[Column]:
+    """Those named after the target; or else all, if they are one name with different numbers."""
+
+    def stem(name: str) -> str:
+        return re.sub(r"[\W\d_]+", "", loosely(name))
+
+    columns = [column for column in numeric if stem(column.name) == stem(target)] or numeric
+    if not columns:
         raise InputError("The table of unknowns has no column of readings.")
+    if len({stem(column.name) for column in columns}) > 1:
+        raise InputError(
+            f"It is unclear which of {listing(quoted(column.name) for column in columns)} hold readings. "
+            f"Name those {quoted(target)}, with a number after it for replicates."
+        )
     for column in columns:
         if column.doubt:
             raise InputError(column.doubt)
-    labels = [c for c in table.columns if c.kind is Kind.TEXT or (c not in columns and is_row_index(table, c))]
-    names = [labels[0].spelled(v) if np.isfinite(v) else "" for v in labels[0].values] if labels else [""] * len(table)
-    readings = np.column_stack([column.values for column in columns])
-    return _gathered((name, row[np.isfinite(row)].tolist()) for name, row in zip(names, readings, strict=True))
+    return columns

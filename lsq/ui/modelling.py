@@ -77,14 +77,27 @@ def _shape(state: Session) -> None:
         return curve_text(state.table, model.curve or "exponential", (model.features or (model.target,))[0])
 
     def use(key: str) -> None:
+        model, slot = state.project.model, f"own formula {state.work}"
+        if model.curve and model.curve not in titles:
+            state.scratch[slot] = model.curve
         if key in (_LINE, _POLYNOMIAL):
             state.change(curve="", degree=1 if key == _LINE else 2)
             return
+        # Another curve's parameters mean other things, whatever they are called.
+        shape = (
+            {"curve": state.scratch.get(slot) or formula()} if key == _OWN else {"curve": key, "fix": (), "bound": ()}
+        )
         # A formula cannot compute with a category, but each of its levels can have its own curve.
-        model = state.project.model
         texts = [name for name in model.features if state.table.column(name).kind is Kind.TEXT]
         grouped = {"by": texts[0]} if len(texts) == 1 < len(model.features) and not model.by else {}
-        state.try_change(curve=formula() if key == _OWN else key, **grouped)
+        state.try_change(**shape, **grouped)
+        cleared = {
+            "season": model.season,
+            "ridge": model.ridge,
+            "logarithm of a feature": set(model.logged) - {model.target},
+        }
+        if names := [f"the {name}" for name, value in cleared.items() if value]:
+            state.notify(f"A curve is all in its formula, so this was switched off: {listing(names)}.")
 
     widgets.select_box("Model", "shape", current, use, titles | {_OWN: "Your own formula"})
     with st.container():

@@ -126,7 +126,7 @@ def calibration(state: Session) -> None:
             return
         if found:
             st.html(markup.calibration_table(state.inference, found))
-            text.notes(typed_samples(typed, state.problem)[1][:3])
+            text.notes(typed_samples(typed, state.problem)[1][-3:])
             with buttons:
                 downloads.table(
                     "Download calibration", "calibration", lambda: calibration_table(state.inference, found)

@@ -102,7 +102,7 @@ class Session:
         """For what is typed. Unless the result can be fitted, it raises InputError and the last good fit stays."""
         after = self.project.change(**changes)
         table = self._table_of(after)
-        after = after if changes.keys() & {"fix", "bound"} else _with_fitting_model(after, table)
+        after = after if changes.get("fix") or changes.get("bound") else _with_fitting_model(after, table)
         problem = self._problem_of(after, table)
         problem.linearised(None)
         if "start" in changes and after.descent.start:

@@ -274,15 +274,7 @@ def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str
         bounds = "–" if ends == ["–", "–"] else "\u00a0to\u00a0".join(ends)
         if column.kind is Kind.NUMBER and one.upper > one.lower:
             estimate, bounds = to_place(one.estimate, one.upper - one.lower, 3), interval(one.lower, one.upper)
-        readings = one.sample.readings
-        return [
-            one.sample.name,
-            len(readings),
-            float(np.mean(readings)) if readings else None,
-            estimate,
-            bounds,
-            one.note,
-        ]
+        return [one.sample.name, listing(map(cell, one.sample.readings), 4), estimate, bounds, one.note]
 
-    header = ["sample", "readings", "their mean", column.label, f"{inference.level * 100:g}% interval", "note"]
+    header = ["sample", "readings", column.label, f"{inference.level * 100:g}% interval", "note"]
     return table(header, map(row, found), numeric=False)

@@ -53,11 +53,13 @@ def dots(problem: Problem, most: int = MOST_POINTS) -> Dots:
         some = slice(None, None, len(held.y) // (most // 2) + 1)
         inputs = [np.append(own, other[some]) for own, other in zip(inputs, held.inputs, strict=True)]
         y, lines = np.append(y, held.y[some]), np.append(lines, held.lines[some])
-    bars = None if sds is None else problem.target.decode(y + np.outer([-1, 1], np.pad(sds, (0, len(y) - len(sds)))))
+    actual, bars = problem.target.decode(y), None
+    if sds is not None:
+        sds = np.pad(sds, (0, len(y) - len(sds))) * (actual if problem.target.log else 1)
+        bars = actual + np.outer([-1, 1], sds)
     level = np.zeros(len(y), dtype=int)
     if len(codes := list(levels_of(problem))) > 1:
         level = np.searchsorted(codes, inputs[problem.category or 0])
-    actual = problem.target.decode(y)
     x = axis.decode(inputs[problem.axis or 0]) if axis else actual
     return Dots(inputs, x, actual, level, np.arange(len(y)) >= len(rows), lines, rows, bars, note)
 
@@ -69,7 +71,9 @@ def strands(problem: Problem, also: Array | None = None, geometric: bool = False
     beyond = np.concatenate([[] if also is None else also[np.isfinite(also)], held.inputs[position] if held else []])
     low, high = min(axis.low, beyond.min(initial=np.inf)), max(axis.high, beyond.max(initial=-np.inf))
     margin = 0.03 * (high - low or abs(low) or 1)
-    x = np.linspace(low - margin, high + margin, 120 if problem.is_linear else 500)
+    # Many curves have a pole just below zero.
+    first = low - margin if problem.is_linear or low < 0 else max(low - margin, low / 2)
+    x = np.linspace(first, high + margin, 120 if problem.is_linear else 500)
     if problem.model.season:
         # A season moves in steps, so the line joins the fitted values at the rows' own times.
         x = problem.once("times", lambda: np.unique(problem.inputs[position]))

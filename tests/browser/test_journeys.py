@@ -83,8 +83,8 @@ def test_from_a_messy_upload_to_a_report(page, tmp_path):
     page.get_by_role("textbox", name="Readings of").fill("A: 6,9; 7,1\nB: 9")
     page.get_by_role("button", name="Calibrate").click()
     expect(page.get_by_role("cell", name="6", exact=True)).to_be_visible()
-    expect(page.get_by_role("row", name="A 2 7")).to_contain_text("3.000")
-    expect(page.get_by_role("row", name="B 1 9")).to_contain_text("4.000")
+    expect(page.get_by_role("row", name="A 6.9 and 7.1")).to_contain_text("3.000")
+    expect(page.get_by_role("row", name="B 9")).to_contain_text("4.000")
 
     go(page, "Export")
     with page.expect_download() as download:

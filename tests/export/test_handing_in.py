@@ -40,9 +40,9 @@ def test_a_png_is_refused_rather_than_drawn_with_boxes(tmp_path, monkeypatch):
         fit_text(NAMES, 2, 1).figure(tmp_path / "a.png")
 
 
-def test_a_log_axis_hides_no_row(tmp_path):
-    with pytest.raises(lsq.InputError, match="not above zero"):
-        fit_text("x,y\n0,1\n1,2\n2,4\n").figure(tmp_path / "a.svg", log_x=True)
+def test_a_log_axis_says_which_rows_it_hides(tmp_path):
+    fit_text("x,y\n0,1\n1,2\n2,4\n").figure(tmp_path / "a.svg", log_x=True)
+    assert "Not shown on the log axis: 1 row with x ≤ 0." in texts((tmp_path / "a.svg").read_bytes())
 
 
 def test_the_command_writes_everything(tmp_path):

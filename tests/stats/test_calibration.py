@@ -43,7 +43,7 @@ def test_a_reading_that_cannot_be_placed_says_why():
 
 @pytest.mark.parametrize(
     "table",
-    ["sample,y\nA,4\nB,7\nA,6\n", "name,first,second\nA,4,6\nB,7,\n", "A;4,0;6,0\nB;7,0;\n"],
+    ["sample,y\nA,4\nB,7\nA,6\n", "name,r1,r2\nA,4,6\nB,7,\n", "A;4,0;6,0\nB;7,0;\n"],
 )
 def test_a_table_of_unknowns(tmp_path, table):
     (tmp_path / "standards.csv").write_text("x,y\n1,3\n2,5\n3,7\n4,9\n")
@@ -57,6 +57,24 @@ def test_a_table_of_unknowns(tmp_path, table):
 
 def test_typed_lines_are_separate_samples():
     problem = fit_text("x,y\n1,3\n2,5\n").problem
-    samples, _ = typed_samples("name\ty\n4\n4.5; 5.5\ntap water\t6\t7\n2: 8 9\nB 1.5\ntap water; 8\n", problem)
+    samples, _ = typed_samples("4\n4.5; 5.5\ntap water\t6\t7\n2: 8 9\nB 1.5\ntap water; 8\n", problem)
     expected = {"sample 1": (4,), "sample 2": (4.5, 5.5), "tap water": (6, 7, 8), "2": (8, 9), "B": (1.5,)}
     assert {sample.name: sample.readings for sample in samples} == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1\t4.5\n2\t7\n", "sample\tabs\n1\t4.5\n2\t7\n", "S 1 4.5\nS 2 7\n", "id\tdilution\ty\n1\t10\t4.5\n2\t10\t7\n"],
+)
+def test_a_samples_number_is_not_one_of_its_readings(text):
+    samples, notes = typed_samples(text, fit_text("x,y\n1,3\n2,5\n").problem)
+    assert [(sample.name[-1], sample.readings) for sample in samples] == [("1", (4.5,)), ("2", (7,))]
+    assert notes
+
+
+def test_numbered_replicates_are_joined_and_unclear_columns_are_refused():
+    unknowns = pd.DataFrame({"sample": [101, 101, 102], "y": [4, 6, 7]})
+    found = fit_text("x,y\n1,3\n2,5\n", calibrate=unknowns).calibrations
+    assert [(one["name"], one["readings"]) for one in found] == [("101", [4, 6]), ("102", [7])]
+    with pytest.raises(lsq.InputError, match="which of “abs” and “dilution”"):
+        fit_text("x,y\n1,3\n2,5\n", calibrate=unknowns.rename(columns={"y": "abs"}).assign(dilution=10))

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 import lsq
 from lsq.stats.testing import errors_by_degree, errors_by_ridge, errors_by_rows
 from lsq.views import markup
+from lsq.views.plotted import dots
 from tests.helpers import fit_json, fit_text, noisy_frame, plants, sales
 
 PLANTS, SALES = plants(), sales()
@@ -158,3 +159,14 @@ def test_predictions_keep_the_new_files_columns(tmp_path):
         {"id": "007", "x": 4, "who": "Ann", "n": 3},
         {"id": "010", "x": 5, "who": "=Bo", "n": 4},
     ]
+
+
+def test_the_sd_of_a_logged_target_is_relative():
+    result = lsq.fit(PLANTS, "height", "dose", weights="sd", weighting="sd", log="height")
+    oracle = sm.WLS(np.log(PLANTS.height), sm.add_constant(PLANTS.dose), (PLANTS.height / PLANTS.sd) ** 2).fit()
+    assert [*result.coefficients, result.chi_squared] == close([*oracle.params, oracle.ssr])
+    assert dots(result.problem).bars.ravel().tolist() == close([PLANTS.height - PLANTS.sd, PLANTS.height + PLANTS.sd])
+
+
+def test_a_time_of_day_is_forecast_without_a_date():
+    assert fit_text("t,y\n09:00,1\n09:05,2\n", forecast=1).predictions[0]["columns"] == {"t": "09:10:00"}

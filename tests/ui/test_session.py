@@ -62,7 +62,7 @@ def test_an_edit_follows_the_files_decimal_mark():
 def test_typed_values_follow_it_too_and_say_so():
     state = loaded("c;A\n20;1,179\n40;1,260\n60;1,341\n80;1,422\n", readings="1,250")
     shown = Shown(state, "predict")
-    assert float(shown.table("their mean")[0]["c"]) == pytest.approx(37.53, abs=0.005)  # 20 + (1.25 − 1.179) / 0.00405
+    assert float(shown.table("readings")[0]["c"]) == pytest.approx(37.53, abs=0.005)  # 20 + (1.25 − 1.179) / 0.00405
     assert "“1,250” was read as 1.250" in shown.text
 
 
