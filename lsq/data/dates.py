@@ -74,9 +74,11 @@ def _digits(match: re.Match[str], data: Indices, starts: Any, group: str) -> Any
     if not match.groupdict().get(group):
         return 0
     start = len(match.string[: match.start(group)].encode())
-    value: Any = 0
-    for place in range(start, start + len(match[group])):
-        value = 10 * value + (data[place:][starts] & 15).astype(np.int32)
+    # Copied before any arithmetic, which is slow on scattered bytes.
+    value, *digits = (data[place:][starts].astype(np.int32) & 15 for place in range(start, start + len(match[group])))
+    for digit in digits:
+        value *= 10
+        value += digit
     return value
 
 
@@ -208,12 +210,13 @@ def read_dates(cells: Any, order: str | None, minutes_first: bool | None) -> Dat
 
     if lacks_year:
         return Dates(day_first, lacks_year=True)
-    if not np.isnan(day_first[~dated]).all() and _count_from_day_zero(day_first, dated):
+    undated = np.flatnonzero(~dated)
+    if not np.isnan(day_first[undated]).all() and _count_from_day_zero(day_first, dated):
         return _times(day_first, two_parts, has_tenths or minutes_first)
     if short_year.any():
         return Dates(day_first, "was read as months and years", lacks_year=_run_by_days(day_first[short_year]))
     # A time alone has no place among dates.
-    day_first[~dated] = month_first[~dated] = np.nan
+    day_first[undated] = month_first[undated] = np.nan
     return _in_order(cells, day_first, month_first, order) if needs_order else Dates(day_first)
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -161,7 +162,8 @@ class _Style:
         if self.padded:
             chunk = pc.ascii_trim(chunk, " ")
         if self.prefix or self.suffix:
-            fits = pc.and_(pc.starts_with(chunk, self.prefix), pc.ends_with(chunk, self.suffix))
+            ends = ((pc.starts_with, self.prefix), (pc.ends_with, self.suffix))
+            fits = reduce(pc.and_, (has(chunk, affix) for has, affix in ends if affix))
             start, stop = len(self.prefix.encode()), -len(self.suffix.encode()) or 2**30
             chunk = pc.binary_slice(chunk.view(pa.binary()), start, stop).view(pa.string())
             if fits.false_count:
