@@ -93,7 +93,7 @@ def test_a_new_loss(monkeypatch, tmp_path):
     monkeypatch.setitem(LOSSES, "soft", Soft)
     state = loaded(FRAME, loss="soft")
     oracle = optimize.least_squares(
-        lambda b: b[0] + b[1] * FRAME.a - FRAME.y, [0, 0], loss="soft_l1", ftol=1e-15, xtol=1e-15
+        lambda b: np.array(b[0] + b[1] * FRAME.a - FRAME.y), [0, 0], loss="soft_l1", ftol=1e-15, xtol=1e-15
     )
     assert state.fit.coefficients == pytest.approx(oracle.x, rel=1e-5)
     assert "minimum of the soft loss" in state.fit.verdict.detail
