@@ -10,6 +10,7 @@ from lsq.project.links import from_link, to_link
 from lsq.project.record import Project
 from lsq.project.saved import from_json, to_json
 from lsq.ui.components import mount
+from lsq.ui.server import FILES
 from lsq.ui.state import Session
 from lsq.wording import listing
 
@@ -34,10 +35,7 @@ def show(state: Session) -> None:
 
 def _work(state: Session) -> dict[str, Any]:
     project, work = state.awaited or (state.project, state.work)
-    small = {file.digest: file.data for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES}
-    # A file goes once. The browser asks again for one that did not reach it.
-    sent: set[str] = state.scratch.get("sent", set())
-    state.scratch["sent"] = set(small)
+    small = [file.digest for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES]
     model = project.model
     return {
         "id": work,
@@ -48,10 +46,10 @@ def _work(state: Session) -> dict[str, Any]:
         "isOwn": not to_link(project),
         "isUntouched": _is_untouched(state, project),
         "digests": [file.digest for file in project.files],
-        "keepable": list(small),
+        "keepable": small,
         "tooLarge": [file.name for file in project.files if file.data and file.digest not in small],
         "limit": MAX_KEPT_BYTES // MEGABYTE,
-        "files": {digest: base64.b64encode(data).decode() for digest, data in small.items() if digest not in sent},
+        "filesAt": f"{FILES}/{state.ticket}",
     }
 
 
@@ -62,14 +60,11 @@ def _is_untouched(state: Session, project: Project) -> bool:
 
 def _hear(state: Session, message: dict[str, Any]) -> None:
     state.scratch["greeted"] = True
-    if message.get("lacking"):
-        state.scratch["sent"] = set()
     if work := message.get("work"):
         try:
             project = from_json(work["choices"], {key: base64.b64decode(text) for key, text in work["files"].items()})
         except InputError as error:
             state.notify(f"The work kept in this browser cannot be opened. {error}")
             return
-        state.scratch["sent"] = set(work["files"])
         state.uploads += 1
         state.load(project, work["id"])

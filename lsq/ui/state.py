@@ -55,6 +55,7 @@ class Session:
 
     def __init__(self, parameters: Mapping[str, str]) -> None:
         self.id = secrets.token_hex(4)
+        self.ticket = secrets.token_hex()  # lets this visitor's browser, and no other, fetch their files
         self.arrived_by = dict(parameters) if is_link(parameters) else {}
         self.loading: Loading | None = None
         self.refusal: Refusal | None = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import secrets
 import time
 from dataclasses import dataclass
 
@@ -31,6 +32,13 @@ def note_visit(state: Session) -> None:
 
 def has_served() -> bool:
     return any(visitor.state.notices_seen for visitor in list(_visitors.values()))
+
+
+def file_of(ticket: str, digest: str) -> bytes | None:
+    for visitor in list(_visitors.values()):
+        if secrets.compare_digest(visitor.state.ticket.encode(), ticket.encode()):
+            return next((file.data for file in visitor.state.project.files if file.digest == digest), None)
+    return None
 
 
 async def free_departed_visitors() -> None:

@@ -5,7 +5,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import choose, download, edit_cell, enter, go, serving, settle, upload, wait_for_views
+from tests.browser.driving import (
+    choose,
+    download,
+    edit_cell,
+    enter,
+    go,
+    new_page,
+    serving,
+    settle,
+    upload,
+    wait_for_views,
+)
 
 MINE = "dose;effect\n1;3,0\n2;5,0\n3;7,0\n4;9,0\n5;40,0\n"
 OTHER = "hours,grade\n1,0\n2,-5\n"
@@ -84,13 +95,36 @@ def test_a_file_that_cannot_be_kept_is_asked_for_again(blank, server, tmp_path, 
         blank.add_init_script("indexedDB.open = () => { throw new DOMException('', 'SecurityError'); }")
     blank.goto(server.url)
     upload(blank, path)
-    expect(blank.get_by_text("over 25 MB" if why == "large" else "refused to keep the file")).to_be_visible()
+    expect(blank.get_by_text("over 25 MB" if why == "large" else "could not keep the file")).to_be_visible()
     enter(blank, "Number of steps", "15")
     blank.reload()
     expect(blank.get_by_text("“big.csv” is needed again")).to_be_visible()
     expect(equation(blank)).to_have_count(0)
     upload(blank, path)
     expect(blank.get_by_test_id("lsq-verdict")).to_contain_text("after 15 steps")
+
+
+def test_a_file_just_under_the_limit_comes_back(page, tmp_path):
+    (path := tmp_path / "big.csv").write_text("dose,effect,remark\n" + "1,3,{0}\n2,5,{0}\n".format("z" * 1000) * 12_000)
+    upload(page, path)
+    expect(page.get_by_role("button", name="Forget all work")).to_be_visible()
+    page.reload()
+    expect(equation(page)).to_contain_text("rows used 24,000")
+
+
+def test_only_its_own_visitor_can_fetch_a_file(page, browser, server):
+    def address_of(tab, content):
+        with tab.expect_request("**/lsq-files/**") as event:
+            upload(tab, content)
+        return event.value.url.rpartition("/")[::2]
+
+    (other := new_page(browser)).goto(server.url)
+    (mine, digest), (theirs, _) = address_of(page, MINE), address_of(other, OTHER)
+    own = page.request.get(f"{mine}/{digest}")
+    assert (own.text(), own.headers["cache-control"]) == (MINE, "no-store")
+    for place in (theirs, f"{server.url}/lsq-files/é"):
+        assert other.request.get(f"{place}/{digest}").status == 404
+    other.context.close()
 
 
 def test_share_save_and_reopen(page, browser, tmp_path):

@@ -8,7 +8,7 @@ const otherTabs = new BroadcastChannel("lsq");
 
 // These outlive a restart of the server even where the browser refuses all storage.
 let current = null;
-let files = {}; // base64, by digest
+let files = {}; // bytes, by digest
 let greeted = null; // the session on the server that last heard from us
 let forgotten = null; // the choices that were on screen at Forget; they are not kept again until they change
 
@@ -35,13 +35,24 @@ async function earlierWork(arrivedBy) {
   return isReload ? work : { ...work, id: "" };
 }
 
+const base64 = (bytes) =>
+  new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1]);
+    reader.readAsDataURL(new Blob([bytes]));
+  });
+
+async function fetched(address) {
+  const response = await fetch(address);
+  return response.ok ? response.arrayBuffer() : undefined;
+}
+
 async function withFiles({ id, choices, digests }) {
   const own = {};
   for (const digest of digests) {
-    const file = files[digest] ?? (await attempt(() => store.readFile(digest)));
-    if (file) own[digest] = file;
+    files[digest] ??= await attempt(() => store.readFile(digest));
+    if (files[digest]) own[digest] = await base64(files[digest]);
   }
-  Object.assign(files, own);
   return { id, choices, files: own };
 }
 
@@ -74,16 +85,10 @@ export default class Keeper {
     });
   }
 
-  async keep({ files: arriving, tooLarge, limit, ...work }) {
-    const known = { ...files, ...arriving };
-    files = Object.fromEntries(
-      work.keepable.filter((digest) => known[digest]).map((digest) => [digest, known[digest]]),
-    );
-    if (work.keepable.some((digest) => !files[digest]) && this.askedFor !== String(work.keepable)) {
-      this.askedFor = String(work.keepable);
-      this.send({ lacking: true });
-    }
-    const isNews = work.id !== current?.id || work.choices !== current.choices || Object.keys(arriving).length;
+  async keep({ filesAt, tooLarge, limit, ...work }) {
+    files = Object.fromEntries(work.keepable.map((digest) => [digest, files[digest]]));
+    const lacking = () => work.keepable.filter((digest) => !files[digest]);
+    const isNews = work.id !== current?.id || work.choices !== current.choices || lacking().length;
     current = work;
     if (!isNews || work.choices === forgotten) return;
     forgotten = null;
@@ -91,15 +96,16 @@ export default class Keeper {
     const tabKept = await attempt(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work)) ?? true, false);
     if (work.isUntouched) return this.say("");
     await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; samesite=lax`));
+    for (const digest of lacking()) files[digest] = await attempt(() => fetched(`${filesAt}/${digest}`));
     const allKept = await attempt(async () => {
       for (const digest of await store.saveWork({ ...work, time: Date.now() }))
         if (files[digest]) await store.saveFile(digest, files[digest]);
-      return true;
+      return !lacking().length;
     }, false);
 
     if (!work.isOwn) this.say("");
     else if (!tabKept) this.say("This browser refuses to keep your work, so a reload would lose it. Save the project.");
-    else if (!allKept) this.say("This browser has refused to keep the file. After a reload you will be asked for it.");
+    else if (!allKept) this.say("This browser could not keep the file. After a reload you will be asked for it.");
     else if (tooLarge.length)
       this.say(
         `“${tooLarge[0]}” is over ${limit} MB, so only your choices are kept. After a reload you will be asked for it.`,

@@ -51,6 +51,6 @@ export const saveWork = (work) =>
     return work.keepable.filter((digest) => !stored.includes(digest));
   });
 
-export const saveFile = (digest, base64) => transaction((_, files) => files.put(base64, digest));
+export const saveFile = (digest, bytes) => transaction((_, files) => files.put(bytes, digest));
 
 export const clear = () => transaction((works, files) => [works.clear(), files.clear()]);

@@ -57,9 +57,11 @@ export class SolidPanel extends Panel {
 
     const near = [Math.sign(sin || 1) / 2, -Math.sign(cos || 1) / 2]; // the corner of the floor that faces us
     const marks = [0, 1, 2].map((i) =>
-      ticks([box.low[i], box.high[i]], Math.max(scale / 45, i === 2 ? 5 : 3.5), i === 1 && map.axes[1] === null ? "none" : "").map(
-        ([value, text]) => [toCube([value, value, value])[i], text],
-      ),
+      ticks(
+        [box.low[i], box.high[i]],
+        Math.max(scale / 45, i === 2 ? 5 : 3.5),
+        i === 1 && map.axes[1] === null ? "none" : "",
+      ).map(([value, text]) => [toCube([value, value, value])[i], text]),
     );
     paintWalls(context, project, near, marks, theme);
     // A bowl is smooth enough for coarse tiles, and anything is while it turns.
