@@ -53,7 +53,8 @@ def _track(page: Page, selector: str, height: float) -> dict[str, float]:
 def drag() -> Rows:
     with chromium(*WEBGL) as browser, serving() as app, first_release() as then:
         for rows in (100, MILLION):
-            ours, before = (_dragged(browser, server.url, rows) for server in (app, then))
+            turns = [[_dragged(browser, server.url, rows) for server in (app, then)] for _ in range(3)]
+            ours, before = np.median(turns, axis=0)
             yield (
                 f"Dragging the rate, {rows:,} rows",
                 f"{ours:.0f} redraws/s",
@@ -66,12 +67,10 @@ def _dragged(browser: Browser, url: str, rows: int) -> float:
     with data_file(rows) as path:
         load(page := opened(browser, url), path, rows)
     page.wait_for_timeout(4000)
-    rates = []
-    for _ in range(3):
-        settle(page)
-        rates.append(_redraws_per_second(page, _SURFACE_PATH, _track(page, ".lsq-track input", 0.5)))
+    settle(page)
+    rate = _redraws_per_second(page, _SURFACE_PATH, _track(page, ".lsq-track input", 0.5))
     page.context.close()
-    return statistics.median(rates)
+    return rate
 
 
 def hands() -> Rows:

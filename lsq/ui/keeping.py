@@ -1,6 +1,5 @@
 """Work is kept in the visitor's own browser, never on the server's disk. This is the server's side of that."""
 
-import base64
 from typing import Any
 
 import streamlit as st
@@ -10,11 +9,10 @@ from lsq.project.links import from_link, to_link
 from lsq.project.record import Project
 from lsq.project.saved import from_json, to_json
 from lsq.ui.components import mount
-from lsq.ui.server import FILES
+from lsq.ui.kept_files import MAX_KEPT_BYTES, address_for
 from lsq.ui.state import Session
 from lsq.wording import listing
 
-MAX_KEPT_BYTES = 25 * MEGABYTE
 _COOKIE = "lsq-keeps-work"  # holds nothing; it only says that this browser may have some
 
 
@@ -28,6 +26,7 @@ def show(state: Session) -> None:
         "cookie": _COOKIE,
         "arrivedBy": state.arrived_by,
         "session": state.id,
+        "filesAt": address_for(state),
         "work": None if is_expected(state) else _work(state),
     }
     mount("keeper", state, data, lambda message: _hear(state, message))
@@ -49,7 +48,6 @@ def _work(state: Session) -> dict[str, Any]:
         "keepable": small,
         "tooLarge": [file.name for file in project.files if file.data and file.digest not in small],
         "limit": MAX_KEPT_BYTES // MEGABYTE,
-        "filesAt": f"{FILES}/{state.ticket}",
     }
 
 
@@ -61,8 +59,10 @@ def _is_untouched(state: Session, project: Project) -> bool:
 def _hear(state: Session, message: dict[str, Any]) -> None:
     state.scratch["greeted"] = True
     if work := message.get("work"):
+        files = dict(state.returned_files)
+        state.returned_files.clear()
         try:
-            project = from_json(work["choices"], {key: base64.b64decode(text) for key, text in work["files"].items()})
+            project = from_json(work["choices"], files)
         except InputError as error:
             state.notify(f"The work kept in this browser cannot be opened. {error}")
             return

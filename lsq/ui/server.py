@@ -11,13 +11,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
 from lsq.base import MEGABYTE
-from lsq.ui.visitors import file_of, free_departed_visitors, has_served
+from lsq.ui import kept_files
+from lsq.ui.visitors import free_departed_visitors, has_served
 
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
@@ -29,7 +28,6 @@ COMPONENTS = {
 _SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
 ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
-FILES = "/lsq-files"
 _M_MMAP_THRESHOLD = -3
 _SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.export.report")
 
@@ -37,13 +35,7 @@ _SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.export.report"
 def routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
     scripts = [Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
-    return [*scripts, Route(FILES + "/{ticket}/{digest}", _own_file)]
-
-
-async def _own_file(request: Request) -> Response:
-    """For the browser to keep. Sent with the page, a large file would hold the charts up for seconds."""
-    data = file_of(**request.path_params)
-    return Response(data, 404 if data is None else 200, {"Cache-Control": "no-store"}, "application/octet-stream")
+    return [*scripts, *kept_files.routes()]
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@
 import gc
 import secrets
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -55,7 +56,8 @@ class Session:
 
     def __init__(self, parameters: Mapping[str, str]) -> None:
         self.id = secrets.token_hex(4)
-        self.ticket = secrets.token_hex()  # lets this visitor's browser, and no other, fetch their files
+        self.ticket = secrets.token_hex()  # lets this visitor's browser, and no other, fetch and return files
+        self.returned_files: deque[tuple[str, bytes]] = deque(maxlen=2)  # the data and any new rows, with digests
         self.arrived_by = dict(parameters) if is_link(parameters) else {}
         self.loading: Loading | None = None
         self.refusal: Refusal | None = None

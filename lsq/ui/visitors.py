@@ -34,11 +34,9 @@ def has_served() -> bool:
     return any(visitor.state.notices_seen for visitor in list(_visitors.values()))
 
 
-def file_of(ticket: str, digest: str) -> bytes | None:
-    for visitor in list(_visitors.values()):
-        if secrets.compare_digest(visitor.state.ticket.encode(), ticket.encode()):
-            return next((file.data for file in visitor.state.project.files if file.digest == digest), None)
-    return None
+def holder_of(ticket: str) -> Session | None:
+    states = (visitor.state for visitor in list(_visitors.values()))
+    return next((state for state in states if secrets.compare_digest(state.ticket.encode(), ticket.encode())), None)
 
 
 async def free_departed_visitors() -> None:

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from lsq.ui.kept_files import MAX_KEPT_BYTES
 from tests.browser.driving import (
     choose,
     download,
@@ -124,6 +125,8 @@ def test_only_its_own_visitor_can_fetch_a_file(page, browser, server):
     assert (own.text(), own.headers["cache-control"]) == (MINE, "no-store")
     for place in (theirs, f"{server.url}/lsq-files/é"):
         assert other.request.get(f"{place}/{digest}").status == 404
+    assert other.request.put(f"{server.url}/lsq-files/0/{digest}", data=b"x").status == 404
+    assert page.request.put(f"{mine}/{digest}", data=bytes(MAX_KEPT_BYTES + 1)).status == 413
     other.context.close()
 
 

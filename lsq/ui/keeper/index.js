@@ -35,25 +35,9 @@ async function earlierWork(arrivedBy) {
   return isReload ? work : { ...work, id: "" };
 }
 
-const base64 = (bytes) =>
-  new Promise((resolve) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1]);
-    reader.readAsDataURL(new Blob([bytes]));
-  });
-
 async function fetched(address) {
   const response = await fetch(address);
   return response.ok ? response.arrayBuffer() : undefined;
-}
-
-async function withFiles({ id, choices, digests }) {
-  const own = {};
-  for (const digest of digests) {
-    files[digest] ??= await attempt(() => store.readFile(digest));
-    if (files[digest]) own[digest] = await base64(files[digest]);
-  }
-  return { id, choices, files: own };
 }
 
 export default class Keeper {
@@ -72,20 +56,28 @@ export default class Keeper {
     this.queue = this.queue.then(task);
   }
 
-  update({ cookie, arrivedBy, session, work }) {
-    this.cookie = cookie;
+  update({ cookie, arrivedBy, session, filesAt, work }) {
+    Object.assign(this, { cookie, filesAt });
     const isFirst = session !== greeted;
     greeted = session;
     this.inTurn(async () => {
       const earlier = isFirst && (await earlierWork(arrivedBy));
-      if (earlier && !earlier.isUntouched) this.send({ work: await withFiles(earlier) });
+      if (earlier && !earlier.isUntouched) await this.bringBack(earlier);
       else if (work) await this.keep(work);
       else this.send({}); // the server is waiting to hear
       await this.showRecent();
     });
   }
 
-  async keep({ filesAt, tooLarge, limit, ...work }) {
+  async bringBack({ id, choices, digests }) {
+    for (const digest of digests) {
+      const body = (files[digest] ??= await attempt(() => store.readFile(digest)));
+      if (body) await attempt(() => fetch(`${this.filesAt}/${digest}`, { method: "PUT", body: new Blob([body]) }));
+    }
+    this.send({ work: { id, choices } });
+  }
+
+  async keep({ tooLarge, limit, ...work }) {
     files = Object.fromEntries(work.keepable.map((digest) => [digest, files[digest]]));
     const lacking = () => work.keepable.filter((digest) => !files[digest]);
     const isNews = work.id !== current?.id || work.choices !== current.choices || lacking().length;
@@ -96,7 +88,7 @@ export default class Keeper {
     const tabKept = await attempt(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work)) ?? true, false);
     if (work.isUntouched) return this.say("");
     await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; samesite=lax`));
-    for (const digest of lacking()) files[digest] = await attempt(() => fetched(`${filesAt}/${digest}`));
+    for (const digest of lacking()) files[digest] = await attempt(() => fetched(`${this.filesAt}/${digest}`));
     const allKept = await attempt(async () => {
       for (const digest of await store.saveWork({ ...work, time: Date.now() }))
         if (files[digest]) await store.saveFile(digest, files[digest]);
@@ -145,7 +137,7 @@ export default class Keeper {
     button.querySelector("b").textContent = work.title;
     button.querySelector("span").textContent = `${work.about}; ${when(work.time)}`;
     // Under a new id, since another tab may still be working on it.
-    button.onclick = () => this.inTurn(async () => this.send({ work: await withFiles({ ...work, id: "" }) }));
+    button.onclick = () => this.inTurn(() => this.bringBack({ ...work, id: "" }));
     return button;
   }
 
