@@ -77,7 +77,7 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
             project = Project(source(choices.data), choices.edits, new_rows).set(values)
     except InputError as error:
         raise InputError(f"{_DAMAGED}: one of its settings is impossible. {error}") from None
-    except (msgspec.ValidationError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{_DAMAGED}: its settings cannot be read.") from None
     if is_newer or project.source.example not in (None, *EXAMPLES):
         raise InputError(_NEWER)
