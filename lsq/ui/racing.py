@@ -32,8 +32,9 @@ def show(state: Session) -> None:
         widgets.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
     entrants = state.derive("entrants", (problem, descent, chosen), lambda: chosen.entrants(problem, descent))
     results = st.container()
-    with st.expander(f"Change the runs (up to {MOST_RUNNERS})"):
-        _editor(state, entrants)
+    with (fold := st.expander(f"Change the runs (up to {MOST_RUNNERS})", key="runs fold", on_change="rerun")):
+        if fold.open:  # the grid's scripts would slow every first visit
+            _editor(state, entrants)
     with results:
         if not entrants:
             text.callout("note", "There are no runs. Add one under “Change the runs”, or pick a line-up above.")

@@ -124,12 +124,12 @@ def enter(page: Page, label: str, value: str) -> None:
     settle(page)
 
 
-def edit_cell(page: Page, row: int, text: str) -> None:
-    """In the last column of the Data page's grid."""
-    page.get_by_role("button", name="Undo edit").scroll_into_view_if_needed()
+def edit_cell(page: Page, row: int, text: str, share: float = 0.9) -> None:
+    """In the column at this share of the grid's width."""
+    page.get_by_test_id("stDataFrame").first.scroll_into_view_if_needed()
     grid = page.get_by_test_id("stDataFrame").first.bounding_box()
     assert grid
-    cell = grid["x"] + grid["width"] - 60, grid["y"] + 35 * (row + 1.5)
+    cell = grid["x"] + share * grid["width"], grid["y"] + 35 * (row + 1.5)
     page.mouse.move(*cell, steps=3)
     page.wait_for_timeout(200)
     page.mouse.click(*cell)

@@ -171,6 +171,23 @@ def test_the_grid_and_the_fit_agree_through_edits_and_undo(page):
     expect(equation(page)).to_contain_text("effect = −1.227 + 2.6681 · dose")
 
 
+def test_edited_runs_outlive_their_fold_and_a_reload(page):
+    def type_rate(row, rate):
+        page.get_by_text("Change the runs").click()
+        settle(page)
+        edit_cell(page, row, rate, share=0.22)
+        page.get_by_text("Change the runs").click()
+        expect(page.get_by_test_id("stDataFrame")).to_have_count(0)
+
+    go(page, "Compare")
+    type_rate(0, "0.123")
+    type_rate(1, "0.456")
+    page.reload()
+    page.get_by_text("Change the runs").click()
+    expect(page.get_by_test_id("glide-cell-2-0")).to_have_text("0.123")
+    expect(page.get_by_test_id("glide-cell-2-1")).to_have_text("0.456")
+
+
 def test_a_download_holds_what_was_just_typed(page, tmp_path):
     go(page, "Predict")
     enter(page, "x", "2")
