@@ -112,6 +112,9 @@ def _judge(
     if not stationary:
         change = here.step() / here.theta
         growing = ((change > 0.3) & (least_singular < 1e-5)) | ((np.abs(change) > 0.3) & (least_singular < 1e-8))
+        # Rounding can stall a run on its way out, long before the derivatives lose their rank.
+        is_far_out = np.abs(here.theta) > 1e5 * max(np.abs(values).max() for values in (points.y, *points.inputs))
+        growing |= is_far_out & (np.abs(change) > 0.01)
         return (Outcome.RUNAWAY, growing) if growing.any() else (Outcome.UNFINISHED, nobody)
     if tangled.any() or idle.any():
         return Outcome.INSEPARABLE, tangled | idle

@@ -9,12 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lsq.base import Array
 from lsq.data.dates import from_serials, is_date, minutes_first_in, read_dates
 from lsq.data.levels import read_levels
 from lsq.data.numbers import MISSING_NUMBER, parse_number, proven_marks, read_numbers
 from lsq.data.strings import SAMPLE_SIZE, TextByRow, at, is_filled, matches, may_contain, sample
 from lsq.data.table import Column, Convention, Kind, ReadOptions
 from lsq.wording import number, quoted
+
+_STOPWATCH = re.compile(r"\d\d?:\d\d[.,]\d+")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ def _kind(texts: list[str], is_number: list[bool]) -> Kind:
     if not texts:
         return Kind.NUMBER
     bare = [cell for cell in compress(texts, is_number) if re.fullmatch(r"[-+]?[\d.,]+", cell)]
+    if bare and any(map(_STOPWATCH.fullmatch, texts)):
+        return Kind.NUMBER
     # 20240131 is a date only if nearly every bare number in the column is one.
     if 2 * sum(is_number) >= len(texts) and sum(map(is_date, filter(str.isdecimal, bare))) < 0.75 * len(bare):
         return Kind.NUMBER
@@ -122,6 +127,9 @@ def _numbers(
     if codes := [typed.value(options.decimal or ".") for code in options.missing if (typed := parse_number(code))]:
         values[np.isin(values, codes)] = np.nan
 
+    if np.isnan(values).any() and not unit and _read_stopwatch(cells, values):
+        notes.append(f"{name} was read as seconds: 1:00.4 is 60.4.")
+
     example = found.ambiguous or ""
     if numbers.doubt:
         problem = f"Column {name} {numbers.doubt}. Convert it to one unit or, if these are labels, read it as text"
@@ -146,9 +154,18 @@ def _numbers(
     return Column(heading.name, Kind.NUMBER, values, unit=unit, doubt=doubt, notes=tuple(notes), convention=convention)
 
 
+def _read_stopwatch(cells: Any, values: Array) -> bool:
+    """A stopwatch shows minutes only once it has passed one. Fills those in, if the other cells are under a minute."""
+    if not may_contain(cells, b":") or (values >= 60).any():
+        return False
+    rows = np.flatnonzero(matches(cells, rf"^\s*{_STOPWATCH.pattern}\s*$"))
+    values[rows] = read_dates(at(cells, rows), None, True, None).values / 1e6
+    return bool(len(rows))
+
+
 def _dates(heading: Heading, cells: Any, decimal: str, order: str | None, given: Convention) -> Column:
     said = minutes_first_in(" ".join((*heading.spellings, heading.unit)))
-    dates = read_dates(cells, order, given.minutes_first if said is None else said)
+    dates = read_dates(cells, order, given.minutes_first if said is None else said, given.earliest_year)
     name, values, doubt = quoted(heading.name), dates.values, ""
     notes = [f"{name} {dates.note}."] if dates.note else []
     if dates.minutes_first is False and said is None and given.minutes_first is None:
@@ -159,13 +176,17 @@ def _dates(heading: Heading, cells: Any, decimal: str, order: str | None, given:
         problem = f"Column {name} seems to hold days without a year. Add the year, or read it as text"
         doubt = ReadOptions.advice("types", problem, "COL=text")
 
+    if dates.earliest_year and np.fmin.reduce(values) < 0:
+        first = np.fmin.reduce(values).astype("M8[us]").astype("M8[Y]")
+        notes.append(f"The two-digit years in {name} were read as starting in {first}.")
+
     has_serials = False
     if given.serial_dates and np.isnan(values).any():
         serials, taken_for = from_serials(np.where(np.isnan(values), read_numbers(cells, decimal).values, np.nan))
         if has_serials := bool(np.isfinite(serials).any()):
             values = np.where(np.isnan(values), serials, values)
             notes.append(f"The numbers in {name} were read as {taken_for}.")
-    convention = Convention(None, dates.order, said or dates.minutes_first, has_serials)
+    convention = Convention(None, dates.order, said or dates.minutes_first, has_serials, dates.earliest_year)
     return Column(
         heading.name,
         Kind.DATE,

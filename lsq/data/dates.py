@@ -7,7 +7,7 @@ once, and the digits of all its cells are then read together.
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -24,6 +24,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBER = {name[:size]: i for i, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
 
+_EARLIEST = 1945
 _YEAR, _FULL_YEAR = r"(?P<year>\d{4}|\d\d)", r"(?P<year>\d{4})"
 _DAY, _NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", rf"(?P<name>{'|'.join(_MONTH_NUMBER)})\.?"
 _DAYS = (
@@ -59,6 +60,7 @@ _SAYS_MINUTES = re.compile(r"(?<![a-z:])m(m|in\w*)?:s(s|ec\w*)?\b", re.IGNORECAS
 _SAYS_HOURS = re.compile(r"\bh(h|r|ours?)?:m(m|in\w*)?\b(?!:)", re.IGNORECASE)
 
 Field = Callable[[str], Any]  # the number in a named group: of one cell, or of all the cells of one shape
+Shape = tuple[Indices | slice, re.Match[str], Field]  # its rows, its spelling and its numbers
 
 
 @lru_cache(maxsize=1024)
@@ -82,11 +84,11 @@ def _digits(match: re.Match[str], data: Indices, starts: Any, group: str) -> Any
     return value
 
 
-def _midnights(parts: dict[str, Any], field: Field) -> tuple[Any, Any]:
+def _midnights(parts: dict[str, Any], field: Field, earliest: int) -> tuple[Any, Any]:
     """Days since 1970, read day first and month first; NaN where there is no such day."""
     year = field("year")
     if len(parts["year"]) <= 2:
-        year = year + np.where(year < 69, 2000, 1900)
+        year = earliest + (year - earliest) % 100
     if "compact" in parts:
         year = np.where((year >= 1900) & (year < 2100), year, 0)
 
@@ -135,11 +137,11 @@ def _clock(parts: dict[str, Any], field: Field) -> Any:
     return np.where(exists, total, np.nan)
 
 
-def _moments(match: re.Match[str], field: Field) -> tuple[Any, Any]:
-    """Microseconds since 1970, read day first and month first."""
+def _moments(match: re.Match[str], field: Field, earliest: int = _EARLIEST) -> tuple[Any, Any]:
+    """Microseconds since 1970, read day first and month first. No two-digit year is before `earliest`."""
     parts = match.groupdict() | {"text": match.string}
     time = _clock(parts, field)
-    day_first, month_first = _midnights(parts, field) if "year" in parts else (0, 0)
+    day_first, month_first = _midnights(parts, field, earliest) if "year" in parts else (0, 0)
     moments = day_first * MICROSECONDS_PER_DAY + time
     return moments, moments if month_first is day_first else month_first * MICROSECONDS_PER_DAY + time
 
@@ -153,8 +155,8 @@ def is_date(cell: str) -> bool:
     return bool(np.isfinite(_moments(match, partial(_digits, match, np.frombuffer(text, np.uint8), 0))).any())
 
 
-def _by_shape(cells: Any) -> Iterator[tuple[Indices | slice, re.Match[str], Field]]:
-    """For each shape that spells a date: its rows, its spelling and its numbers."""
+def _by_shape(cells: Any) -> Iterator[Shape]:
+    """Each shape that spells a date."""
     top = 0
     for chunk in filter(len, cells.chunks):
         if offsets_and_bytes(chunk)[1].max() > 127:
@@ -192,15 +194,33 @@ class Dates:
     clock_only: bool = False
     minutes_first: bool | None = None  # how a time in two parts was read, if there is one
     lacks_year: bool = False
+    earliest_year: int | None = None
 
 
-def read_dates(cells: Any, order: str | None, minutes_first: bool | None) -> Dates:
+def read_dates(cells: Any, order: str | None, minutes_first: bool | None, earliest_year: int | None) -> Dates:
+    shapes = list(_by_shape(cells))
+    short = [field("year") for _, match, field in shapes if len(match.groupdict().get("year") or "") == 2]
+    if short and earliest_year is None:
+        earliest_year = _century_around(np.flatnonzero(np.bincount(np.concatenate(short))))
+    return replace(_read(cells, shapes, order, minutes_first, earliest_year or _EARLIEST), earliest_year=earliest_year)
+
+
+def _century_around(years: Indices) -> int:
+    """The first year of the century for these. They lie in 1945 to 2044, unless that would cut a run in two."""
+    gaps = np.diff(years, append=years[0] + 100)
+    at_the_cut = np.searchsorted(years, _EARLIEST % 100) - 1
+    end = at_the_cut if gaps[at_the_cut] > 10 else gaps.argmax()
+    last = _EARLIEST + (int(years[end]) - _EARLIEST) % 100
+    return last + int(gaps[end] - 1) // 2 - 99  # they stand in the middle, which leaves room for new rows
+
+
+def _read(cells: Any, shapes: list[Shape], order: str | None, minutes_first: bool | None, earliest: int) -> Dates:
     day_first, month_first = np.full((2, len(cells)), np.nan)
     dated, two_parts, short_year = np.zeros((3, len(cells)), dtype=bool)
     has_tenths = lacks_year = needs_order = False
-    for rows, match, field in _by_shape(cells):
+    for rows, match, field in shapes:
         parts = match.groupdict()
-        day_first[rows], month_first[rows] = _moments(match, field)
+        day_first[rows], month_first[rows] = _moments(match, field, earliest)
         dated[rows], short_year[rows] = "year" in parts, "year_or_day" in parts
         needs_order |= "first" in parts
         lacks_year |= parts.get("year") == ""

@@ -33,7 +33,7 @@ def _measurements(table: Table) -> set[str]:
     known = {name: values[np.isfinite(values)] for name, values in samples.items()}
     enough = _WELL_FILLED * max(map(len, known.values()), default=0)
     well_filled = {name for name, values in known.items() if len(values) >= enough}
-    measured = {name for name in known if not _is_uncertainty(name, table.names)}
+    measured = {c.name for c in columns if not _is_uncertainty(c, table.names)}
     varying = {c.name for c in columns if np.fmin.reduce(c.values) < np.fmax.reduce(c.values)}
     names = set(known)
     for better in (well_filled, measured, varying):
@@ -42,9 +42,10 @@ def _measurements(table: Table) -> set[str]:
     return names
 
 
-def _is_uncertainty(name: str, names: list[str]) -> bool:
-    """By a word such as "error", or as "dy" or "u(y)" beside a column "y"."""
-    bare = [re.sub(r" [(\[].*", "", own) for own in (name, *names)]
+def _is_uncertainty(column: Column, names: list[str]) -> bool:
+    """By a word such as "error" in any of its header cells, or as "dy" or "u(y)" beside a column "y"."""
+    bare = [re.sub(r" [(\[].*", "", own) for own in (column.name, *names)]
+    name = " ".join((column.name, *column.aliases))
     of_another = re.fullmatch(r"(?:[dΔδsue]_?|delta[ _]?)\(?(.+?)\)?", bare[0])
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", name).lower().split()
     return (

@@ -42,8 +42,7 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
         reasons = {position: why for position, why in reasons.items() if why in ("a comment", _HEADER_AGAIN)}
     elif not options.last_row and (start := second_table(grid, worded, valueless, keep)):
         reasons |= dict.fromkeys((start + np.flatnonzero(keep[start:])).tolist(), "part of a second table")
-        found = f"A second table starts on line {grid.lines[start]}. To read that one, choose its line as the names"
-        grid = replace(grid, notes=(*grid.notes, ReadOptions.advice("header", found, str(grid.lines[start]))))
+        grid = replace(grid, notes=(*grid.notes, _way_to_second(grid, start)))
     reasons = {position: why for position, why in reasons.items() if keep[position]}
     keep[list(reasons)] = False
     if not (options.keep_totals or options.expected):
@@ -60,6 +59,14 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
             columns = list(pool.map(lambda column: column.filter(wanted), grid.columns))
         grid = replace(grid, columns=columns, lines=grid.lines[keep])
     return grid, skipped
+
+
+def _way_to_second(grid: Grid, start: int) -> str:
+    line, has_names = int(grid.lines[start]), len(filled(grid.row(start))) > 1
+    found = f"A second table starts on line {line}. To read that one"
+    if has_names:
+        return ReadOptions.advice("header", f"{found}, choose its line as the names", str(line))
+    return ReadOptions.advice("first_row", f"{found}, start below its title", str(line + 1))
 
 
 def _value_columns(grid: Grid) -> list[pa.ChunkedArray]:

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from itertools import filterfalse, pairwise
 
 from lsq.base import InputError
 from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_phrase, is_value, is_word
+from lsq.data.dates import is_date
 from lsq.data.profile import Profile, recurs
 from lsq.data.table import ReadOptions
 
@@ -19,6 +21,7 @@ _UNIT = re.compile(
 )
 _SURELY_A_NAME = re.compile(r"[xyXY]\d?|\w.* ?[(\[].+[)\]]")  # an axis, or a name with its own unit
 _DETAIL = re.compile(r".*[:=]|operator|user|author|title|instrument|device|project|experiment|file ?name", re.I)
+_TIME = re.compile(r"\W*(date|time|day|month)", re.IGNORECASE)
 _PROSE = {"the", "of", "by", "from", "for", "with", "and", "on", "is", "are", "was", "this"}
 
 
@@ -73,15 +76,23 @@ class Header:
         return self.profile.holds_values[0] and (len(settings) > 1 or any(map(is_word, below[-1])))
 
     def partial_rows(self, block: list[int], data_start: int) -> list[int]:
-        """The rows straight under the header that have words for only some columns, and no values."""
+        """The rows straight under the header that hold settings, or words for only some columns."""
         end = block[-1] + 1
-        while end < data_start and len(row := self.rows[end]) == self.profile.width and not has_value(row):
+        while end < data_start and len(row := self.rows[end]) == self.profile.width and not is_comment(row[0]):
             # Under a lone row of names, a first cell by itself is rather the title of a section.
             is_title = len(block) == 1 and not filled(row[1:])
-            if is_title or not self.profile.tally(row)[1] or is_comment(row[0]) or recurs(row, self.profile.sample):
+            belongs = self._is_settings(row) if has_value(row) else self.profile.tally(row)[1] and not is_title
+            if not belongs or recurs(row, self.profile.sample):
                 break
             end += 1
         return list(range(block[-1] + 1, end))
+
+    def _is_settings(self, row: Row) -> bool:
+        """As "Gain,10,100" or ",450,600": no value in the first column, and numbers unlike those below."""
+        unlike = [self.profile.is_unlike(j, row[j]) for j in self.profile.accepted if is_value(row[j])]
+        if 0 not in self.profile.accepted or is_value(row[0]) or len(unlike) < 2:
+            return False
+        return any(unlike) if is_word(row[0]) else all(unlike)
 
     def is_labels(self, position: int) -> bool:
         row = self.rows[position]
@@ -148,7 +159,7 @@ class Header:
         if len(cells) >= width:
             # Between spaces, a cell too many may be the second word of any name.
             return cells if self.separator != " " or len(cells) <= self.profile.widest else None
-        if len(cells) == width - 1 > 1 and self._has_row_labels():
+        if len(cells) == width - 1 > 1 and self._has_row_labels(cells[0]):
             return ["", *cells]
         is_whole = len(cells) > 1 and not any(self.profile.holds_values[len(cells) :])
         return cells if is_whole else None
@@ -166,12 +177,18 @@ class Header:
             cells[0] = re.sub(r"^\s*(#+ +(?!of )|#(?=[^\W\d])|// *)", "", cells[0])
         return cells
 
-    def _has_row_labels(self) -> bool:
+    def _has_row_labels(self, first_name: str) -> bool:
         """R and pandas write no name over their row labels, which are words, dates or whole numbers, all different."""
         first, last = self.profile.column(0), self.profile.column(-1)
         if len(set(first)) < len(first) or not any(last) or has_measurement(first):
             return False
-        return self.quoted_labels or self.profile.holds_values[-1] or not any(map(is_value, first))
+        if self.quoted_labels or not any(map(is_value, first)):
+            return True
+        # Bare labels may be the first name's data, with the name of the last column missing.
+        steps = {int(b) - int(a) for a, b in pairwise(first) if a.isdecimal() and b.isdecimal()}
+        is_axis = len(steps) == 1 and steps != {self.profile.stride}
+        is_named = _TIME.match(first_name) and is_date(first[0]) and not is_date(self.profile.column(1)[0])
+        return self.profile.holds_values[-1] and len(set(last)) > 1 and not (is_axis or is_named)
 
     def refuse_split_numbers(self, position: int) -> None:
         """More cells than names, ending in bare digits: commas inside the numbers have split them."""
@@ -192,6 +209,6 @@ def looks_like_units(row: Row) -> bool:
 
 
 def units_in(rows: list[Row]) -> Row:
-    """From the header's rows below the names: the one that looks like units, or else the first."""
-    row = next(filter(looks_like_units, rows), rows[0] if rows else [])
+    """From the header's rows below the names: the one that looks like units, or else the first without numbers."""
+    row = next(filter(looks_like_units, rows), None) or next(filterfalse(has_value, rows), [])
     return ["" if is_value(cell) else re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()).strip(" -") for cell in row]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
 from lsq.base import InputError
-from lsq.data.cells import Cell, Row, classify, filled, has_value, is_comment, is_value, is_word
+from lsq.data.cells import Cell, Row, classify, filled, has_measurement, has_value, is_comment, is_value, is_word
+from lsq.data.numbers import parse_number
 
 _SAMPLE_ROWS = 40
 
@@ -100,7 +101,8 @@ class Profile:
         usual = [row for row in later if len(row) == commonest]
         self.width, self.widest = _before_remark(usual[-1], rows), max(map(len, later))
         usual = [row[: self.width] for row in usual]
-        self.sample = usual[:: len(usual) // _SAMPLE_ROWS + 1]
+        self.stride = len(usual) // _SAMPLE_ROWS + 1
+        self.sample = usual[:: self.stride]
         kinds = [[classify(cell) for cell in row] for row in self.sample]
         seen = [Counter(column) for column in zip_longest(*kinds)]
         values = [count[Cell.VALUE] + count[Cell.QUANTITY] for count in seen]
@@ -122,6 +124,16 @@ class Profile:
     def is_data(self, row: Row) -> bool:
         values, words = self.tally(row)
         return values >= self.usual_values and not words and len(row) >= min(2, self.width)
+
+    def is_unlike(self, position: int, cell: str) -> bool:
+        """Whether a number is whole where its column has decimals, or lies far outside that column's range."""
+        cells = [own for own in self.column(position) if parse_number(own)]
+        if not (cells and parse_number(cell.strip())):
+            return False
+        value, *values = (typed.value(".") for own in (cell, *cells) if (typed := parse_number(own.strip())))
+        is_whole = value and not has_measurement([cell]) and all(has_measurement([own]) for own in cells)
+        low, high = min(values), max(values)
+        return bool(is_whole) or not low - 2 * (high - low) <= value <= high + 2 * (high - low)
 
     def column(self, position: int) -> Row:
         return [row[position].strip() for row in self.sample]

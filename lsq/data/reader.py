@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from lsq import progress
 from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Indices, InputError
+from lsq.data.cells import is_value
 from lsq.data.columns import Heading, decimal_mark, read_column, survey
 from lsq.data.dates import microseconds
 from lsq.data.delimited import SEPARATORS, read_delimited, text_source
@@ -127,6 +128,10 @@ def _layout_notes(layout: Layout, options: ReadOptions) -> list[str]:
     elif not layout.names_line and layout.first_line > 1 and options.header is None:
         found = f"No names were found that fit the columns, and {count(layout.first_line - 1, 'line')} above the data"
         notes.append(ReadOptions.advice("header", f"{found} skipped. If there are names, choose their line"))
+    for line, cells in layout.header.items():
+        if line > layout.names_line > 0 and sum(map(is_value, cells)) > 1:
+            found = f"Line {line} was taken for settings. If it is data, start there"
+            notes.append(ReadOptions.advice("first_row", found, str(line)))
     if layout.has_row_labels:
         notes.append("The header is one name short, so the first column was taken for row labels.")
     if options.first_row or options.last_row:

@@ -15,16 +15,25 @@ _ORDERED_ROWS = 12
 
 
 def second_table(grid: Grid, worded: Indices, valueless: Indices, not_blank: Mask) -> int | None:
-    """The position of its names: one of the `worded` rows, between rows of values."""
+    """The position of its names, or else of its title: one of the `worded` rows, between rows of values."""
     if not len(worded):
         return None
     valued = np.delete(np.arange(len(grid.lines)), valueless)
     for position, following in zip(worded.tolist(), np.searchsorted(valued, worded).tolist(), strict=True):
-        if 0 < following < len(valued) and _could_be_names(grid, position, int(valued[following])):
-            gap = range(max(valued[following - 1] + 1, position - _MOST_TITLE_ROWS), position)
-            around = valued[max(following - _ORDERED_ROWS, 0) : following + 1]
-            if _starts_a_table(grid, position, gap, not not_blank[gap].all(), around):
+        if not 0 < following < len(valued):
+            continue
+        gap = range(max(valued[following - 1] + 1, position - _MOST_TITLE_ROWS), position)
+        around, after_blank = valued[max(following - _ORDERED_ROWS, 0) : following + 1], not not_blank[gap].all()
+        if _could_be_names(grid, position, int(valued[following])):
+            if _starts_a_table(grid, position, gap, after_blank, around):
                 return int(position)
+        elif (
+            after_blank
+            and position + 1 == valued[following]
+            and _is_title(grid, position)
+            and _breaks_order(grid, around)
+        ):
+            return int(position)
     return None
 
 

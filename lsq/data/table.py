@@ -50,6 +50,7 @@ class Convention:
     date_order: str | None = None
     minutes_first: bool | None = None  # 12:30 is minutes:seconds
     serial_dates: bool = False
+    earliest_year: int | None = None  # that two digits can stand for
     percent_signs: bool = False  # the cells say 12%, and the values are 0.12
     in_percent: bool = False  # the heading says %, and the values are 12
 

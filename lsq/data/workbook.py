@@ -25,7 +25,7 @@ from python_calamine import (
 
 from lsq import progress
 from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
-from lsq.data.cells import Row, filled, has_value
+from lsq.data.cells import Row, filled, has_value, is_value
 from lsq.data.excerpt import Source
 from lsq.data.grid import Grid
 from lsq.data.layout import find_layout, head_lines
@@ -120,7 +120,7 @@ def _notes(sheet: _Sheet, lines: range, chosen: bool) -> Iterator[str]:
 
 
 def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
-    """Unless the user has chosen one: the first visible sheet that holds numbers, or else the first visible one."""
+    """Unless the user has chosen one: the first visible sheet with a table of numbers, or else the fullest in them."""
     with _opened(data) as book:
         sheets = book.sheets_metadata
         names = tuple(sheet.name for sheet in sheets)
@@ -137,14 +137,21 @@ def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
                 CalamineWorkbook.from_filelike(io.BytesIO(findings.without_strays)) if findings.without_strays else book
             )
             sheet = _Sheet(name, _columns(_load(own, name, data), findings), findings, names, hidden)
-            if sum(len(filled(row)) > 1 and has_value(row) for row in sheet.rows(0, 1_000)) > 1:
+            if _is_table(sheet.rows(0, 1_000)):
                 return sheet
             passed_over.append(sheet)
     if not passed_over:
         raise InputError(
             ReadOptions.advice("sheet", f"The sheets {listing(map(quoted, names))} are hidden. Choose one")
         )
-    return max(passed_over, key=lambda sheet: any(map(has_value, sheet.rows(0, 1_000))))
+    return max(passed_over, key=lambda sheet: sum(map(has_value, sheet.rows(0, 1_000))))
+
+
+def _is_table(rows: list[Row]) -> bool:
+    """Not a list of details, which has one value under each of its labels."""
+    valued = [cells for row in rows if len(cells := filled(row)) > 1 and has_value(cells)]
+    has_repeats = len({cells[0] for cells in valued}) < len(valued)
+    return has_repeats or sum(sum(map(is_value, cells[:50])) > 1 for cells in valued) > 1
 
 
 def _find_sheet(wanted: str, sheets: tuple[str, ...]) -> str:

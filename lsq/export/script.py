@@ -92,7 +92,7 @@ def script(inference: Inference) -> str:
 
 
 def _linear(problem: LinearProblem, scaled: bool) -> list[str]:
-    basis, centred = problem.basis, scaled and problem.model.degree > 1
+    basis, centred = problem.basis, scaled and (problem.model.degree > 1 or bool(problem.model.by))
 
     def column(term: Term) -> str:
         factors = [] if term.group is None else [f"(data[:, {term.group[0] + 1}] == {term.group[1]})"]

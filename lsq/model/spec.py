@@ -136,6 +136,7 @@ def choose_model(table: Table, asked: Model) -> Model:
 
     The table already has its computed columns.
     """
+    asked = replace(asked, curve=_curve_key(asked.curve))
     asked = _as_the_formula_says(table, asked.in_names(lambda key: table.column(key).name))
     features, weights = tuple(name for name in asked.features if name != asked.by), asked.weights
     if weights is None and asked.weighting is Weighting.SD:
@@ -151,6 +152,14 @@ def choose_model(table: Table, asked: Model) -> Model:
     return replace(
         asked, target=target, features=features, degree=int(asked.degree), weights=weights, excluded=excluded
     )
+
+
+def _curve_key(curve: str) -> str:
+    """The app's names for the models work as well as the keys."""
+    wanted = curve.strip().lower()
+    if wanted in ("line", "polynomial"):
+        raise InputError(Model.advice("degree", f"A {wanted} needs no curve. Leave that out, and give its degree"))
+    return next((key for key, named in NAMED_CURVES.items() if wanted in (key, named.title.lower())), curve)
 
 
 def _typed_formula(table: Table, curve: str) -> Formula | None:

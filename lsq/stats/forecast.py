@@ -2,12 +2,13 @@
 
 import math
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lsq.base import InputError
-from lsq.data.table import MICROSECONDS_PER_DAY, Table
+from lsq.base import Indices, InputError
+from lsq.data.table import MICROSECONDS_PER_DAY, ReadOptions, Table
 from lsq.model.formulas import days_at
 from lsq.model.problem import Problem
 from lsq.model.variable import DAYS_PER
@@ -15,6 +16,7 @@ from lsq.stats.new_rows import rows_from_frame
 from lsq.wording import quoted
 
 MOST_PERIODS = 10_000
+_MONTHS_PER = {"month": 1, "year": 12}
 _SPAN = re.compile(rf"(?:for |next )?(\d{{1,6}}) *({'|'.join(DAYS_PER)}|period|row)s?")
 
 
@@ -25,7 +27,8 @@ def can_forecast(problem: Problem) -> bool:
 def rows_ahead(problem: Problem, until: str) -> Table:
     """`until` is a number of rows, a span such as "3 years", or a date. Each level of a category gets every date."""
     if not can_forecast(problem):
-        raise InputError("A forecast needs a date as the one feature, besides a category.")
+        text = "A forecast needs a date as the one feature, besides a category. For a column of years, set its type"
+        raise InputError(ReadOptions.advice("types", text, "COL=date"))
     column = problem.features[problem.axis or 0].column
     known = problem.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
     frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), problem.rows.table)})
@@ -43,11 +46,10 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
         amount = int(span[1])
     elif span:
         size, unit = min(int(span[1]), int(2e6 / DAYS_PER[span[2]])), span[2]
-        # Monthly rows fall on uneven days, so a span of months goes by the calendar.
-        end = (
-            last + pd.DateOffset(**{f"{unit}s": size}) + (pd.offsets.MonthEnd(0) if _months(known) else pd.Timedelta(0))
-        )
-        amount = int(np.sum(following <= end))
+        if _months(known) and unit in _MONTHS_PER:  # the rows fall on uneven days, so count by the calendar
+            amount = size * _MONTHS_PER[unit] // _months(known)
+        else:
+            amount = int(np.sum(following <= last + pd.DateOffset(**{f"{unit}s": size})))
     else:
         days = days_at(f"{text}-12-31" if is_year else text.removeprefix("to ").removeprefix("until ").upper(), table)
         if math.isnan(days):
@@ -68,20 +70,33 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
 
 def _months(known: pd.DatetimeIndex) -> int:
     """The calendar months between two rows, or 0 if the rows do not go by months."""
-    days, months = np.diff(known.as_unit("us").asi8) / MICROSECONDS_PER_DAY, np.diff(12 * known.year + known.month)
+    days = np.diff(known.as_unit("us").asi8) / MICROSECONDS_PER_DAY
     is_fixed_span = len(days) > 2 and np.ptp(days) == 0 and known.day.nunique() > 1
-    return int(np.median(months)) if len(days) and np.median(days) >= 26 and not is_fixed_span else 0
+    return (
+        round(float(np.median(days)) / DAYS_PER["month"])
+        if len(days) and np.median(days) >= 26 and not is_fixed_span
+        else 0
+    )
 
 
 def _following(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """At the rows' own spacing: one more than a forecast may have, or as many as come before the year 9000."""
-    last, counts = known[-1], np.arange(1, MOST_PERIODS + 2)
+    last, counts = known[-1], np.arange(1, 2 * MOST_PERIODS)
     if months := _months(known):
-        firsts = np.datetime64(last, "M") + months * counts
-        ends = (firsts + 1).astype("M8[D]") - 1
-        day = 31 if known.is_month_end.all() else int(np.median(known.day))
-        dates = np.minimum(firsts.astype("M8[D]") + (day - 1), ends) + np.timedelta64(last - last.normalize(), "us")
+        dates = _days_of_months(known, months * counts) + np.timedelta64(last - last.normalize(), "us")
     else:
         step = np.median(np.diff(known.as_unit("us").asi8)) if len(known) > 1 else MICROSECONDS_PER_DAY
         dates = np.datetime64(last, "us") + np.timedelta64(round(step), "us") * counts
-    return pd.DatetimeIndex(dates[dates < np.datetime64("9000")].astype("M8[us]"))
+        if step == MICROSECONDS_PER_DAY and len(known) >= 10 and (known.day_of_week < 5).all():
+            dates = dates[np.is_busday(dates.astype("M8[D]"))]
+    return pd.DatetimeIndex(dates[dates < np.datetime64("9000")][: MOST_PERIODS + 1].astype("M8[us]"))
+
+
+def _days_of_months(known: pd.DatetimeIndex, ahead: Indices) -> Any:
+    """The rows' usual day in each of these months after the last row's."""
+    days = known.to_numpy().astype("M8[D]")
+    # Rows that fall on both sides of the 1st belong to the month that starts nearest.
+    months = (days + (15 if np.ptp(known.day) > 20 else 0)).astype("M8[M]")
+    offset = 30 if known.is_month_end.all() else int(np.median((days - months).astype(int)))
+    firsts = months[-1] + ahead
+    return np.minimum(firsts.astype("M8[D]") + offset, (firsts + 1).astype("M8[D]") - 1)

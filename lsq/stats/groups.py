@@ -7,8 +7,8 @@ from scipy import special
 
 from lsq.base import Array
 from lsq.model.build import build_problem
-from lsq.model.problem import Group
-from lsq.model.spec import Model
+from lsq.model.linear import as_linear
+from lsq.model.problem import Group, Problem
 from lsq.solvers.result import Fit
 from lsq.stats.inference import Inference
 from lsq.stats.influence import scatter, spare_rows
@@ -43,21 +43,30 @@ def comparisons(fit: Fit) -> dict[str, Comparison]:
     problem, model = fit.problem, fit.problem.model
     if not (model.by and len(problem.groups()) > 1 and fit.loss.quadratic and scatter(fit) > 0):
         return {}
-    table, by = problem.rows.table, problem.features[-1].column
-    table = replace(table, columns=tuple(by if column.name == by.name else column for column in table.columns))
-    table = table.taking(np.arange(len(table))[problem.rows.kept])
-    pooled = replace(model, by=None, holdout=0.0, where="", excluded=frozenset())
-    simpler: dict[str, Model] = {"fits": pooled}
-    if problem.is_linear and model.intercept:
-        simpler["slopes"] = replace(pooled, features=(*model.features, by.name))
 
-    def compare(other: Model) -> Comparison:
-        near, spare = build_problem(table, other).linearised(None), spare_rows(fit)
-        extra = fit.linearised.rank - near.rank
-        f = max(near.least_error / fit.linearised.least_error - 1, 0) * spare / extra if extra > 0 else np.nan
+    def compare(least_error: float, rank: int) -> Comparison:
+        extra, spare = fit.linearised.rank - rank, spare_rows(fit)
+        f = max(least_error / fit.linearised.least_error - 1, 0) * spare / extra if extra > 0 else np.nan
         return Comparison(float(f), (extra, spare), float(special.fdtrc(extra, spare, f)))
 
-    return fit.once("comparisons", lambda: {name: compare(other) for name, other in simpler.items()})
+    simpler = {"fits": _pooled} | ({"slopes": _parallel} if problem.is_linear and model.intercept else {})
+    return fit.once("comparisons", lambda: {name: compare(*other(problem)) for name, other in simpler.items()})
+
+
+def _pooled(problem: Problem) -> tuple[float, int]:
+    """The least error and the rank of one fit for all levels."""
+    table = problem.rows.table
+    table = table.taking(np.arange(len(table))[problem.rows.kept])
+    model = replace(problem.model, by=None, holdout=0.0, where="", excluded=frozenset())
+    near = build_problem(table, model).linearised(None)
+    return near.least_error, near.rank
+
+
+def _parallel(problem: Problem) -> tuple[float, int]:
+    """Likewise with shared slopes. Each level keeps its own intercept, season and categories."""
+    linear = as_linear(problem)
+    kept = [j for j, term in enumerate(linear.basis.terms) if not (term.group and term.power and term.level is None)]
+    return float(np.linalg.qr(linear.factor[:, [*kept, -1]]).R[-1, -1] ** 2), len(kept)
 
 
 def comparison_sentence(name: str, test: Comparison, level: float) -> str:

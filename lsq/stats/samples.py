@@ -19,7 +19,9 @@ from lsq.wording import listing, quoted
 _LABEL = re.compile(
     r"^(sample|unknown|probe|name|id|no|nr|tube|vial|well|#|样品|编号)(\W?(id|no|nr|number))?\W*$", re.IGNORECASE
 )
-_FIRST_IS_A_NAME = "The first number on each line was taken as the sample's name. Put ; between readings if it is one."
+_FIRST_IS_A_NAME = (
+    "A whole number at the start of a line was taken as the sample's name. Put ; between readings if it is one."
+)
 
 
 def _gathered(rows: Iterable[tuple[str, list[float]]]) -> list[Sample]:
@@ -40,11 +42,13 @@ def typed_samples(text: str, problem: Problem) -> tuple[list[Sample], list[str]]
     typed = [[typed_number(cell, problem.rows.table, problem.target.column) for cell in cells] for _, cells in rows]
     notes = [one.note for row in typed for one in row if one.note]
     names, values = [name for name, _ in rows], [[one.value for one in row] for row in typed]
-    is_explicit = any(":" in line or ";" in line for line in lines)
-    may_be_numbered = not is_explicit and all(len(row) > 1 for row in values) and (len(rows) > 1 or any(names))
-    if may_be_numbered and _are_labels([row[0] for row in values], [value for row in values for value in row[1:]]):
-        names = [f"{name} {row[0]:.0f}".strip() for name, row in zip(names, values, strict=True)]
-        values, notes = [row[1:] for row in values], [*notes, _FIRST_IS_A_NAME]
+    unmarked = [i for i, line in enumerate(lines) if not re.search("[:;\t]" if names[i] else "[:;]", line)]
+    own = [values[i] for i in unmarked]
+    may_be_numbered = all(len(row) > 1 for row in own) and (len(own) > 1 or any(names[i] for i in unmarked))
+    if may_be_numbered and _are_labels([row[0] for row in own], [value for row in own for value in row[1:]]):
+        for i in unmarked:
+            names[i], values[i] = f"{names[i]} {values[i][0]:.0f}".strip(), values[i][1:]
+        notes.append(_FIRST_IS_A_NAME)
     return _gathered(zip(names, values, strict=True)), notes
 
 

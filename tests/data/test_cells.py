@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lsq.data.encoding import ENCODINGS, encoding_previews
-from tests.helpers import read
+from tests.helpers import fit_text, read
 
 BODY = "1.5,4\n2.5,6\n3.5,8\n5,11\n"
 
@@ -43,6 +43,8 @@ def test_a_chosen_encoding_works_with_padding_and_a_cut_off_end(encoding, name):
         ([" $-   ", " $1,200.50 ", " $(3.00)"], [0, 1200.5, -3]),
         ([" -   € ", " 2,50 € ", "3,00 €"], [0, 2.5, 3]),
         ([" -   ", " 2.50 ", "-"], [0, 2.5, np.nan]),
+        (["58.1", "59.9", "1:00.4", "1:01.2", "2:00.5"], [58.1, 59.9, 60.4, 61.2, 120.5]),
+        (["580.1", "599.9", "1:00.4"], [580.1, 599.9, np.nan]),
         (["12%", "0,5 %", "-100%"], [0.12, 0.005, -1]),
         (["1.5 kg", "NA", "2", "3 kg", "4 kg"], [1.5, np.nan, 2, 3, 4]),
     ],
@@ -114,6 +116,9 @@ def test_minutes_and_seconds_are_named_in_any_header_row_or_by_renaming():
     ("cells", "options", "dates"),
     [
         (["Dec-99", "Jan-00", "February 00"], {}, ["1999-12-01", "2000-01-01", "2000-02-01"]),
+        (["Jan-49", "Dec-68", "Jan-69"], {}, ["1949-01-01", "1968-12-01", "1969-01-01"]),
+        (["13/01/40", "13/01/50", "13/01/60"], {}, ["1940-01-13", "1950-01-13", "1960-01-13"]),
+        (["13/01/70", "13/01/24", "13/01/30"], {}, ["1970-01-13", "2024-01-13", "2030-01-13"]),
         (["2021Q4", "Q1 2022", "2022 q2", "3Q22"], {}, ["2021-10-01", "2022-01-01", "2022-04-01", "2022-07-01"]),
         (["2020-W53", "2021-W01", "2024W01"], {}, ["2020-12-28", "2021-01-04", "2024-01-01"]),
         (["29/02/2024", "30/02/2024", "1/3/2024"], {}, ["2024-02-29", None, "2024-03-01"]),
@@ -140,3 +145,9 @@ def test_days_without_a_year_are_not_taken_for_years():
 def test_random_moments_come_back_exactly(spelling):
     stamps = pd.to_datetime(np.random.default_rng(0).integers(-2 * 10**15, 4 * 10**15, 2000), unit="us")
     assert np.array_equal(column(stamps.strftime(spelling)).values, stamps.as_unit("us").asi8)
+
+
+def test_new_rows_are_in_the_files_century():
+    new = pd.DataFrame({"t": ["Jan-44", "Jan-61"]})
+    rows = fit_text("t,y\nJan-49,1\nJan-50,2\nJan-51,3\n", predict=new).predictions
+    assert [row["fit"] for row in rows] == pytest.approx([-4, 13], abs=0.02)

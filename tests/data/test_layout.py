@@ -14,7 +14,7 @@ STRETCH = [1 + 2 * load for load in LOAD]
 
 
 def body(pattern="{x},{y}"):
-    return "".join(pattern.format(i=3 * i + 2, x=x, y=1 + 2 * x) + "\n" for i, x in enumerate(LOAD))
+    return "".join(pattern.format(i=i * i + 2, x=x, y=1 + 2 * x) + "\n" for i, x in enumerate(LOAD))
 
 
 def varied(*patterns):
@@ -60,6 +60,10 @@ FILES = {
     "details straight above": "Gain,2.5\nMode,fast\n" + CSV,
     "many details": "".join(f"Setting {i},{i}.5\n" for i in range(40)) + "\n" + CSV,
     "a small table of settings above": "gain,offset\n2,0.5\n\n" + CSV,
+    "a setting under the names": "n,load,stretch\nGain,10,100\n" + body("{i},{x},{y}"),
+    "a setting under the units": "n,load,stretch\ns,V,V\nProbe,2,2\nOffset,0.5,-40.5\n" + body("{i},{x},{y}"),
+    "wavelengths under the names": "n,load,stretch\n,450,600\n" + body("{i},{x},{y}"),
+    "a second table with only a title": CSV + "\nUnknowns\n1,0.55\n2,0.71\n",
     "a longer second table": CSV + "\np,q\n" + SECOND,
     "a second table with the same names": CSV + "\nRun 2\nload,stretch\n" + SECOND * 3,
     "a wider second table": CSV + "\np,q,r\n1,2,3\n4,5,6\n7,8,9\n",
@@ -106,6 +110,9 @@ def test_names_stand_over_their_columns(name):
         "mean load mean stretch\n" + body("{x} {y}"),
         "load,stretch\n" + body("{x},{y},0.1"),
         "load,stretch\n" + body("{i},7,{x},{y}"),
+        "time,load\n" + body("{i},{x},0"),
+        "date,load\n" + body("2024-01-{i:02},{x},{y}"),
+        "time,load\n" + "".join(f"{10 * i},{x},{x + 1}\n" for i, x in enumerate(LOAD)),
     ],
 )
 def test_names_that_cannot_be_tied_to_columns_are_not_attached(text):
@@ -125,6 +132,25 @@ def test_any_header_cell_selects_a_column_and_a_name_beats_a_position():
 def test_the_default_target_is_not_an_uncertainty(name):
     assert fit_text(f"x,y,{name}\n" + body("{x},{y},0.{i}")).coefficients == pytest.approx([1, 2])
     assert fit_text(f"x,{name}\n" + body()).coefficients == pytest.approx([1, 2])
+
+
+def test_an_uncertainty_may_be_named_in_a_lower_header_row():
+    assert fit_text("x,y,y\ns,Mean,SD\n" + body("{x},{y},0.{i}")).coefficients == pytest.approx([1, 2])
+
+
+def test_settings_under_the_names_are_pointed_out_and_a_row_with_a_gap_is_not_one():
+    table = read(FILES["wavelengths under the names"])
+    assert (table.column("600").name, "--first-row 2" in table.notes[0]) == ("stretch", True)
+    assert len(read(FILES["wavelengths under the names"], first_row=2)) == 7
+    assert read(FILES["a setting under the names"]).columns[0].label == "n"
+    for row in (",0.5,2.0", ",0,0", "blank,0.1,1.2"):
+        assert len(read(f"n,load,stretch\n{row}\n" + body("{i},{x},{y}"))) == 7
+
+
+def test_a_second_table_without_names_takes_those_of_the_first():
+    text = FILES["a second table with only a title"]
+    assert "--first-row 10" in read(text).notes[0]
+    assert read(text, first_row=10).column("stretch").values.tolist() == [0.55, 0.71]
 
 
 def test_a_bad_row_costs_neither_the_names_nor_the_rows_below():

@@ -41,6 +41,13 @@ def test_a_hidden_sheet_is_read_only_when_chosen():
     assert len(read(saved(sheet), sheet="Old")) == 2
 
 
+def test_a_sheet_of_details_is_passed_over():
+    details = (sheet := sheet_of()).parent.create_sheet("Info", 0)
+    for row in [["Instrument", "UV-1800"], ["Gain", 2], ["Slit", 0.5], ["Date", date(2024, 1, 31)]]:
+        details.append(row)
+    assert read(saved(sheet)).reading.sheet == "Sheet"
+
+
 def test_merged_cells_fill_their_span_but_a_title_stays_a_title():
     sheet = sheet_of([["Results"], ["site", "length"], [None, "start", "end"], ["a", 1, 3], [None, 2, 5], ["b", 3, 7]])
     for span in ("A1:C1", "A2:A3", "B2:C2", "A4:A5"):

@@ -41,6 +41,8 @@ def awkward_frame():
         {"ridge": 3, "method": "gd", "batch_size": 5, "steps": 60, "scale": False, "cost": "half-mse"},
         {"ridge": 3, "method": "rls"},
         {"by": "group", "degree": 2},
+        {"by": "group", "method": "gd", "steps": 20},
+        {"by": "group", "method": "gd", "steps": 20, "intercept": False, "ridge": 2},
         {"season": "week", "time_unit": "week", "where": "w > 1"},
     ],
     ids=str,

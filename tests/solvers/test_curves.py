@@ -122,6 +122,19 @@ def test_parameters_that_run_off_or_cannot_be_told_apart(method):
     assert tangled.std_errors == [None, pytest.approx(COVARIANCE[1, 1] ** 0.5 / BEST[1] ** 2, rel=1e-5), None]
 
 
+@pytest.mark.parametrize("curve", ["dose-response", "A sin(2 pi f x + phi)"])
+def test_a_run_that_stalls_far_out_is_called_a_runaway(curve):
+    x = np.linspace(1, 10, 20)
+    line = pd.DataFrame({"x": x, "y": 9 - 2 * x + np.random.default_rng(2).normal(0, 0.3, 20)})
+    assert "infinity" in lsq.fit(line, curve=curve).notes[0]
+
+
+def test_a_curve_may_be_called_by_its_title():
+    assert lsq.fit(DECAY, curve="Decay with offset").terms == ["a", "tau", "c"]
+    with pytest.raises(lsq.InputError, match="--degree"):
+        lsq.fit(DECAY, curve="polynomial")
+
+
 def test_a_curve_for_each_group():
     frame, residuals = plants(), []
     result = lsq.fit(frame, "height", "dose", curve="power", by="site")

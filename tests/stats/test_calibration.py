@@ -72,6 +72,11 @@ def test_a_samples_number_is_not_one_of_its_readings(text):
     assert notes
 
 
+def test_typed_lines_may_mix_their_styles():
+    samples, _ = typed_samples("S 1\t4\t4.5\nS 2 7.5 7.7\n", fit_text("x,y\n1,3\n2,5\n").problem)
+    assert [(sample.name, sample.readings) for sample in samples] == [("S 1", (4, 4.5)), ("S 2", (7.5, 7.7))]
+
+
 def test_numbered_replicates_are_joined_and_unclear_columns_are_refused():
     unknowns = pd.DataFrame({"sample": [101, 101, 102], "y": [4, 6, 7]})
     found = fit_text("x,y\n1,3\n2,5\n", calibrate=unknowns).calibrations

@@ -39,6 +39,15 @@ def test_groups_and_their_tests(method):
     assert "The slopes differ" in markup.answer(result.inference)
 
 
+def test_the_test_of_the_slopes_leaves_each_level_its_own_season():
+    frame = pd.concat([SALES.assign(shop="a"), SALES.assign(shop="b")], ignore_index=True)
+    frame = frame.assign(t=(frame.month - frame.month[0]).dt.days, m=frame.month.dt.month)
+    frame["sales"] += np.where(frame.shop == "b", 40 * np.cos(frame.m), 0) + np.random.default_rng(0).normal(size=120)
+    own, parallel = (smf.ols(f"sales ~ {terms}", frame).fit() for terms in ("(t + C(m))*shop", "t + C(m)*shop"))
+    found = lsq.fit(frame, "sales", "month", by="shop", season="year").group_tests["slopes"]
+    assert [found["f"], found["p"], found["df"][0]] == close(own.compare_f_test(parallel), 1e-6)
+
+
 def test_groups_by_a_number_predict_each_from_its_own_line():
     text = "run,x,y\n1,1,3\n1,2,5\n1,3,7\n10,1,0\n10,2,-1\n10,3,-2\n"
     new = pd.DataFrame({"x": [4, 4, 4], "run": [10, 1, 2]})
@@ -75,6 +84,9 @@ def test_the_command_keeps_days_and_the_app_suits_the_span():
     [
         ("2024-01-15 2024-02-14 2024-03-16 2024-04-15", 2, "2024-05-15 2024-06-15"),
         ("2023-11-30 2023-12-31 2024-01-31", "2 months", "2024-02-29 2024-03-31"),
+        ("2023-01-31 2023-03-01 2023-03-31 2023-05-02 2023-05-31 2023-07-01", "2 months", "2023-08-01 2023-09-01"),
+        ("2023-01-03 2023-01-30 2023-03-03 2023-04-02 2023-04-30", 1, "2023-06-02"),
+        (" ".join(pd.bdate_range("2024-01-01", "2024-01-18").astype(str)), 2, "2024-01-19 2024-01-22"),
         ("2020-07-01 2021-07-01 2022-07-01", "2024", "2023-07-01 2024-07-01"),
         ("2024-01-01 2024-01-08 2024-01-15", "2024-01-29", "2024-01-22 2024-01-29"),
         ("2024-01-01 2024-01-29 2024-02-26 2024-03-25", 1, "2024-04-22"),
