@@ -1,5 +1,6 @@
 """Mount one of our JavaScript modules in the page, and hear each of its messages once, in order."""
 
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -42,4 +43,7 @@ def mount(
 
     html, css, js = _sources(name)
     component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)
-    component(key=key, data={"answered": state.scratch.get(slot, 0), "content": data}, on_messages_change=received)
+    sent = {"answered": state.scratch.get(slot, 0), "content": data}
+    # The same data keeps its stamp, or every run would redraw it.
+    stamp = state.derive(f"stamp {key}", sent, time.monotonic)
+    component(key=key, data={**sent, "stamp": stamp}, on_messages_change=received)

@@ -105,6 +105,27 @@ def test_a_file_that_cannot_be_kept_is_asked_for_again(blank, server, tmp_path, 
     expect(blank.get_by_test_id("lsq-verdict")).to_contain_text("after 15 steps")
 
 
+def test_a_file_uploaded_while_the_scripts_load_is_the_one_shown_and_kept(blank, server):
+    """Which waiting call goes first is chance, so the ones for the example are held until after the upload."""
+    holding = """
+        import * as real from "./mount.js?real";
+        window.held = [];
+        export const { unmount } = real;
+        export const mount = (...given) => window.held?.push(() => real.mount(...given)) ?? real.mount(...given);
+    """
+    blank.route("**/shell/mount.js", lambda route: route.fulfill(body=holding, content_type="text/javascript"))
+    blank.goto(server.url)
+    expect(blank.get_by_role("heading", name="Coefficients")).to_be_visible()
+    blank.wait_for_function("window.held?.length >= 2")
+    blank.evaluate("window.late = window.held; window.held = null")
+    upload(blank, OTHER, "other.csv")
+    expect(equation(blank)).to_contain_text("grade")
+    blank.evaluate("window.late.forEach((call) => call())")
+    settle(blank)
+    assert "grade" in equation(blank).inner_text()
+    assert blank.evaluate("JSON.parse(sessionStorage.getItem('lsq-work')).title") == "other.csv"
+
+
 def test_a_file_just_under_the_limit_comes_back(page, tmp_path):
     (path := tmp_path / "big.csv").write_text("dose,effect,remark\n" + "1,3,{0}\n2,5,{0}\n".format("z" * 1000) * 12_000)
     upload(page, path)

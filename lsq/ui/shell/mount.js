@@ -22,7 +22,7 @@ class Mounted {
   }
 
   update({ data, setTriggerValue }) {
-    this.setTriggerValue = setTriggerValue;
+    Object.assign(this, { setTriggerValue, stamp: data.stamp });
     this.unanswered = this.unanswered.filter((message) => message.serial > data.answered);
     clearTimeout(this.timer);
     // What Python made before it heard the latest message would undo that message on screen.
@@ -36,8 +36,12 @@ class Mounted {
   }
 }
 
+/** Calls that waited for modules to load arrive in any order. */
+const isOvertaken = ({ parentElement, data }) => data.stamp < mounted.get(parentElement)?.stamp;
+
 export function mount(component, View) {
   const { parentElement } = component;
+  if (isOvertaken(component)) return;
   if (!parentElement.isConnected) return; // the page was left while the modules were loading
   const root = parentElement.querySelector("[data-lsq-root]");
   if (mounted.get(parentElement)?.root !== root) {
@@ -47,7 +51,9 @@ export function mount(component, View) {
   mounted.get(parentElement)?.update(component);
 }
 
-export function unmount({ parentElement }) {
+export function unmount(component) {
+  const { parentElement } = component;
+  if (isOvertaken(component)) return;
   mounted.get(parentElement)?.remove();
   mounted.delete(parentElement);
 }
