@@ -143,8 +143,10 @@ def test_keyboard_box_start_and_playback(page):
     expect(page.get_by_test_id("lsq-equation")).to_contain_text("y = 0 + 0 · x")
     page.get_by_role("button", name="Step forward").click()
     expect(page.locator(".lsq-player output")).to_have_text("step 1 of 10")
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("at step 1 ")
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".lsq-player output")).to_have_text("step 10 of 10")
+    expect(page.get_by_test_id("lsq-equation")).not_to_contain_text("at step")
 
 
 def test_data_and_choices_survive_a_page_switch_and_stay_private(page, browser, server):

@@ -34,7 +34,7 @@ function filled([part, content], values, errors) {
   return isTerm ? [value < 0 === (part === "added") ? " − " : " + ", whole] : [whole];
 }
 
-export function showSummary(root, backdrop, run, frame, cost) {
+export function showSummary(root, backdrop, run, frame, cost, midway) {
   const errors = frame === run.coefficients.length - 1 ? run.errors : null;
   const formula = root.querySelector(".lsq-formula");
   formula.replaceChildren(...backdrop.template.flatMap((entry) => filled(entry, run.coefficients[frame], errors)));
@@ -45,6 +45,8 @@ export function showSummary(root, backdrop, run, frame, cost) {
     letters.reduce((sum, count) => sum + count),
   );
   const scores = [
+    // The verdict below is about the run's end.
+    ...(midway ? [[`at ${midway.unit}`, formatCount(midway.step)]] : []),
     [backdrop.rSquaredLabel, formatNumber(run.rSquared[frame], run.rSquared[frame] > 0.9999 ? 7 : 4)],
     ["cost", formatNumber(cost, 4)],
     ...backdrop.counts.map(([name, count]) => [name, formatCount(count)]),

@@ -165,8 +165,9 @@ export default class Live {
       this.request = null;
       const { backdrop, run, model, panels } = this;
       if (!run) return;
-      const [{ cursor }, hand] = [this.player, this.hand.state];
-      showSummary(this.root, backdrop, run, Math.floor(frameAt(run, cursor)), run.path[Math.floor(cursor)][2]);
+      const [{ cursor, midway }, hand] = [this.player, this.hand.state];
+      const frame = Math.floor(frameAt(run, cursor));
+      showSummary(this.root, backdrop, run, frame, run.path[Math.floor(cursor)][2], midway);
       if (panels.line.frame) {
         drawData(panels.line, backdrop, model, run, cursor, hand);
         this.hand.place(at(run.solutions, frameAt(run, cursor)), at(run.path, cursor), hand);

@@ -58,7 +58,9 @@ export class Player {
   moveTo(cursor) {
     this.cursor = Math.min(Math.max(cursor, 0), this.last);
     const unit = { recursive: "row", race: "pass" }[this.kind] ?? "step";
-    const text = `${unit} ${formatCount(this.steps[Math.floor(this.cursor)])} of ${formatCount(this.steps.at(-1))}`;
+    const step = this.steps[Math.floor(this.cursor)];
+    const text = `${unit} ${formatCount(step)} of ${formatCount(this.steps.at(-1))}`;
+    this.midway = this.cursor < this.last ? { unit, step } : null;
     this.range.value = Math.floor(this.cursor);
     this.range.setAttribute("aria-valuetext", text);
     this.root.querySelector("output").textContent = text;
