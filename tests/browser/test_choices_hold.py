@@ -78,7 +78,12 @@ class Walker:
     def drag(self):
         hold_slider(self.page, self.rng.uniform(0.1, 0.9), press=True)
         hold_slider(self.page, self.rng.uniform(0.1, 0.99), steps=3)
-        self.chosen["rate"], self.is_typed = float(self.page.get_by_label("Exact rate").input_value()), False
+        self.let_go()
+
+    def let_go(self):
+        # While new rates are on their way, the box shows the last run's and not the thumb's.
+        under_thumb = "document.querySelector('.lsq-rate[aria-busy=false] input[type=text]')?.value"
+        self.chosen["rate"], self.is_typed = float(self.page.wait_for_function(under_thumb).json_value()), False
         self.page.mouse.up()
 
     def type_a_rate(self):
@@ -98,9 +103,7 @@ class Walker:
         expect(self.page.get_by_test_id("lsq-surface")).to_contain_text(
             re.compile(r"(?<!un)scaled" if self.chosen["scale"] else "unscaled")
         )
-        wait_for_views(self.page)
-        self.chosen["rate"], self.is_typed = float(self.page.get_by_label("Exact rate").input_value()), False
-        self.page.mouse.up()
+        self.let_go()
 
     def click_the_map(self):
         area = self.page.get_by_test_id("lsq-contour").locator(".lsq-area").bounding_box()
