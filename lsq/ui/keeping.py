@@ -30,6 +30,15 @@ def show(state: Session) -> None:
         "work": None if is_expected(state) else _work(state),
     }
     mount("keeper", state, data, lambda message: _hear(state, message))
+    _run_again_on_reconnecting()
+
+
+@st.fragment(run_every="1d")
+def _run_again_on_reconnecting() -> None:
+    """Streamlit does that only for a page with a timed fragment.
+
+    Otherwise the work would come back only at the first action after a sleep or a restart, and that action be lost.
+    """
 
 
 def _work(state: Session) -> dict[str, Any]:

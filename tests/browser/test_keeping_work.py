@@ -46,14 +46,17 @@ def test_everything_comes_back_after_a_reload_and_after_a_restart(blank):
         expect(page.get_by_role("cell", name="6.625")).to_be_visible()
         go(page, "Fit")
         expect(equation(page)).to_contain_text("effect = −0.25 + 2.75 · dose")
+        stale = equation(page).element_handle()
     with serving(port=int(first.url.rpartition(":")[2])):
-        expect(page.get_by_text("Connection error")).to_have_count(0)
-        expect(page.get_by_test_id("stConnectionStatus")).to_have_count(0)
-        settle(page)
+        # It must come back unasked, or the first action would go to a server that knows none of these controls.
+        stale.wait_for_element_state("hidden")
+        expect(equation(page)).to_contain_text("effect")
+        enter(page, "Number of steps", "500")
         go(page, "Steps")
         expect(page.get_by_text("effect = −0.25 + 2.75 · dose")).to_be_visible()
         go(page, "Fit")
         expect(page.get_by_label("Exact rate")).to_have_value("0,25")
+        expect(page.get_by_role("textbox", name="Number of steps")).to_have_value("500")
         expect(page.get_by_test_id("stSidebar")).to_contain_text("mine.csv (edited)")
 
 
