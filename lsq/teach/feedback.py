@@ -60,7 +60,7 @@ def _verdict(check: Check, loop: Loop) -> tuple[str, str, str]:
             other = "A blank cell read as NaN, or a division by zero, gives NaN too."
             return "warning", "NaN or infinity proves nothing about your code.", f"{causes} {other}"
         case Mark.EXPLAINED:
-            title = "Your numbers match this:" if len(found) == 1 else f"Your numbers match {len(found)} explanations."
+            title = f"Your numbers match {count(len(found), 'explanation')}, below."
             return "warning", title, "With the settings above, a right loop gives other numbers."
         case Mark.UNKNOWN:
             text = "Check the rate, the steps, the scaling and the start."

@@ -30,8 +30,18 @@ def _narrowness(runner: Runner) -> float:
     return float(np.sqrt(steepest / flattest))
 
 
+def _swings(runner: Runner) -> bool:
+    """Whether it stays in the valley, and turns back across it at most steps."""
+    moves = np.diff(runner.fit.descent[1].parameters, axis=0)
+    if runner.fit.status is Status.DIVERGED or len(moves) < 2:
+        return False
+    return bool(np.mean(np.sum(moves[1:] * moves[:-1], axis=1) < 0) > 0.5)
+
+
 def _rates(runs: Runners) -> tuple[bool, str]:
     behind = [name for name in ("too slow", "oscillating") if not _is_ahead(runs["right"], runs[name])]
+    if not _swings(runs["oscillating"]):
+        behind.append("oscillating")
     if not behind and runs["diverging"].fit.status is Status.DIVERGED:
         return True, "A low rate crawls, one near the limit swings from side to side, and one past it flies off."
     if runs["right"].fit.problem.is_linear:

@@ -24,6 +24,13 @@ def test_the_right_rate_wins_on_every_example(key):
     assert fits["right"].mse < min(fits["too slow"].mse, fits["oscillating"].mse) < fits["diverging"].mse
 
 
+@pytest.mark.parametrize("key", [key for key in EXAMPLES if key not in LINES])
+def test_a_rate_that_flies_off_a_curve_is_not_said_to_swing(key):
+    (shows, text), fits = raced(key, Lineup.RATES)
+    assert not (shows and fits["oscillating"].status == "diverged")
+    assert shows or "no sharp limit" in text
+
+
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_momentum_wins_or_the_race_says_why_not(key):
     (shows, text), fits = raced(key, Lineup.OPTIMIZERS)
