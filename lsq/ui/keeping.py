@@ -1,5 +1,6 @@
 """Work is kept in the visitor's own browser, never on the server's disk. This is the server's side of that."""
 
+from datetime import timedelta
 from typing import Any
 
 import streamlit as st
@@ -33,7 +34,7 @@ def show(state: Session) -> None:
     _run_again_on_reconnecting()
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=timedelta(days=1))
 def _run_again_on_reconnecting() -> None:
     """Streamlit does that only for a page with a timed fragment.
 

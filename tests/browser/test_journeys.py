@@ -189,3 +189,14 @@ def test_from_a_line_to_a_curve(page):
     page.keyboard.press("Escape")
     page.reload()
     expect(equation).to_contain_text("0.4789")
+
+
+def test_a_formula_fades_only_where_it_is_cut_off(blank, server):
+    faded = "formulas => formulas.filter(formula => getComputedStyle(formula).maskImage !== 'none').length"
+    blank.goto(f"{server.url}/steps?example=houses")
+    formulas = blank.locator(".katex-display")
+    expect(formulas).to_have_count(4)
+    settle(blank)
+    assert formulas.evaluate_all(faded) == 0
+    blank.set_viewport_size({"width": 360, "height": 700})
+    expect(formulas.nth(2)).not_to_have_css("mask-image", "none")

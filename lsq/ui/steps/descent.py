@@ -9,7 +9,7 @@ from lsq.solvers.plan import Plan
 from lsq.teach.working import Step, first_symbol, iterations, last_whole_step, work_step
 from lsq.ui import downloads, text, widgets
 from lsq.ui.state import Session
-from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows
+from lsq.ui.steps.latex import MOST_SYMBOLS, aligned, show_rows, show_table
 from lsq.ui.steps.marquardt import derivatives
 from lsq.wording import number, quoted, tex
 
@@ -32,10 +32,7 @@ def descent_working(state: Session) -> None:
     with record:
         table = iterations(plan.objective.space, trace)
         st.subheader("Step by step", anchor=False)
-        # As text: the grid's own number cells refuse anything above 2^53, which a diverging run soon passes.
-        shown = table.iloc[:, :12].map(lambda value: number(value, 7))
-        columns = {name: st.column_config.TextColumn(alignment="right") for name in shown.columns}
-        st.dataframe(shown, height=420, column_config=columns, alt="The steps")
+        show_table(table.iloc[:, :12], "step")
         if last < trace.steps[-1]:
             text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
         downloads.table("Download at full precision", "iterations", table.reset_index)

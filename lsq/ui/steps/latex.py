@@ -21,8 +21,11 @@ def aligned(*lines: str) -> None:
     st.latex(r"\begin{aligned}" + r"\\[0.6em]".join(lines) + r"\end{aligned}")
 
 
+def show_table(frame: pd.DataFrame, index_name: str) -> None:
+    st.html(f'<div class="lsq-compact">{markup.table([index_name, *frame.columns], frame.itertuples(), 7)}</div>')
+
+
 def show_rows(frame: pd.DataFrame, total: int) -> None:
-    frame = frame.iloc[:, -MOST_SYMBOLS - 4 :]
-    st.html(f'<div class="lsq-compact">{markup.table(["line", *frame.columns], frame.itertuples(), 7)}</div>')
+    show_table(frame.iloc[:, -MOST_SYMBOLS - 4 :], "line")
     if total > SHOWN_ROWS:
         text.caption(f"The first {SHOWN_ROWS} of {total:,} rows. The sums run over all of them.")

@@ -3,6 +3,7 @@ import { element } from "./format.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 export const LETTER_WIDTH = 6.2; // of a label, in pixels
+const LINE_HEIGHT = 11;
 
 function add(parent, tag, className = "") {
   const node = parent.appendChild(document.createElementNS(SVG, tag));
@@ -10,14 +11,25 @@ function add(parent, tag, className = "") {
   return node;
 }
 
-/** Each label is [text, x, y, anchor]. None is let past the sides. */
+/** A label is [text, x, y, anchor]. None is let past the sides. */
+function placed([text, x, y, anchor = "middle"], width) {
+  const size = LETTER_WIDTH * text.length;
+  const before = { start: 0, middle: size / 2, end: size }[anchor];
+  const left = Math.max(Math.min(x - before, width - size - 1), 1);
+  return { text, anchor, x: left + before, y, left, right: left + size };
+}
+
+export function overlap(first, second, width) {
+  const [one, other] = [placed(first, width), placed(second, width)];
+  return one.left < other.right && other.left < one.right && Math.abs(one.y - other.y) < LINE_HEIGHT;
+}
+
 function writeLabels(group, labels, width) {
   while (group.children.length > labels.length) group.lastChild.remove();
-  labels.forEach(([text, x, y, anchor = "middle"], i) => {
+  labels.forEach((label, i) => {
     const node = group.children[i] ?? add(group, "text");
-    const size = LETTER_WIDTH * text.length;
-    const before = { start: 0, middle: size / 2, end: size }[anchor];
-    const place = { x: Math.max(Math.min(x, width - size + before - 1), before + 1), y, "text-anchor": anchor };
+    const { text, x, y, anchor } = placed(label, width);
+    const place = { x, y, "text-anchor": anchor };
     if (node.textContent !== text) node.textContent = text;
     for (const [key, value] of Object.entries(place)) node.setAttribute(key, value);
   });

@@ -1,7 +1,7 @@
 // The cost surface in three dimensions, painted tile by tile from the back. Dragging turns it.
 import { shade } from "./colours.js";
 import { mix } from "./geometry.js";
-import { Panel } from "./panel.js";
+import { overlap, Panel } from "./panel.js";
 import { ticks } from "./ticks.js";
 
 const MESH_GAP = 8; // grid points
@@ -66,7 +66,7 @@ export class SolidPanel extends Panel {
     paintWalls(context, project, near, marks, theme);
     // A bowl is smooth enough for coarse tiles, and anything is while it turns.
     paintTiles(context, project, near, map, toCube, theme, map.isConvex || this.stage.onpointermove ? 2 : 1);
-    return axisLabels(project, near, marks, map.titles, scale);
+    return axisLabels(project, near, marks, map.titles, scale, this.width);
   }
 }
 
@@ -160,7 +160,7 @@ function paintTiles(context, project, near, map, toCube, theme, stride) {
   }
 }
 
-function axisLabels(project, [x, y], marks, titles, scale) {
+function axisLabels(project, [x, y], marks, titles, scale, width) {
   const outward = (point, axis, pixels) =>
     project(...point.map((value, i) => (i === axis ? value + (Math.sign(value) * pixels) / scale : value)));
   const centre = project(0, 0, 0)[0];
@@ -186,7 +186,8 @@ function axisLabels(project, [x, y], marks, titles, scale) {
       return [
         ...marks[axis]
           .filter(([at]) => Math.abs(at) < 0.47)
-          .map(([at, text]) => label(text, outward(edge(at), 1 - axis, 7))),
+          .map(([at, text]) => label(text, outward(edge(at), 1 - axis, 7)))
+          .filter((mark) => !overlap(mark, title, width)),
         title,
       ];
     }),
