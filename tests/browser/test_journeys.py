@@ -200,3 +200,12 @@ def test_a_formula_fades_only_where_it_is_cut_off(blank, server):
     assert formulas.evaluate_all(faded) == 0
     blank.set_viewport_size({"width": 360, "height": 700})
     expect(formulas.nth(2)).not_to_have_css("mask-image", "none")
+
+
+@pytest.mark.parametrize("example", ["ten", "decay"])
+def test_all_three_methods_are_in_sight(blank, server, example):
+    blank.goto(f"{server.url}/compare?example={example}&steps=25")
+    table = blank.locator(".lsq-table", has_text="digits shared")
+    expect(blank.get_by_text("Their fits")).to_be_visible()
+    settle(blank)
+    assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0
