@@ -185,10 +185,10 @@ def test_from_a_line_to_a_curve(page):
     page.get_by_role("button", name="Parameters").click()
     page.get_by_role("textbox", name=re.compile(r"\bc\b.*fix at")).fill("0")
     page.keyboard.press("Enter")
-    expect(equation).to_contain_text("0.4789")  # 1 / 2.0879
+    expect(equation).to_contain_text("0.47894")  # as curve_fit finds it
     page.keyboard.press("Escape")
     page.reload()
-    expect(equation).to_contain_text("0.4789")
+    expect(equation).to_contain_text("0.47894")
 
 
 def test_a_formula_fades_only_where_it_is_cut_off(blank, server):
