@@ -176,8 +176,8 @@ def _dates(heading: Heading, cells: Any, decimal: str, order: str | None, given:
         problem = f"Column {name} seems to hold days without a year. Add the year, or read it as text"
         doubt = ReadOptions.advice("types", problem, "COL=text")
 
-    if dates.earliest_year and np.fmin.reduce(values) < 0:
-        first = np.fmin.reduce(values).astype("M8[us]").astype("M8[Y]")
+    if dates.earliest_year and (earliest := np.fmin.reduce(values)) < 0:
+        first = earliest.astype("M8[us]").astype("M8[Y]")
         notes.append(f"The two-digit years in {name} were read as starting in {first}.")
 
     has_serials = False

@@ -16,7 +16,7 @@ _UNCERTAINTY = re.compile(
 _WELL_FILLED = 0.7  # as a share of the fullest column
 
 
-def is_row_index(table: Table, column: Column) -> bool:
+def _is_row_index(table: Table, column: Column) -> bool:
     """Named like an index, or not named at all, and counting upwards in whole numbers."""
     values = column.values[:1000]
     if column.kind is not Kind.NUMBER or not _INDEX_NAME.fullmatch(column.name) or np.any(values % 1 != 0):
@@ -28,7 +28,7 @@ def is_row_index(table: Table, column: Column) -> bool:
 
 def _measurements(table: Table) -> set[str]:
     """The columns worth fitting: well filled, varying, and no index or uncertainty, as long as two are left."""
-    columns = [c for c in table.columns if c.kind is not Kind.TEXT and not c.is_empty and not is_row_index(table, c)]
+    columns = [c for c in table.columns if c.kind is not Kind.TEXT and not c.is_empty and not _is_row_index(table, c)]
     samples = {c.name: c.values[:: len(table) // 10_000 + 1] for c in columns}
     known = {name: values[np.isfinite(values)] for name, values in samples.items()}
     enough = _WELL_FILLED * max(map(len, known.values()), default=0)
@@ -61,7 +61,7 @@ def default_target(table: Table, taken: set[str | None]) -> str:
     if not numeric:
         raise InputError(f"No column of numbers is left to be the target{_why_empty(table)}.")
     measurements = _measurements(table)
-    return min(reversed(numeric), key=lambda c: (c.name not in measurements, is_row_index(table, c))).name
+    return min(reversed(numeric), key=lambda c: (c.name not in measurements, _is_row_index(table, c))).name
 
 
 def default_feature(table: Table, taken: set[str | None]) -> str:
@@ -72,7 +72,7 @@ def default_feature(table: Table, taken: set[str | None]) -> str:
             return 2 if len(column.levels) <= len(table) / 2 else 5
         if column.name in measurements:
             return 1 if column.kind is Kind.DATE else 0
-        return 4 if is_row_index(table, column) else 3
+        return 4 if _is_row_index(table, column) else 3
 
     if others := [c for c in table.columns if c.name not in taken and not c.is_empty]:
         return min(others, key=rank).name

@@ -127,11 +127,11 @@ class Profile:
 
     def is_unlike(self, position: int, cell: str) -> bool:
         """Whether a number is whole where its column has decimals, or lies far outside that column's range."""
-        cells = [own for own in self.column(position) if parse_number(own)]
-        if not (cells and parse_number(cell.strip())):
+        numbers = {own: typed.value(".") for own in self.column(position) if (typed := parse_number(own))}
+        if not (numbers and (typed := parse_number(cell.strip()))):
             return False
-        value, *values = (typed.value(".") for own in (cell, *cells) if (typed := parse_number(own.strip())))
-        is_whole = value and not has_measurement([cell]) and all(has_measurement([own]) for own in cells)
+        value, values = typed.value("."), numbers.values()
+        is_whole = value and not has_measurement([cell]) and all(has_measurement([own]) for own in numbers)
         low, high = min(values), max(values)
         return bool(is_whole) or not low - 2 * (high - low) <= value <= high + 2 * (high - low)
 

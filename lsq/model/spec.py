@@ -163,7 +163,7 @@ def _curve_key(curve: str) -> str:
 
 
 def _typed_formula(table: Table, curve: str) -> Formula | None:
-    if not curve or curve.strip().lower() in NAMED_CURVES:
+    if not curve or curve in NAMED_CURVES:
         return None
     with pointing_at(curve):
         return parse(curve, table.names, _ANY_FEATURE)

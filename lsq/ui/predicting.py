@@ -10,7 +10,7 @@ from lsq.export.tables import calibration_table
 from lsq.project import asked
 from lsq.project.pages import Way
 from lsq.project.record import Source
-from lsq.stats.calibration import Calibration, calibrate, why_not
+from lsq.stats.calibration import Calibration, Sample, calibrate, why_not
 from lsq.stats.findings import Finding, autocorrelation
 from lsq.stats.new_rows import asked_columns
 from lsq.stats.prediction import Predictions, predict
@@ -96,15 +96,17 @@ def show(state: Session, found: Predictions) -> None:
     text.notes([*understood, *([] if fit.why_no_errors else [legend]), *found.notes])
 
 
+def _samples(state: Session) -> tuple[list[Sample], list[str]]:
+    problem, typed = state.problem, state.project.asking.readings
+    return state.derive("samples", (problem, typed), lambda: typed_samples(typed, problem))
+
+
 def calibrations(state: Session) -> list[Calibration]:
     problem, typed, inference = state.problem, state.project.asking.readings, state.inference
     if why_not(problem) or not typed.strip():
         return []
-    return state.derive(
-        "calibrations",
-        (inference.fit, inference.asked, typed),
-        lambda: calibrate(inference, typed_samples(typed, problem)[0]),
-    )
+    samples = _samples(state)[0]
+    return state.derive("calibrations", (inference.fit, inference.asked, typed), lambda: calibrate(inference, samples))
 
 
 def calibration(state: Session) -> None:
@@ -126,7 +128,7 @@ def calibration(state: Session) -> None:
             return
         if found:
             st.html(markup.calibration_table(state.inference, found))
-            text.notes(typed_samples(typed, state.problem)[1][-3:])
+            text.notes(_samples(state)[1][-3:])
             with buttons:
                 downloads.table(
                     "Download calibration", "calibration", lambda: calibration_table(state.inference, found)

@@ -254,16 +254,12 @@ def prediction_table(predictions: Predictions, level: float) -> str:
         for given, row in zip(inputs.to_numpy(object), predictions.results.itertuples(), strict=False)
     ]
     header = [*inputs.columns, "prediction", f"{share} confidence", f"{share} prediction", "note"]
-    if len(notes := set(predictions.results["note"])) > 1 or predictions.results["fit"].isna().any():
-        return table(header, rows, numeric=False) + only_the_first(len(predictions.results))
-    shared = "".join(
-        paragraph(f"{'Every row' if len(rows) > 1 else 'This'} is an {note}.", "caption") for note in notes if note
-    )
-    return (
-        table(header[:-1], (row[:-1] for row in rows), numeric=False)
-        + shared
-        + only_the_first(len(predictions.results))
-    )
+    notes, shared = set(predictions.results["note"]), ""
+    if len(notes) <= 1 and predictions.results["fit"].notna().all():
+        header, rows = header[:-1], [row[:-1] for row in rows]
+        if note := "".join(notes):
+            shared = paragraph(f"{'Every row' if len(rows) > 1 else 'This'} is an {note}.", "caption")
+    return table(header, rows, numeric=False) + shared + only_the_first(len(predictions.results))
 
 
 def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str:

@@ -11,7 +11,6 @@ Figure = Any
 BLUE, ORANGE, GREEN, AMBER, PINK, GREY = "#2b8ccb", "#e2660c", "#009e73", "#d9a400", "#cc79a7", "#8a939e"
 SERIES = (BLUE, GREEN, AMBER, ORANGE, PINK)
 LEVELS = (BLUE, ORANGE, GREEN, PINK, AMBER, "#56b4e9", "#8c6bd0", GREY, "#9c6b3c", "#7fae2a")
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
 
 
