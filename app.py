@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from lsq.ui import server, sidebar
-from lsq.ui.frame import page_frame, show_failure
-from lsq.ui.state import session
+from lsq.app.session.session import session
+from lsq.app.shell import server
+from lsq.app.shell.frame import page_frame, show_failure
+from lsq.app.sidebar import sidebar
 
 PAGES = ("Fit", "Data", "Steps", "Compare", "Diagnose", "Predict", "Export")
 

@@ -11,9 +11,11 @@ import numpy as np
 from scipy.optimize import curve_fit
 
 from benchmarks.measuring import MILLION, Rows, medians, ms
-from lsq.curves import NAMED_CURVES, Curve, Points, search
 from lsq.formula import numpy_source, python_names
-from tests.curves.problems import MODELS, nist_problems, noisy_curve
+from lsq.model.curve import Curve
+from lsq.model.named_curves import NAMED_CURVES
+from lsq.solve.search import Points, search
+from tests.search.problems import MODELS, nist_problems, noisy_curve
 
 SEEDS = 50
 

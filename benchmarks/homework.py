@@ -10,10 +10,10 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context, Decimal
 import numpy as np
 
 from benchmarks.measuring import MILLION, Rows, frame, medians, ms
-from lsq.solvers.descent import Cost
-from lsq.teach.marking import Check, Mark, check_numbers
-from lsq.teach.replay import Loop, Scaler, Scaling
-from lsq.teach.slips import Slip
+from lsq.solve.descent.gradient_descent import CostConvention
+from lsq.teach.homework.check_homework import Check, Mark, check_numbers
+from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.slips import Slip
 
 # Each bug, and the slips that count as naming it.
 KNOWN = {
@@ -123,7 +123,7 @@ class Student:
         """What they fill in."""
         kind = Scaling(self.scaling)
         scaler = Scaler(kind, (self.divisor,)) if kind is Scaling.DIVISOR else Scaler(kind)
-        cost = Cost.HALF_MSE if self.half else Cost.MSE
+        cost = CostConvention.HALF_MSE if self.half else CostConvention.MSE
         return Loop(self.rate, self.steps, cost, scaler, scaler if self.scales_y else Scaler(), (self.start,))
 
 

@@ -14,7 +14,7 @@ import pyarrow.csv
 
 import lsq
 from benchmarks.measuring import MILLION, Rows, categories, frame, mb, medians, ms, watching_memory
-from lsq.export.tables import row_table, to_csv
+from lsq.present.files.csv_files import row_table, to_csv
 from lsq.stats.influence import row_statistics
 
 

@@ -11,27 +11,27 @@ import pandas as pd
 from lsq.base import InputError
 from lsq.data.reader import from_frame, read_bytes, read_file
 from lsq.data.table import Table
-from lsq.model.build import build_problem
-from lsq.model.formulas import with_computed
-from lsq.model.problem import Problem
-from lsq.model.spec import Model, Weighting, choose_model
+from lsq.model.build import build_model
+from lsq.model.model import Model
+from lsq.model.spec import ModelSpec, Weighting, choose_columns
+from lsq.model.table_formulas import with_computed
 from lsq.result import Result
 from lsq.settings import Settings
-from lsq.solvers.descent import Descent
-from lsq.solvers.losses import LOSSES
-from lsq.solvers.methods import METHODS, ONLY_SQUARED, Solving, suited_method
-from lsq.solvers.recursive import Recursive
-from lsq.solvers.result import Solver
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.direct.recursive import Recursive
+from lsq.solve.fit import Solver
+from lsq.solve.losses import LOSSES
+from lsq.solve.methods import METHODS, ONLY_SQUARED, Solving, suited_method
 from lsq.stats import calibration, prediction
-from lsq.stats.derived import derived_values
+from lsq.stats.derived_values import derived_values
 from lsq.stats.forecast import rows_ahead
 from lsq.stats.inference import Uncertainty
-from lsq.stats.new_rows import completed, rows_from_file, rows_from_frame
-from lsq.stats.samples import options_for_unknowns, table_samples
+from lsq.stats.new_inputs import completed, rows_from_file, rows_from_frame
+from lsq.stats.unknowns import options_for_unknowns, table_samples
 
 Key: TypeAlias = str | int
 Rows: TypeAlias = Table | pd.DataFrame | str | PathLike[str]
-FIT_SETTINGS: tuple[type[Settings], ...] = (Model, Solving, Descent, Recursive, Uncertainty)
+FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty)
 
 
 def fit(
@@ -55,22 +55,22 @@ def fit(
         raise InputError("Give a DataFrame, or a table from lsq.read_table(path).")
     if predict is not None and forecast is not None:
         raise InputError("Ask for predictions or for a forecast, not both.")
-    asked = Model.from_keywords({"time_unit": "day", **settings, "y": y, "x": x})
+    asked = ModelSpec.from_keywords({"time_unit": "day", **settings, "y": y, "x": x})
     descent, uncertainty = Descent.from_keywords(settings), Uncertainty.from_keywords(settings)
     solver, remarks = _solver(settings, descent, bool(asked.curve))
     if uncertainty.exact_sd and asked.weighting is not Weighting.SD:
         raise InputError(
-            Model.advice("weighting", "Only standard deviations can be taken as exact. Weight by them", "sd")
+            ModelSpec.advice("weighting", "Only standard deviations can be taken as exact. Weight by them", "sd")
         )
     table = with_computed(data if isinstance(data, Table) else from_frame(data), asked.computed)
-    problem = build_problem(table, choose_model(table, asked))
-    result = Result.of(solver.solve(problem), uncertainty=uncertainty, descent_settings=descent, remarks=remarks)
+    model = build_model(table, choose_columns(table, asked))
+    result = Result.of(solver.solve(model), uncertainty=uncertainty, descent_settings=descent, remarks=remarks)
     derived_values(result.inference)  # so that a mistake in a formula is raised here
     if predict is not None or forecast is not None:
-        new = rows_ahead(problem, str(forecast)) if predict is None else _new_rows(problem, predict)
+        new = rows_ahead(model, str(forecast)) if predict is None else _new_rows(model, predict)
         result = replace(result, predicted=prediction.predict(result.inference, new))
     if calibrate is not None:
-        samples, notes = table_samples(_unknowns(problem, calibrate), problem)
+        samples, notes = table_samples(_unknowns(model, calibrate), model)
         calibrated = tuple(calibration.calibrate(result.inference, samples))
         result = replace(result, calibrated=calibrated, remarks=(*remarks, *notes))
     return result
@@ -93,14 +93,14 @@ def _solver(settings: dict[str, Any], descent: Descent, is_curve: bool) -> tuple
     )
 
 
-def _new_rows(problem: Problem, given: Rows) -> Table:
+def _new_rows(model: Model, given: Rows) -> Table:
     if isinstance(given, str | PathLike):
-        return rows_from_file(problem, Path(given).name, read_file(given))
-    return completed(problem, given if isinstance(given, Table) else rows_from_frame(problem, given))
+        return rows_from_file(model, Path(given).name, read_file(given))
+    return completed(model, given if isinstance(given, Table) else rows_from_frame(model, given))
 
 
-def _unknowns(problem: Problem, given: Rows) -> Table:
-    options = options_for_unknowns(problem)
+def _unknowns(model: Model, given: Rows) -> Table:
+    options = options_for_unknowns(model)
     if isinstance(given, str | PathLike):
         return read_bytes(read_file(given), Path(given).name, options)
     return given if isinstance(given, Table) else from_frame(given, options=options)

@@ -1,6 +1,7 @@
 """What every layer shares: array types, the error for bad input, and the limits."""
 
 from collections.abc import Callable, Hashable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,8 @@ T = TypeVar("T")
 Array = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+WEB = Path(__file__).with_name("web")  # the JavaScript modules
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 200 * MEGABYTE

@@ -14,23 +14,23 @@ from lsq.base import InputError
 from lsq.data.edits import with_edits
 from lsq.data.reader import read_bytes, read_file
 from lsq.data.table import ReadOptions
-from lsq.export.presentation import TABLE_NAMES, Presentation
 from lsq.flags import add_flags, given_values
 from lsq.launcher import launch
-from lsq.model.formulas import with_computed
-from lsq.model.spec import Model
-from lsq.printing import as_text
+from lsq.model.spec import ModelSpec
+from lsq.model.table_formulas import with_computed
+from lsq.present.terminal import as_text
 from lsq.project.asked import new_rows
 from lsq.project.opening import read_source
+from lsq.project.presentation import TABLE_NAMES, Presentation
 from lsq.project.record import Project
 from lsq.project.saved import from_file, is_project_file
 from lsq.result import Result
 from lsq.settings import Settings
-from lsq.solvers.result import Status
+from lsq.solve.fit import Status
 from lsq.stats.calibration import calibrate, why_not
-from lsq.stats.derived import usable_formulas
+from lsq.stats.derived_values import usable_formulas
 from lsq.stats.prediction import predict
-from lsq.stats.samples import typed_samples
+from lsq.stats.unknowns import typed_samples
 from lsq.wording import quoted
 
 _FIT_SETTINGS = [own for group in FIT_SETTINGS for own in group.declared().values()]
@@ -138,23 +138,23 @@ def _keywords(values: dict[str, Any]) -> dict[str, Any]:
 def _repeat(project: Project, overrides: dict[str, Any], questions: dict[str, str | None]) -> Result:
     """A flag acts as the same change in the app would."""
     table = with_edits(read_source(project), project.edits)
-    known = with_computed(table, overrides.get("computed", project.model.computed))
-    named = Model.from_keywords(_keywords(overrides)).in_names(lambda key: known.column(key).name)
+    known = with_computed(table, overrides.get("computed", project.spec.computed))
+    named = ModelSpec.from_keywords(_keywords(overrides)).in_names(lambda key: known.column(key).name)
     project = project.change(**{name: getattr(named, name, value) for name, value in overrides.items()})
     solving = replace(project.solving, method=project.method)
     asked = project.uncertainty
-    uncertainty = replace(asked, exact_sd=asked.exact_sd and project.model.weighting == "sd", derive=())
-    groups = (project.model, solving, project.solver, uncertainty)
-    keywords: dict[str, Any] = {"start": project.descent.start} if project.model.curve else {}
+    uncertainty = replace(asked, exact_sd=asked.exact_sd and project.spec.weighting == "sd", derive=())
+    groups = (project.spec, solving, project.solver, uncertainty)
+    keywords: dict[str, Any] = {"start": project.descent.start} if project.spec.curve else {}
     keywords |= {
         key: value for group in groups if isinstance(group, Settings) for key, value in group.keywords().items()
     }
     result = fit(table, **keywords | _keywords(overrides) | questions)
     uncertainty = replace(result.uncertainty, derive=usable_formulas(result, asked.derive))
     result = replace(result, descent_settings=project.descent, uncertainty=uncertainty)
-    if not result.predicted and (rows := new_rows(project.asking, project.new_rows, result.problem)):
+    if not result.predicted and (rows := new_rows(project.asking, project.new_rows, result.model)):
         result = replace(result, predicted=predict(result.inference, rows))
-    if not result.calibrated and project.asking.readings and not why_not(result.problem):
-        samples = typed_samples(project.asking.readings, result.problem)[0]
+    if not result.calibrated and project.asking.readings and not why_not(result.model):
+        samples = typed_samples(project.asking.readings, result.model)[0]
         result = replace(result, calibrated=tuple(calibrate(result.inference, samples)))
     return result

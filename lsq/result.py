@@ -10,16 +10,16 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from lsq.base import InputError
-from lsq.export.page import Page
-from lsq.export.presentation import Presentation
-from lsq.solvers.descent import Descent
-from lsq.solvers.result import Fit, finite
+from lsq.present.files.page import Page
+from lsq.project.presentation import Presentation
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.fit import Fit, finite
 from lsq.stats.calibration import Calibration
-from lsq.stats.derived import derived_values
+from lsq.stats.derived_values import derived_values
 from lsq.stats.groups import comparison_sentence, comparisons, group_fits
 from lsq.stats.inference import Inference, Uncertainty
 from lsq.stats.prediction import Predictions
-from lsq.stats.testing import held_out
+from lsq.stats.test_error import held_out
 from lsq.wording import quoted
 
 Place: TypeAlias = str | PathLike[str]
@@ -90,8 +90,8 @@ class Result(Fit):
         """On the new rows if they hold the target, or else on the held-out ones."""
         if self.predicted and self.predicted.test_mse is not None:
             return finite(self.predicted.test_mse)
-        held = held_out(self.problem)
-        return finite(held.error(self.problem, self.solution)) if held else None
+        held = held_out(self.model)
+        return finite(held.error(self.model, self.solution)) if held else None
 
     @property
     def chi_squared(self) -> float | None:
@@ -125,7 +125,7 @@ class Result(Fit):
 
     @property
     def calibrations(self) -> list[dict[str, Any]] | None:
-        column = self.problem.features[0].column
+        column = self.model.features[0].column
         return [
             {"name": one.sample.name, "readings": list(one.sample.readings)}
             | dict(
@@ -146,24 +146,24 @@ class Result(Fit):
     # What follows imports the drawing libraries only when asked, since they are slow to load.
 
     def _repr_html_(self) -> str:
-        from lsq.views import markup
+        from lsq.present import markup
 
         parts = [markup.paragraph(self.equation), markup.term_table(self.inference), *map(markup.paragraph, self.notes)]
         return "".join(parts)
 
     def playground(self, path: Place | None = None) -> Page:
-        from lsq.export.playground import playground
+        from lsq.present.files.playground import playground
 
-        return _saved(playground(self.problem, self.descent_settings), path)
+        return _saved(playground(self.model, self.descent_settings), path)
 
     def report(self, path: Place | None = None, **style: Any) -> Page:
-        from lsq.export.report import report
+        from lsq.present.files.report import report
 
         return _saved(report(self.inference, self.predicted, self.calibrated, _presentation(style)), path)
 
     def figure(self, path: Place, **style: Any) -> None:
         """SVG or PNG, by the ending of its name."""
-        from lsq.export.figure import figure
+        from lsq.present.files.figure import figure
 
         if (kind := Path(path).suffix.lower()[1:]) not in ("svg", "png"):
             raise InputError("A figure's name must end in .svg or .png.")
@@ -171,14 +171,14 @@ class Result(Fit):
 
     def script(self, path: Place) -> None:
         """A zip of a Python script and the cleaned data."""
-        from lsq.export.script import script_bundle
+        from lsq.present.files.script import script_bundle
 
         _write(path, script_bundle(self.inference))
 
     def tables(self, folder: Place, **style: Any) -> None:
-        from lsq.export.tables import all_tables, to_csv
+        from lsq.present.files.csv_files import all_tables, to_csv
 
-        semicolons = _presentation(style).uses_semicolons(self.problem.rows.table)
+        semicolons = _presentation(style).uses_semicolons(self.model.rows.table)
         for name, make in all_tables(self.inference, self.predicted, self.calibrated).items():
             _write(Path(folder, f"{name}.csv"), to_csv(make(), semicolons))
 

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Self, TypeVar, get_args, get_origin, get_type_
 import msgspec
 
 from lsq.base import InputError
-from lsq.wording import listing, quoted
+from lsq.messages import Message, advice, listing, say
+from lsq.wording import quoted
 
 T = TypeVar("T")
 AUTOMATIC = "auto"  # None, as text
@@ -92,17 +93,6 @@ def setting(default: T | Callable[[], T], label: str, help: str = "", metavar: s
     return field(default=default, metadata=metadata)
 
 
-class Advice(str):
-    """A message that a setting settles. As text it names the flag; `in_app` names the control."""
-
-    in_app: str
-
-
-def in_app(message: str | Exception) -> str:
-    text = message.args[0] if isinstance(message, Exception) else message
-    return text.in_app if isinstance(text, Advice) else str(text)
-
-
 class Settings:
     """The base of a frozen dataclass of settings."""
 
@@ -122,13 +112,14 @@ class Settings:
         return cls(**{own.name: own.accept(keywords[own.keyword]) for own in given})
 
     @classmethod
-    def advice(cls, name: str, text: str, *values: str) -> Advice:
-        """`text` ends in what to do, without a full stop. `values` are those to suggest for the flag."""
+    def advice(cls, name: str, sentence: str, *values: str) -> Message:
+        """Return the sentence with a pointer to the setting that settles it. `values` are suggested for its flag."""
         own = cls.declared()[name]
         flags = [f"{own.flag}{'=' if value.startswith('-') else ' '}{value}" for value in values] or [own.flag]
-        advice = Advice(f"{text} ({' or '.join(flags)}).")
-        advice.in_app = f"{text} {cls.place} (“{own.label}”)."
-        return advice
+        if not isinstance(sentence, Message):
+            sentence = say("{text}.", text=sentence)  # TRANSITIONAL
+        control = say("{label} {place}", label=quoted(own.label), place=cls.place)
+        return advice(sentence, " or ".join(flags), control)
 
     def values(self) -> list[tuple[Setting, Any]]:
         return [(own, getattr(self, name)) for name, own in self.declared().items()]

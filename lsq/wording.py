@@ -1,8 +1,7 @@
-"""Numbers and lists as they appear in sentences."""
+"""These functions write numbers and users' names as they appear in sentences."""
 
 import math
 import re
-from collections.abc import Iterable
 
 
 def number(value: float | None, digits: int = 5) -> str:
@@ -58,10 +57,3 @@ def quoted(text: str) -> str:
     """Users' text inside a one-line message."""
     flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"
-
-
-def listing(items: Iterable[object], most: int = 6, conjunction: str = "and") -> str:
-    words = [str(item) for item in items]
-    if len(words) > most:
-        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,26 +1,28 @@
 import streamlit as st
 
-from lsq.ui import choosing, comparing, controls, racing, widgets
-from lsq.ui.state import session
+from lsq.app.compare import race_controls, three_methods, which_curve
+from lsq.app.fit import method_controls
+from lsq.app.session.session import session
+from lsq.app.widgets import inputs
 
 state = session()
-controls.heading("Compare", state)
-which_curve = state.project.view.which_curve
-binding = widgets.binding("which_curve", which_curve, lambda chosen: state.change(which_curve=chosen))
+method_controls.heading("Compare", state)
+is_ranking = state.project.view.which_curve
+binding = inputs.binding("which_curve", is_ranking, lambda chosen: state.change(which_curve=chosen))
 titles = {False: "Runs and methods", True: "Which curve?"}
 st.segmented_control(
     "Compare",
     list(titles),
-    default=which_curve,
+    default=is_ranking,
     required=True,
     format_func=titles.__getitem__,
     label_visibility="collapsed",
     **binding,
 )
-if which_curve:
-    choosing.show(state)
+if is_ranking:
+    which_curve.show(state)
 else:
     st.subheader("A race", anchor=False)
-    racing.show(state)
-    comparing.methods(state)
-    comparing.rates(state)
+    race_controls.show(state)
+    three_methods.methods(state)
+    three_methods.rates(state)

@@ -2,27 +2,28 @@ from dataclasses import replace
 
 import streamlit as st
 
+from lsq.app.data import editor, formula_controls, reading_controls
+from lsq.app.session.session import session
+from lsq.app.widgets import text
 from lsq.base import InputError
-from lsq.export.tables import left_out_table
 from lsq.model.rows import select_rows
-from lsq.ui import editor, preparing, reading, text
-from lsq.ui.state import session
-from lsq.views import markup
+from lsq.present import markup
+from lsq.present.files.csv_files import left_out_table
 
 MOST_LISTED = 10_000
 
 state = session()
 st.header("Data", anchor=False)
 with st.container():
-    reading.refused(state)
-text.say(markup.reading_summary(state.table))
+    reading_controls.refused(state)
+text.paragraph(markup.reading_summary(state.table))
 with st.container():
     for column in state.table.columns:
         text.callout("warning", column.doubt)
     text.notes([*state.table.notes, *(note for column in state.table.columns for note in column.notes)])
 with st.container():
-    reading.loaded(state)
-preparing.show(state)
+    reading_controls.loaded(state)
+formula_controls.show(state)
 
 preview, details = st.columns([3, 2], gap="medium")
 with preview:
@@ -30,12 +31,12 @@ with preview:
 with details:
     st.subheader("Rows left out", anchor=False)
     try:
-        rows = state.problem.rows
+        rows = state.model.rows
     except InputError as error:
         text.callout("error", error)
-        rows = select_rows(state.table, replace(state.project.model, weights=None, where="", holdout=0.0))
+        rows = select_rows(state.table, replace(state.project.spec, weights=None, where="", holdout=0.0))
     if not rows.left_out_count:
-        text.say("None: the model uses every row.")
+        text.paragraph("None: the model uses every row.")
     else:
         shown = left_out_table(rows, MOST_LISTED)
         whole = "" if len(shown) == rows.left_out_count else f" The first {MOST_LISTED:,} are here; Export has all."

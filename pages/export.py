@@ -1,22 +1,26 @@
 import streamlit as st
 
+from lsq.app.export import figure_controls
+from lsq.app.fit import method_controls
+from lsq.app.predict import questions
+from lsq.app.session.session import session
+from lsq.app.sidebar import sharing
+from lsq.app.widgets import downloads, inputs, text
 from lsq.base import InputError
-from lsq.export.playground import playground
-from lsq.export.report import report
-from lsq.export.script import script, script_bundle
-from lsq.export.tables import all_tables
-from lsq.settings import in_app
-from lsq.ui import controls, downloads, figure, predicting, sharing, text, widgets
-from lsq.ui.state import session
+from lsq.messages import in_app
+from lsq.present.files.csv_files import all_tables
+from lsq.present.files.playground import playground
+from lsq.present.files.report import report
+from lsq.present.files.script import script, script_bundle
 
 TABLE_LABELS = {"rows": "Results for each row"}
 
 state = session()
-controls.heading("Export", state)
+method_controls.heading("Export", state)
 project, inference = state.project, state.inference
 with st.container():
     try:
-        predictions, calibrations = predicting.predictions(state), predicting.calibrations(state)
+        predictions, calibrations = questions.predictions(state), questions.calibrations(state)
     except InputError as error:
         predictions, calibrations = None, []
         text.callout("warning", f"Predictions and calibration are left out. {in_app(error)}")
@@ -32,7 +36,7 @@ with for_report:
     text.caption("One HTML file to hand in: the result, figures, findings, predictions, and how the data was read.")
 with for_playground:
     downloads.button(
-        "Playground", "playground.html", lambda: playground(state.problem, project.descent, project.view.axes)
+        "Playground", "playground.html", lambda: playground(state.model, project.descent, project.view.axes)
     )
     text.caption(
         "The live views with plain descent, in one HTML file that needs no Python. It contains the plotted data."
@@ -42,7 +46,7 @@ with for_project:
     text.caption("The data and every choice in one file, which opens here again.")
 
 st.subheader("A figure", anchor=False)
-figure.show(state, predictions)
+figure_controls.show(state, predictions)
 
 st.subheader("Tables for a spreadsheet", anchor=False)
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -52,7 +56,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.toggle(
         "Semicolons and decimal commas",
         semicolons,
-        **widgets.binding("semicolons", semicolons, lambda on: state.change(semicolons=on)),
+        **inputs.binding("semicolons", semicolons, lambda on: state.change(semicolons=on)),
     )
 
 st.subheader("A script that repeats the fit", anchor=False)

@@ -1,26 +1,28 @@
 import pandas as pd
 import streamlit as st
 
+from lsq.app.fit import method_controls
+from lsq.app.predict import questions
+from lsq.app.session.session import session
+from lsq.app.widgets import downloads, text
 from lsq.base import InputError
-from lsq.export.tables import prediction_table
-from lsq.ui import controls, downloads, predicting, text
-from lsq.ui.state import session
-from lsq.views.fitted import bands_chart
+from lsq.present.charts.fit_charts import bands_chart
+from lsq.present.files.csv_files import prediction_table
 
 state = session()
-controls.heading("Predict", state)
+method_controls.heading("Predict", state)
 inference = state.inference
-controls.missing_errors(state)
+method_controls.missing_errors(state)
 
 asking, picture = st.columns([1, 1], gap="medium")
 with asking:
-    controls.uncertainty(state)
-    predicting.ask_for_rows(state)
+    method_controls.uncertainty(state)
+    questions.ask_for_rows(state)
     found = None
     # Above the table, so that it stays under the pointer when a click on it also adds rows.
     download, answer = st.container(), st.container()
     try:
-        found = predicting.predictions(state)
+        found = questions.predictions(state)
     except InputError as error:
         with answer:
             text.callout("error", error)
@@ -34,9 +36,9 @@ with asking:
         downloads.table("Download predictions", "predictions", as_table)
     if found:
         with answer:
-            predicting.show(state, found)
+            questions.show(state, found)
 
     with st.container(key="calibration"):
-        predicting.calibration(state)
+        questions.calibration(state)
 with picture:
     text.chart(bands_chart(inference, found))

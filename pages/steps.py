@@ -1,36 +1,37 @@
 import streamlit as st
 
-from lsq.model.linear import as_linear
-from lsq.project.pages import Tab
-from lsq.ui import controls, text, widgets
-from lsq.ui.state import session
-from lsq.ui.steps.descent import descent_working
-from lsq.ui.steps.homework import check_my_numbers
-from lsq.ui.steps.marquardt import marquardt_working
-from lsq.ui.steps.ols import least_squares_working
-from lsq.views.fitted import squares_chart
+from lsq.app.fit import method_controls
+from lsq.app.session.session import session
+from lsq.app.steps.descent_steps import descent_working
+from lsq.app.steps.homework_form import check_my_numbers
+from lsq.app.steps.marquardt_steps import marquardt_working
+from lsq.app.steps.ols_steps import least_squares_working
+from lsq.app.widgets import inputs, text
+from lsq.model.linear_model import as_linear
+from lsq.present.charts.fit_charts import squares_chart
+from lsq.project.page_settings import Tab
 
 state = session()
-controls.heading("Steps", state)
+method_controls.heading("Steps", state)
 titles = {
-    Tab.OLS: "OLS" if state.problem.is_linear else "Levenberg-Marquardt",
+    Tab.OLS: "OLS" if state.model.is_linear else "Levenberg-Marquardt",
     Tab.DESCENT: "Gradient descent",
     Tab.CHECK: "Check my numbers",
 }
 tabs = {title: tab for tab, title in titles.items()}
 current = state.project.study.tab or (Tab.DESCENT if state.fit.plan else Tab.OLS)
-binding = widgets.binding("tab", titles[current], lambda title: state.change(tab=tabs[title]))
+binding = inputs.binding("tab", titles[current], lambda title: state.change(tab=tabs[title]))
 places = dict(zip(titles, st.tabs(list(tabs), default=titles[current], **binding), strict=True))
 with places[current]:
     if current is Tab.OLS:
         working, picture = st.columns([3, 2], gap="medium")
         with working:
-            if state.problem.is_linear:
-                least_squares_working(as_linear(state.problem))
+            if state.model.is_linear:
+                least_squares_working(as_linear(state.model))
             else:
                 marquardt_working(state)
         with picture:
-            text.chart(squares_chart(state.problem))
+            text.chart(squares_chart(state.model))
     elif current is Tab.DESCENT:
         descent_working(state)
     else:

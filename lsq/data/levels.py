@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from lsq.data.numbers import MISSING_LEVEL, parse_number
 from lsq.data.strings import matches
 from lsq.data.table import Column, Kind, folded
-from lsq.wording import listing, quoted
+from lsq.messages import listing
+from lsq.wording import quoted
 
 _WORD = re.compile(r"[^\W\d_]{3}|^(no|on|ok|ja|si)$")
 _GENOTYPE = re.compile(r"(([a-z])\2+\W?)+")

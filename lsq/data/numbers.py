@@ -17,7 +17,8 @@ import pyarrow.compute as pc
 from lsq.base import Array
 from lsq.data.strings import at, empty_as_null, is_filled, matches, sample, translated
 from lsq.data.table import SPREADSHEET_ERROR
-from lsq.wording import listing, quoted
+from lsq.messages import listing
+from lsq.wording import quoted
 
 # A word such as "None" or "-" is no number, but it may well be a category.
 MISSING_LEVEL = re.compile(rf"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\?+|\*{{3,}}|{SPREADSHEET_ERROR}")

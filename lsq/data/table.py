@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, Indices, InputError
+from lsq.messages import listing
 from lsq.settings import Settings, setting
-from lsq.wording import count, listing, number, quoted
+from lsq.wording import count, number, quoted
 
 MICROSECONDS_PER_DAY = 86_400e6
 SPREADSHEET_ERROR = r"#[A-Z/0_ÜÉ]+[!?]|#N/A|#NV|#{3,}"

@@ -31,7 +31,8 @@ from lsq.data.grid import Grid
 from lsq.data.layout import find_layout, head_lines
 from lsq.data.table import UNSAVED_FORMULA, Reading, ReadOptions, duration, find_column
 from lsq.data.xlsx import Findings, Place, cell_name, examine
-from lsq.wording import count, listing, quoted
+from lsq.messages import listing
+from lsq.wording import count, quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 30_000_000

@@ -11,7 +11,8 @@ from lsq.formula.parser import Parser, split_label
 from lsq.formula.program import Program
 from lsq.formula.tokens import FormulaError, tokenize
 from lsq.formula.tree import Node, columns_in
-from lsq.wording import listing, quoted
+from lsq.messages import listing
+from lsq.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)

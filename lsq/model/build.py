@@ -7,35 +7,36 @@ from typing import Any
 import numpy as np
 
 from lsq.base import Array, InputError
-from lsq.curves import Curve
 from lsq.data.numbers import likely_missing_code
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, ReadOptions, Table
+from lsq.messages import listing
 from lsq.model import terms
 from lsq.model.basis import Basis
-from lsq.model.formulas import curve_text, pointing_at
-from lsq.model.linear import LinearProblem
-from lsq.model.nonlinear import CurveProblem
+from lsq.model.curve import Curve
+from lsq.model.curve_model import CurveModel
+from lsq.model.linear_model import LinearModel
+from lsq.model.model import Model
 from lsq.model.parameters import named_numbers, named_ranges
-from lsq.model.problem import Problem
 from lsq.model.rows import Rows, select_rows, used_columns
-from lsq.model.spec import Model
+from lsq.model.spec import ModelSpec
+from lsq.model.table_formulas import curve_text, pointing_at
 from lsq.model.variable import Variable, as_category, suited_time_unit
-from lsq.wording import count, listing, number, quoted
+from lsq.wording import count, number, quoted
 
 _LARGEST_EXPONENT = 100
 MOST_GROUPS = 50
 
 
-def build_problem(table: Table, model: Model) -> Problem:
-    if not model.features:
+def build_model(table: Table, spec: ModelSpec) -> Model:
+    if not spec.features:
         raise InputError("Choose at least one feature.")
-    curve, unused = _curve(table, model), model.features
-    model = replace(model, features=curve.columns) if curve else model
-    _check_columns(table, model)
-    rows = select_rows(table, model)
+    curve, unused = _curve(table, spec), spec.features
+    spec = replace(spec, features=curve.columns) if curve else spec
+    _check_columns(table, spec)
+    rows = select_rows(table, spec)
     if not len(rows):
         raise InputError(f"No row can be used. {rows.summary()}")
-    target, y = _variable(table.column(model.target), rows, 1)
+    target, y = _variable(table.column(spec.target), rows, 1)
     features, inputs = zip(*_features(rows), strict=True)
     shared: dict[str, Any] = {
         "rows": rows,
@@ -51,62 +52,64 @@ def build_problem(table: Table, model: Model) -> Problem:
         return _linear(shared)
     if unused := tuple(name for name in unused if name not in curve.columns):
         shared["notes"] += (f"The formula does not use {listing(map(quoted, unused))}.",)
-    problem = CurveProblem(**shared, curve=curve)
-    terms.check_size(problem.size, rows)
-    _check_groups(problem)
-    return problem
+    model = CurveModel(**shared, curve=curve)
+    terms.check_size(model.size, rows)
+    _check_groups(model)
+    return model
 
 
 def _weights(rows: Rows) -> Array | None:
-    model, table = rows.model, rows.table
-    if not model.weights:
+    spec, table = rows.spec, rows.table
+    if not spec.weights:
         return None
-    given = table.column(model.weights).values[rows.kept]
-    if model.has_relative_sds:
-        given = given / table.column(model.target).values[rows.kept]
-    return given**model.weighting.power
+    given = table.column(spec.weights).values[rows.kept]
+    if spec.has_relative_sds:
+        given = given / table.column(spec.target).values[rows.kept]
+    return given**spec.weighting.power
 
 
-def _curve(table: Table, model: Model) -> Curve | None:
-    if not model.curve:
-        if model.fix or model.bound:
-            raise InputError(Model.advice("curve", "Only a curve's parameters can be fixed or bounded. Choose a curve"))
+def _curve(table: Table, spec: ModelSpec) -> Curve | None:
+    if not spec.curve:
+        if spec.fix or spec.bound:
+            raise InputError(
+                ModelSpec.advice("curve", "Only a curve's parameters can be fixed or bounded. Choose a curve")
+            )
         return None
     for_lines = {
-        "a degree": model.degree > 1,
-        "a setting for the intercept": not model.intercept,
-        "a feature's logarithm": set(model.logged) - {model.target},
-        "a season": model.season,
-        "ridge": model.ridge,
+        "a degree": spec.degree > 1,
+        "a setting for the intercept": not spec.intercept,
+        "a feature's logarithm": set(spec.logged) - {spec.target},
+        "a season": spec.season,
+        "ridge": spec.ridge,
     }
     if given := [name for name, is_given in for_lines.items() if is_given]:
         raise InputError(f"A curve is all in its formula, so it cannot also take {listing(given)}.")
-    text = curve_text(table, model.curve, model.features[0])
+    text = curve_text(table, spec.curve, spec.features[0])
     with pointing_at(text):
-        curve = Curve.of(text, table.names, model.features[0], named_numbers(model.fix), named_ranges(model.bound))
+        curve = Curve.of(text, table.names, spec.features[0], named_numbers(spec.fix), named_ranges(spec.bound))
     left = curve.formula.target
-    if left in table.names and left not in (model.target, "y"):
-        raise InputError(f"The formula is for {quoted(left or '')}, but the target is {quoted(model.target)}.")
+    if left in table.names and left not in (spec.target, "y"):
+        raise InputError(f"The formula is for {quoted(left or '')}, but the target is {quoted(spec.target)}.")
     for column in map(table.column, curve.columns):
         if column.kind is Kind.TEXT:
             text = f"{quoted(column.name)} holds text, which a formula cannot compute with. Fit each level separately"
-            raise InputError(Model.advice("by", text))
+            raise InputError(ModelSpec.advice("by", text))
     return curve
 
 
-def _linear(shared: dict[str, Any]) -> LinearProblem:
+def _linear(shared: dict[str, Any]) -> LinearModel:
     rows, target, inputs, weights = (shared[key] for key in ("rows", "target", "inputs", "weights"))
-    model = rows.model
-    every = terms.terms_of(model, shared["features"], inputs)
+    spec = rows.spec
+    every = terms.terms_of(spec, shared["features"], inputs)
     terms.check_size(len(every), rows)
-    basis = Basis(target if model.intercept else replace(target, centre=0.0), shared["features"], every)
-    basis, data = terms.reduce(basis, inputs, shared["y"], weights, model.ridge)
-    penalty = terms.penalty(basis, data, inputs, weights, model.ridge)
+    basis = Basis(target if spec.intercept else replace(target, centre=0.0), shared["features"], every)
+    basis, data = terms.reduce(basis, inputs, shared["y"], weights, spec.ridge)
+    penalty = terms.penalty(basis, data, inputs, weights, spec.ridge)
 
     dropped: dict[str, list[str]] = {}
     for term in every if len(basis.terms) < len(every) else ():
         if term not in basis.terms:
-            if model.by:
+            if spec.by:
                 _refuse_groups(
                     shared["features"][-1], inputs[-1], f"{quoted(term.name)} cannot be told from the other terms"
                 )
@@ -121,13 +124,13 @@ def _linear(shared: dict[str, Any]) -> LinearProblem:
     )
     own = {"features": basis.features, "warnings": redundant + shared["warnings"], "notes": shared["notes"] + baselines}
     factor = terms.penalised(data, penalty)
-    return LinearProblem(**shared | own, basis=basis, all_terms=every, data_factor=data, penalty=penalty, factor=factor)
+    return LinearModel(**shared | own, basis=basis, all_terms=every, data_factor=data, penalty=penalty, factor=factor)
 
 
-def _check_groups(problem: CurveProblem) -> None:
-    needed = len(problem.curve.names)
-    if problem.model.by and min(map(len, problem.parts)) < needed:
-        _refuse_groups(problem.features[-1], problem.inputs[-1], f"each needs {count(needed, 'row')}")
+def _check_groups(model: CurveModel) -> None:
+    needed = len(model.curve.names)
+    if model.spec.by and min(map(len, model.parts)) < needed:
+        _refuse_groups(model.features[-1], model.inputs[-1], f"each needs {count(needed, 'row')}")
 
 
 def _refuse_groups(by: Variable, codes: Array, why: str) -> None:
@@ -137,34 +140,34 @@ def _refuse_groups(by: Variable, codes: Array, why: str) -> None:
 
 
 def _features(rows: Rows) -> list[tuple[Variable, Array]]:
-    table, model = rows.table, rows.model
-    found = [_variable(table.column(name), rows, model.degree) for name in model.features]
+    table, spec = rows.table, rows.spec
+    found = [_variable(table.column(name), rows, spec.degree) for name in spec.features]
     made: list[tuple[Column, str | None]] = []
-    if model.season:
+    if spec.season:
         dates = [feature.column for feature, _ in found if feature.is_time]
         if not dates:
             raise InputError("A season needs a date among the features.")
-        made.append((dates[0], model.season))
-    if model.by:
-        if len(np.unique(table.column(model.by).values[rows.kept])) > MOST_GROUPS:
+        made.append((dates[0], spec.season))
+    if spec.by:
+        if len(np.unique(table.column(spec.by).values[rows.kept])) > MOST_GROUPS:
             raise InputError(
-                f"{quoted(model.by)} has more than {MOST_GROUPS} levels, which is the limit for separate fits."
+                f"{quoted(spec.by)} has more than {MOST_GROUPS} levels, which is the limit for separate fits."
             )
-        made.append((table.column(model.by), None))
+        made.append((table.column(spec.by), None))
     for source, season in made:
         column = as_category(source, season)
         found.append((Variable(column, made_from=source, season=season), column.values[rows.kept]))
     return found
 
 
-def _check_columns(table: Table, model: Model) -> None:
-    if model.target in (*model.features, model.by):
-        raise InputError(f"{quoted(model.target)} cannot be both the target and a feature.")
-    for column in used_columns(table, model):
+def _check_columns(table: Table, spec: ModelSpec) -> None:
+    if spec.target in (*spec.features, spec.by):
+        raise InputError(f"{quoted(spec.target)} cannot be both the target and a feature.")
+    for column in used_columns(table, spec):
         if column.doubt:
             raise InputError(column.doubt)
-        needs_numbers = dict.fromkeys(model.logged, "logged") | {model.weights: "used for weights"}
-        role = "the target" if column.name == model.target else needs_numbers.get(column.name)
+        needs_numbers = dict.fromkeys(spec.logged, "logged") | {spec.weights: "used for weights"}
+        role = "the target" if column.name == spec.target else needs_numbers.get(column.name)
         if role and column.kind is not Kind.NUMBER:
             held = f"text such as {quoted(column.levels[0])}" if column.levels else "dates"
             text = (
@@ -178,8 +181,8 @@ def _variable(column: Column, rows: Rows, degree: int) -> tuple[Variable, Array]
     if column.kind is Kind.TEXT:
         return Variable(column), values
     extent = np.array([values.min(), values.max()] if len(rows.dropped) else column.extent)
-    unit = rows.model.time_unit or suited_time_unit(float(np.ptp(extent)) / MICROSECONDS_PER_DAY)
-    variable = Variable(column, log=column.name in rows.model.logged, origin=float(extent[0]), time_unit=unit)
+    unit = rows.spec.time_unit or suited_time_unit(float(np.ptp(extent)) / MICROSECONDS_PER_DAY)
+    variable = Variable(column, log=column.name in rows.spec.logged, origin=float(extent[0]), time_unit=unit)
     x = variable.encode(values)
     low, high = variable.encode(extent).tolist()
     size = max(abs(low), abs(high))
@@ -197,7 +200,7 @@ def _variable(column: Column, rows: Rows, degree: int) -> tuple[Variable, Array]
 
 def _warnings(rows: Rows, variables: tuple[Variable, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
     warnings = []
-    if rows.counts.get("left out", 0) - len(rows.model.excluded) > len(rows) + len(rows.held):
+    if rows.counts.get("left out", 0) - len(rows.spec.excluded) > len(rows) + len(rows.held):
         warnings.append(f"Most rows were left out, and only {len(rows):,} are used. {rows.main_reason()}")
     for variable, values in zip(variables, data, strict=True):
         is_plain = variable.column.kind is Kind.NUMBER and not variable.log

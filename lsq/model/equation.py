@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
-from lsq.curves import Curve
 from lsq.formula import spell, with_numbers
 from lsq.formula.tree import Column, Node, Parameter, with_leaves
+from lsq.model.curve import Curve
 from lsq.wording import number
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from lsq.base import Array, Indices, InputError
 from lsq.data.table import Column, Kind, Table
-from lsq.model.formulas import passing
-from lsq.model.spec import Model, Weighting
-from lsq.wording import count, listing, number, quoted
+from lsq.messages import listing
+from lsq.model.spec import ModelSpec, Weighting
+from lsq.model.table_formulas import passing
+from lsq.wording import count, number, quoted
 
 _NO_ROWS = np.zeros(0, dtype=int)
 
@@ -18,7 +19,7 @@ _NO_ROWS = np.zeros(0, dtype=int)
 @dataclass(frozen=True, eq=False)
 class Rows:
     table: Table
-    model: Model
+    spec: ModelSpec
     kept: Indices | slice
     dropped: Indices  # for any reason
     filtered: Indices
@@ -44,7 +45,7 @@ class Rows:
 
     def left_out(self, most: int | None = None, one_by_one: bool = False) -> list[tuple[int, str]]:
         """(line, reason), in the file's order. `one_by_one` omits the filtered and the held-out rows."""
-        columns = used_columns(self.table, self.model)
+        columns = used_columns(self.table, self.spec)
         wholesale = {"filtered out": self.filtered, "held out for testing": self.held}
         own = (
             []
@@ -62,7 +63,7 @@ class Rows:
             more = [f"{amount - 3:,} more"] if amount > 3 else []
             sentences.append(f"{count(amount, 'row')} left out: {listing(first + more)}.")
         if len(self.filtered):
-            sentences.append(f"{count(len(self.filtered), 'row')} filtered out by {quoted(self.model.where)}.")
+            sentences.append(f"{count(len(self.filtered), 'row')} filtered out by {quoted(self.spec.where)}.")
         if len(self.held):
             sentences.append(f"{count(len(self.held), 'row')} held out for testing.")
         return " ".join(sentences)
@@ -77,9 +78,9 @@ class Rows:
 
     def _reason(self, row: int, columns: list[Column]) -> str:
         for column in columns:
-            if reason := why_unusable(column, row, column.name in self.model.logged):
+            if reason := why_unusable(column, row, column.name in self.spec.logged):
                 return reason
-        return "excluded by you" if int(self.table.lines[row]) in self.model.excluded else "its weight is zero"
+        return "excluded by you" if int(self.table.lines[row]) in self.spec.excluded else "its weight is zero"
 
 
 def why_unusable(column: Column, row: int, logged: bool) -> str | None:
@@ -89,37 +90,37 @@ def why_unusable(column: Column, row: int, logged: bool) -> str | None:
     return f"{quoted(column.name)} is {number(value)}, which has no logarithm" if logged and value <= 0 else None
 
 
-def used_columns(table: Table, model: Model) -> list[Column]:
-    return [table.column(name) for name in (model.target, *model.features, model.by, model.weights) if name]
+def used_columns(table: Table, spec: ModelSpec) -> list[Column]:
+    return [table.column(name) for name in (spec.target, *spec.features, spec.by, spec.weights) if name]
 
 
-def select_rows(table: Table, model: Model) -> Rows:
-    unusable = np.isin(table.lines, list(model.excluded)) if model.excluded else np.zeros(len(table), bool)
-    filtered = np.flatnonzero(~passing(table, model.where)) if model.where.strip() else _NO_ROWS
+def select_rows(table: Table, spec: ModelSpec) -> Rows:
+    unusable = np.isin(table.lines, list(spec.excluded)) if spec.excluded else np.zeros(len(table), bool)
+    filtered = np.flatnonzero(~passing(table, spec.where)) if spec.where.strip() else _NO_ROWS
     unusable[filtered] = True
-    for column in used_columns(table, model):
+    for column in used_columns(table, spec):
         if not np.isfinite(column.extent).all():
             unusable |= ~np.isfinite(column.values)
-        if column.name in model.logged:
+        if column.name in spec.logged:
             unusable |= column.values <= 0
-    if model.weights:
-        column = table.column(model.weights)
-        _check_weights(column, np.where(unusable, 1, column.values), table.lines, model.weighting)
+    if spec.weights:
+        column = table.column(spec.weights)
+        _check_weights(column, np.where(unusable, 1, column.values), table.lines, spec.weighting)
         unusable |= column.values == 0
-    held = _held_out(table, model, np.flatnonzero(~unusable)) if model.holdout else _NO_ROWS
+    held = _held_out(table, spec, np.flatnonzero(~unusable)) if spec.holdout else _NO_ROWS
     unusable[held] = True
     dropped = np.flatnonzero(unusable)
-    return Rows(table, model, np.flatnonzero(~unusable) if len(dropped) else slice(None), dropped, filtered, held)
+    return Rows(table, spec, np.flatnonzero(~unusable) if len(dropped) else slice(None), dropped, filtered, held)
 
 
-def _held_out(table: Table, model: Model, usable: Indices) -> Indices:
+def _held_out(table: Table, spec: ModelSpec, usable: Indices) -> Indices:
     """Over time they are the latest, since a fit is then used to look ahead."""
-    dates = [column for column in map(table.column, model.features) if column.kind is Kind.DATE]
+    dates = [column for column in map(table.column, spec.features) if column.kind is Kind.DATE]
     if dates:
         order = np.argsort(-dates[0].values[usable], kind="stable")
     else:
-        order = np.random.default_rng(int(model.seed)).permutation(len(usable))
-    return np.sort(usable[order[: max(round(model.holdout * len(usable)), 1)]])
+        order = np.random.default_rng(int(spec.seed)).permutation(len(usable))
+    return np.sort(usable[order[: max(round(spec.holdout * len(usable)), 1)]])
 
 
 def _check_weights(column: Column, values: Array, lines: Indices, weighting: Weighting) -> None:

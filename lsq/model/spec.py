@@ -8,12 +8,12 @@ from enum import StrEnum
 import numpy as np
 
 from lsq.base import MAX_DEGREE, InputError
-from lsq.curves import NAMED_CURVES
 from lsq.data.defaults import default_feature, default_target
 from lsq.data.table import Table
 from lsq.formula import Formula, parse
-from lsq.model.formulas import pointing_at
+from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.parameters import read_entries
+from lsq.model.table_formulas import pointing_at
 from lsq.model.variable import DAYS_PER, SEASONS
 from lsq.settings import Settings, setting
 from lsq.wording import quoted
@@ -48,13 +48,13 @@ def read_lines(given: object) -> Iterator[int]:
         first, last = sorted([int(found[1]), int(found[2] or found[1])])
         if last - first >= _LONGEST_RANGE:
             raise InputError(
-                Model.advice("where", f"A range can hold {_LONGEST_RANGE:,} lines. For more, filter the rows")
+                ModelSpec.advice("where", f"A range can hold {_LONGEST_RANGE:,} lines. For more, filter the rows")
             )
         yield from range(first, last + 1)
 
 
 @dataclass(frozen=True)
-class Model(Settings):
+class ModelSpec(Settings):
     title = "model"
     place = "in the sidebar"
 
@@ -105,7 +105,7 @@ class Model(Settings):
         """An SD is in the target's unit, so that of its logarithm is SD / y."""
         return self.weighting is Weighting.SD and self.target in self.logged
 
-    def in_names(self, name: Callable[[str], str]) -> "Model":
+    def in_names(self, name: Callable[[str], str]) -> "ModelSpec":
         """With each column that it names put through `name`."""
         return replace(
             self,
@@ -116,22 +116,22 @@ class Model(Settings):
             by=self.by and name(self.by),
         )
 
-    def tidied(self) -> "Model":
+    def tidied(self) -> "ModelSpec":
         """Without the choices that belonged to a column which has left the model, or changed its role."""
         by = None if self.by == self.target else self.by
         features = tuple(name for name in self.features if name not in (self.target, by))
         logged = tuple(name for name in self.logged if name in (self.target, *(() if self.curve else features)))
-        model = replace(self, features=features, logged=logged, by=by)
+        spec = replace(self, features=features, logged=logged, by=by)
         if self.curve:
-            model = replace(model, degree=1, intercept=True, season=None, ridge=0.0)
+            spec = replace(spec, degree=1, intercept=True, season=None, ridge=0.0)
         else:
-            model = replace(model, fix=(), bound=())
+            spec = replace(spec, fix=(), bound=())
         if self.weights == self.target or (self.weighting.by_feature and self.weights not in features):
-            return replace(model, weights=None, weighting=Weighting.COLUMN)
-        return model
+            return replace(spec, weights=None, weighting=Weighting.COLUMN)
+        return spec
 
 
-def choose_model(table: Table, asked: Model) -> Model:
+def choose_columns(table: Table, asked: ModelSpec) -> ModelSpec:
     """Resolve positions and loose spellings, and pick the columns that were not given.
 
     The table already has its computed columns.
@@ -140,7 +140,7 @@ def choose_model(table: Table, asked: Model) -> Model:
     asked = _as_the_formula_says(table, asked.in_names(lambda key: table.column(key).name))
     features, weights = tuple(name for name in asked.features if name != asked.by), asked.weights
     if weights is None and asked.weighting is Weighting.SD:
-        raise InputError(Model.advice("weights", "Name the column of standard deviations"))
+        raise InputError(ModelSpec.advice("weights", "Name the column of standard deviations"))
     taken = {*features, asked.by, None if asked.weighting.by_feature else weights}
     target = asked.target or default_target(table, taken | set(_named_in(table, asked.curve)))
     features = features or (default_feature(table, {*taken, target}),)
@@ -158,7 +158,7 @@ def _curve_key(curve: str) -> str:
     """The app's names for the models work as well as the keys."""
     wanted = curve.strip().lower()
     if wanted in ("line", "polynomial"):
-        raise InputError(Model.advice("degree", f"A {wanted} needs no curve. Leave that out, and give its degree"))
+        raise InputError(ModelSpec.advice("degree", f"A {wanted} needs no curve. Leave that out, and give its degree"))
     return next((key for key, named in NAMED_CURVES.items() if wanted in (key, named.title.lower())), curve)
 
 
@@ -174,7 +174,7 @@ def _named_in(table: Table, curve: str) -> tuple[str, ...]:
     return formula.columns if formula else ()
 
 
-def _as_the_formula_says(table: Table, asked: Model) -> Model:
+def _as_the_formula_says(table: Table, asked: ModelSpec) -> ModelSpec:
     """A formula may name its target and its features itself."""
     formula = _typed_formula(table, asked.curve)
     if formula is None:

@@ -10,7 +10,7 @@ from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
 from lsq.model.basis import INTERCEPT, Basis, Term, power_name
 from lsq.model.factor import absorb, drop_redundant, factorise, positive, row_blocks
 from lsq.model.rows import Rows
-from lsq.model.spec import Model
+from lsq.model.spec import ModelSpec
 from lsq.model.variable import Variable
 from lsq.wording import count, quoted
 
@@ -29,19 +29,19 @@ def levels_of(feature: Variable, x: Array) -> list[int]:
     return list(levels)
 
 
-def terms_of(model: Model, features: Sequence[Variable], inputs: Sequence[Array]) -> tuple[Term, ...]:
-    terms = [INTERCEPT] if model.intercept else []
-    has_baseline = model.intercept
-    for i, feature in enumerate(features[:-1] if model.by else features):
+def terms_of(spec: ModelSpec, features: Sequence[Variable], inputs: Sequence[Array]) -> tuple[Term, ...]:
+    terms = [INTERCEPT] if spec.intercept else []
+    has_baseline = spec.intercept
+    for i, feature in enumerate(features[:-1] if spec.by else features):
         if not feature.is_category:
-            terms += [Term(power_name(feature.name, k), i, k) for k in range(1, model.degree + 1)]
+            terms += [Term(power_name(feature.name, k), i, k) for k in range(1, spec.degree + 1)]
             continue
         # Without an intercept, the first category keeps all its levels in its place.
         levels = levels_of(feature, inputs[i])
         own = levels[1:] if has_baseline and len(levels) > 1 else levels
         terms += [Term(f"{feature.name}[{feature.column.levels[level]}]", i, level=level) for level in own]
         has_baseline = True
-    if not model.by:
+    if not spec.by:
         return tuple(terms)
     # Each later level has every term again, as its difference from the first.
     by, shared = features[-1], list(terms)
@@ -56,7 +56,7 @@ def check_size(terms: int, rows: Rows) -> None:
         raise InputError(f"The model has {terms:,} terms; the limit is {MAX_TERMS}.")
     if terms * len(rows) > MAX_DESIGN_CELLS:
         raise InputError(f"{len(rows):,} rows by {terms} terms is over the limit of {MAX_DESIGN_CELLS:,} cells.")
-    if len(rows) < terms and not rows.model.ridge:
+    if len(rows) < terms and not rows.spec.ridge:
         raise InputError(
             f"The model has {terms} coefficients but only {count(len(rows), 'usable row')}, so no single fit "
             f"is best. Add rows or use fewer terms. {rows.summary()}".strip()

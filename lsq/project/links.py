@@ -7,9 +7,9 @@ from functools import cache
 
 from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.table import ReadOptions, Table
-from lsq.model.build import build_problem
-from lsq.model.formulas import with_computed
-from lsq.model.spec import Model, choose_model
+from lsq.model.build import build_model
+from lsq.model.spec import ModelSpec, choose_columns
+from lsq.model.table_formulas import with_computed
 from lsq.project.record import Project, Source, all_settings
 from lsq.settings import Setting
 from lsq.wording import quoted
@@ -32,7 +32,7 @@ def _spelled(project: Project) -> Link:
 def _unspoken(key: str) -> frozenset[tuple[str, str]]:
     """What both the example and the app itself start with."""
     example, _ = from_link({"example": key})
-    plain = Project(example.source, model=choose_model(EXAMPLES[key].table(), Model()))
+    plain = Project(example.source, spec=choose_columns(EXAMPLES[key].table(), ModelSpec()))
     return frozenset(_spelled(plain).items() & _spelled(example).items())
 
 
@@ -83,21 +83,19 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     known = _parameters()
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
     project = Project(Source(example.title, example=key)).set(values)
-    asked = project.model
+    asked = project.spec
     table = with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name
         asked = replace(asked, features=tuple(x for x in asked.features if table.column(x).name != target))
     if as_is and link.get("x") == "":
-        return replace(project, model=asked.in_names(lambda name: table.column(name).name))
-    model = choose_model(table, asked)
+        return replace(project, spec=asked.in_names(lambda name: table.column(name).name))
+    spec = choose_columns(table, asked)
     if as_is:
-        return replace(project, model=model)
-    problem = build_problem(table, model)
+        return replace(project, spec=spec)
+    model = build_model(table, spec)
     if (start := project.descent.start) is not None:
-        if "start" not in link and not problem.takes(start):
-            return replace(project, model=model).set(
-                {"start": None}
-            )  # the example's own start belongs to its own model
-        problem.check_start(start)
-    return replace(project, model=model)
+        if "start" not in link and not model.takes(start):
+            return replace(project, spec=spec).set({"start": None})  # the example's own start belongs to its own model
+        model.check_start(start)
+    return replace(project, spec=spec)

@@ -7,8 +7,8 @@ from lsq.data.edits import with_edits
 from lsq.data.examples import EXAMPLES
 from lsq.data.reader import read_bytes
 from lsq.data.table import Table
-from lsq.model.formulas import with_computed
-from lsq.model.spec import Model, choose_model
+from lsq.model.spec import ModelSpec, choose_columns
+from lsq.model.table_formulas import with_computed
 from lsq.project.record import Project, Source
 from lsq.project.saved import from_file, is_project_file
 from lsq.wording import quoted
@@ -43,27 +43,27 @@ def open_project(project: Project) -> Opened:
     except InputError:
         raise InputError("Read this way, it lacks rows or columns that were edited. Undo the edits first.") from None
     try:
-        edited = with_computed(edited, project.model.computed)
+        edited = with_computed(edited, project.spec.computed)
     except InputError as error:
         raise InputError(f"Read this way, a computed column no longer works. Remove it first. {error}") from None
-    model = _carried_over(project.model, edited)
-    if model is None:
-        if project.model.target:
+    spec = _carried_over(project.spec, edited)
+    if spec is None:
+        if project.spec.target:
             notes.append("The model's columns are gone, so they were chosen afresh.")
-        project = replace(project, model=choose_model(edited, Model(computed=project.model.computed))).change(
+        project = replace(project, spec=choose_columns(edited, ModelSpec(computed=project.spec.computed))).change(
             rate=None, start=None, axes=()
         )
     else:
-        project = replace(project, model=model)
+        project = replace(project, spec=spec)
     return Opened(project, table, notes)
 
 
-def _carried_over(model: Model, table: Table) -> Model | None:
+def _carried_over(spec: ModelSpec, table: Table) -> ModelSpec | None:
     """In the names that its columns now have."""
     try:
-        model = model.in_names(lambda name: table.column(name, by_position=False).name)
+        spec = spec.in_names(lambda name: table.column(name, by_position=False).name)
     except InputError:
         return None
-    if model.excluded:
-        model = replace(model, excluded=model.excluded.intersection(table.lines.tolist()))
-    return model if model.target else None
+    if spec.excluded:
+        spec = replace(spec, excluded=spec.excluded.intersection(table.lines.tolist()))
+    return spec if spec.target else None

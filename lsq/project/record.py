@@ -7,19 +7,19 @@ from functools import cache
 from typing import Any
 
 from lsq.base import InputError
-from lsq.curves import NAMED_CURVES
 from lsq.data.edits import Edit
 from lsq.data.table import ReadOptions
-from lsq.export.presentation import Presentation
-from lsq.model.formulas import with_name
-from lsq.model.spec import Model
-from lsq.project.pages import Asking, Study, View
+from lsq.model.named_curves import NAMED_CURVES
+from lsq.model.spec import ModelSpec
+from lsq.model.table_formulas import with_name
+from lsq.project.page_settings import Asking, Study, View
+from lsq.project.presentation import Presentation
 from lsq.settings import Setting, Settings
-from lsq.solvers.descent import Descent
-from lsq.solvers.losses import LOSSES
-from lsq.solvers.methods import METHODS, Solving, suited_method
-from lsq.solvers.recursive import Recursive
-from lsq.solvers.result import Solver
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.direct.recursive import Recursive
+from lsq.solve.fit import Solver
+from lsq.solve.losses import LOSSES
+from lsq.solve.methods import METHODS, Solving, suited_method
 from lsq.stats.inference import Uncertainty
 from lsq.teach.race import Race
 from lsq.wording import quoted
@@ -50,7 +50,7 @@ class Project:
     edits: tuple[Edit, ...] = ()
     new_rows: Source | None = None  # to predict from
     reading: ReadOptions = field(default_factory=ReadOptions)
-    model: Model = field(default_factory=Model)
+    spec: ModelSpec = field(default_factory=ModelSpec)
     solving: Solving = field(default_factory=lambda: Solving("gd"))
     descent: Descent = field(default_factory=Descent)
     recursive: Recursive = field(default_factory=Recursive)
@@ -63,7 +63,7 @@ class Project:
 
     @property
     def method(self) -> str:
-        return suited_method(self.solving.method, bool(self.model.curve))
+        return suited_method(self.solving.method, bool(self.spec.curve))
 
     @property
     def solver(self) -> Solver:
@@ -97,12 +97,12 @@ class Project:
             follows["rate"] = None  # it was found on another surface
         if changed & _TERMS:
             follows |= {"start": None, "axes": ()}
-        if changes.get("curve") and not self.model.curve and LOSSES[self.descent.loss].quadratic:
+        if changes.get("curve") and not self.spec.curve and LOSSES[self.descent.loss].quadratic:
             follows["method"] = "lm"  # descent can take very long on a curve
-        if self.model.features == (changes.get("target"),):
-            follows["features"] = (self.model.target,)
+        if self.spec.features == (changes.get("target"),):
+            follows["features"] = (self.spec.target,)
         project = self.set(follows | changes)
-        return replace(project, model=project.model.tidied()) if changed & Model.declared().keys() else project
+        return replace(project, spec=project.spec.tidied()) if changed & ModelSpec.declared().keys() else project
 
     def reread(self, **changes: Any) -> "Project":
         """Another sheet is another table, so what named the rows or the columns of this one goes."""
@@ -111,7 +111,7 @@ class Project:
         if self.edits:
             raise InputError("The edits belong to this sheet. Undo them first, or load the file again.")
         reading = replace(self.reading, header=None, first_row=None, last_row=None, types={}, rename={}, **changes)
-        return replace(self, reading=reading, model=Model())
+        return replace(self, reading=reading, spec=ModelSpec())
 
     def renamed(self, old: str, new: str, taken: list[str]) -> "Project":
         """Everything that names the column follows it."""
@@ -126,20 +126,20 @@ class Project:
             replace(edit, cells=tuple((line, follow(name), text) for line, name, text in edit.cells))
             for edit in self.edits
         )
-        return replace(self, edits=edits, model=self.model.in_names(follow)).set(
+        return replace(self, edits=edits, spec=self.spec.in_names(follow)).set(
             {
                 "rename": self.reading.rename | {in_file: new},
                 "types": {follow(name): kind for name, kind in self.reading.types.items()},
                 "at": {follow(name): text for name, text in self.asking.at.items()},
-                "computed": tuple(with_name(text, old, new, taken) for text in self.model.computed),
-                "where": with_name(self.model.where, old, new, taken),
-                "curve": curve if (curve := self.model.curve) in NAMED_CURVES else with_name(curve, old, new, taken),
+                "computed": tuple(with_name(text, old, new, taken) for text in self.spec.computed),
+                "where": with_name(self.spec.where, old, new, taken),
+                "curve": curve if (curve := self.spec.curve) in NAMED_CURVES else with_name(curve, old, new, taken),
             }
         )
 
     def edit(self, edit: Edit) -> "Project":
         """A deleted row takes its exclusion with it."""
-        excluded = self.model.excluded
+        excluded = self.spec.excluded
         edit = replace(edit, were_excluded=tuple(sorted(excluded.intersection(edit.deleted))))
         return replace(self, edits=(*self.edits, edit)).set({"excluded": excluded.difference(edit.deleted)})
 
@@ -147,7 +147,7 @@ class Project:
         if not self.edits:
             return self
         *earlier, last = self.edits
-        excluded = self.model.excluded.union(last.were_excluded).difference(last.added)
+        excluded = self.spec.excluded.union(last.were_excluded).difference(last.added)
         return replace(self, edits=tuple(earlier)).set({"excluded": excluded})
 
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from lsq.base import Array, InputError
-from lsq.model.problem import Problem
+from lsq.messages import listing
+from lsq.model.model import Model
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import bands, weights_at
-from lsq.wording import listing
 
 MOST_SAMPLES = 1_000
 
@@ -32,20 +32,20 @@ class Calibration:
     note: str = ""
 
 
-def why_not(problem: Problem) -> str:
-    if len(problem.features) == 1 and problem.axis is not None:
+def why_not(model: Model) -> str:
+    if len(model.features) == 1 and model.axis is not None:
         return ""
     return "Calibration needs a model of one numeric feature, with no category, groups or season."
 
 
 def calibrate(inference: Inference, samples: Sequence[Sample]) -> list[Calibration]:
     """Each interval is every x whose band holds the sample's mean reading. For a line, that is Fieller's."""
-    problem = inference.problem
-    if why := why_not(problem):
+    model = inference.model
+    if why := why_not(model):
         raise InputError(why)
     if len(samples) > MOST_SAMPLES:
         raise InputError(f"At most {MOST_SAMPLES:,} samples can be calibrated at once.")
-    feature = problem.features[0]
+    feature = model.features[0]
     beyond = (feature.high - feature.low or 1) * np.geomspace(1e-3, 1e6, 300)
     grid = np.concatenate(
         [feature.low - beyond[::-1], np.linspace(feature.low, feature.high, 1001), feature.high + beyond]
@@ -60,13 +60,13 @@ def calibrate(inference: Inference, samples: Sequence[Sample]) -> list[Calibrati
 
 
 def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> Calibration:
-    problem, fit = inference.problem, inference.fit
-    feature, readings = problem.features[0], np.array(sample.readings, dtype=float)
-    if not len(readings) or (problem.target.log and readings.min() <= 0):
+    model, fit = inference.model, inference.fit
+    feature, readings = model.features[0], np.array(sample.readings, dtype=float)
+    if not len(readings) or (model.target.log and readings.min() <= 0):
         return Calibration(sample, note="It needs a reading, above zero if the target is logged.")
     if not stretches:
         return Calibration(sample, note="The fit is flat, so a reading says nothing about x.")
-    reading = problem.target.encode(readings).mean()
+    reading = model.target.encode(readings).mean()
     found = [(x, _crossing(lambda at: fit.predict([at]) - reading, x)) for x in stretches]
     found = [(x, root) for x, root in found if np.isfinite(root)]
     found = [(x, root) for x, root in found if feature.low <= root <= feature.high] or found
@@ -77,7 +77,7 @@ def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> 
         note = f"The fit passes this reading more than once, at {places}. Keep only the rows on one side of its turn."
         return Calibration(sample, note=note)
     [(stretch, estimate)] = found
-    weight = weights_at(problem, [np.array([estimate])])[0] * len(readings)
+    weight = weights_at(model, [np.array([estimate])])[0] * len(readings)
 
     def outside(x: Array) -> Array:
         band = bands(inference, [x], np.full(len(x), weight))

@@ -8,12 +8,13 @@ from scipy import special
 
 from lsq.base import Array, Mask
 from lsq.data.table import Kind
+from lsq.messages import listing
 from lsq.model.factor import absorb, row_blocks
-from lsq.model.linear import as_linear
-from lsq.model.problem import Problem
-from lsq.solvers.result import Fit
+from lsq.model.linear_model import as_linear
+from lsq.model.model import Model
+from lsq.solve.fit import Fit
 from lsq.stats.influence import row_statistics, scatter, spare_rows
-from lsq.wording import listing, number, quoted
+from lsq.wording import number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test
 _TIME_NAME = re.compile(
@@ -39,7 +40,7 @@ class Findings:
 
 def findings(fit: Fit) -> Findings:
     def look() -> Findings:
-        outcomes = {"collinearity": _collinearity(fit.problem)}
+        outcomes = {"collinearity": _collinearity(fit.model)}
         if _has_residuals_to_test(fit):
             outcomes["curvature"] = curvature = _curvature(fit)
             # A missed curve also looks like unequal spread; mend it first.
@@ -57,32 +58,32 @@ def _has_residuals_to_test(fit: Fit) -> bool:
 
 
 def _fitted_scores(fit: Fit) -> Array:
-    fitted = fit.problem.y - fit.problem.target.centre - fit.residuals
+    fitted = fit.model.y - fit.model.target.centre - fit.residuals
     scores: Array = (fitted - fitted.mean()) / (fitted.std() or 1)
     return scores
 
 
 def _curvature(fit: Fit) -> Look:
     """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
-    problem = fit.problem
+    model = fit.model
     numeric, rank = (
-        [i for i, feature in enumerate(problem.features) if not feature.is_category][:5],
+        [i for i, feature in enumerate(model.features) if not feature.is_category][:5],
         fit.linearised.rank,
     )
     if not numeric:
         return False
     scores, residuals = _fitted_scores(fit), row_statistics(fit).pulls
     # With one feature its own powers serve, even where the fitted line is flat.
-    powers = [problem.model.degree + k for k in ((1, 2) if len(problem.inputs) == 1 else (1,))]
-    powers = powers if problem.is_linear else [0, 1, *powers]
-    width = rank + len(numeric) * len(powers) + 2 * (len(problem.inputs) > 1) + 1
+    powers = [model.spec.degree + k for k in ((1, 2) if len(model.inputs) == 1 else (1,))]
+    powers = powers if model.is_linear else [0, 1, *powers]
+    width = rank + len(numeric) * len(powers) + 2 * (len(model.inputs) > 1) + 1
     factor: Array = np.zeros((width, width), order="F")
     for rows in row_blocks(len(scores), width, "Looking for curvature"):
-        features = [(problem.inputs[i][rows], problem.features[i]) for i in numeric]
+        features = [(model.inputs[i][rows], model.features[i]) for i in numeric]
         added = [((x - f.centre) / f.scale) ** power for x, f in features for power in powers]
-        added += [scores[rows] ** 2, scores[rows] ** 3] if len(problem.inputs) > 1 else []
+        added += [scores[rows] ** 2, scores[rows] ** 3] if len(model.inputs) > 1 else []
         block = np.column_stack([fit.linearised.white(rows), *added, residuals[rows]])
-        factor = absorb(factor, np.asfortranarray(block * np.sqrt(problem.shares(rows))[:, None]))
+        factor = absorb(factor, np.asfortranarray(block * np.sqrt(model.shares(rows))[:, None]))
     own = slice(rank, -1)
     lengths = np.linalg.norm(factor[:, own], axis=0)
     directions, sizes, _ = np.linalg.svd(factor[own, own] / np.where(lengths > 0, lengths, 1))
@@ -104,7 +105,7 @@ def _curvature(fit: Fit) -> Look:
 
 def _unequal_spread(fit: Fit) -> Look:
     """Koenker's form of the Breusch-Pagan test, against the fitted values."""
-    squares = row_statistics(fit).pulls ** 2 * fit.problem.shares()
+    squares = row_statistics(fit).pulls ** 2 * fit.model.shares()
     squares, scores = squares / squares.max(), _fitted_scores(fit)
     if not scores.any():
         return False
@@ -119,7 +120,7 @@ def _unequal_spread(fit: Fit) -> Look:
 
 
 def _influence(fit: Fit) -> Look:
-    problem, rows = fit.problem, row_statistics(fit)
+    model, rows = fit.model, row_statistics(fit)
     spare = spare_rows(fit)
     squares: Array = np.nan_to_num(rows.standardised**2)
 
@@ -132,12 +133,12 @@ def _influence(fit: Fit) -> Look:
     cooks = np.nan_to_num(rows.cooks)
     outlying = beyond(_FALSE_ALARMS / len(squares)) & ((cooks > 4 / len(squares)) | (not fit.loss.quadratic))
     pulling = (cooks > 1) & beyond(_FALSE_ALARMS)
-    alone = rows.leverage > max(0.95, 3 * problem.size / len(squares))
+    alone = rows.leverage > max(0.95, 3 * model.size / len(squares))
     flagged = np.flatnonzero(outlying | pulling | alone)
     if not len(flagged):
         return True
     flagged = flagged[np.argsort(-np.where(alone, np.inf, cooks)[flagged])]
-    lines = problem.rows.lines[flagged].tolist()
+    lines = model.rows.lines[flagged].tolist()
     subject = f"Line {lines[0]}" if len(lines) == 1 else f"Each of the lines {listing(lines)}"
     if alone[flagged[0]]:
         what = f"{subject} decides a coefficient almost alone, or lies far from the rest."
@@ -152,22 +153,22 @@ def _influence(fit: Fit) -> Look:
     )
 
 
-def _collinearity(problem: Problem) -> Look:
-    if len(problem.model.features) < 2 or not problem.is_linear or problem.model.by or problem.model.ridge:
+def _collinearity(model: Model) -> Look:
+    if len(model.spec.features) < 2 or not model.is_linear or model.spec.by or model.spec.ridge:
         return False
-    problem = as_linear(problem)
+    model = as_linear(model)
     # Powers and levels of one feature always overlap, so compare only what the other features explain.
-    columns = problem.factor[int(problem.basis.intercept) : -1, :-1]
+    columns = model.factor[int(model.basis.intercept) : -1, :-1]
     inflation = {}
-    for position, feature in enumerate(problem.basis.features):
-        own = [j for j, term in enumerate(problem.basis.terms) if term.feature == position]
+    for position, feature in enumerate(model.basis.features):
+        own = [j for j, term in enumerate(model.basis.terms) if term.feature == position]
         if own:
             alone = np.linalg.pinv(columns[:, own] / np.linalg.norm(columns[:, own], axis=0))[0]
-            together = problem.whitening[own[0]] * np.linalg.norm(columns[:, own[0]])
+            together = model.whitening[own[0]] * np.linalg.norm(columns[:, own[0]])
             inflation[feature.name] = float(together @ together / (alone @ alone))
     names = [name for name, value in inflation.items() if value > 10]
     if not names:
-        return len(problem.basis.terms) == len(problem.all_terms)  # a redundant term has its own warning
+        return len(model.basis.terms) == len(model.all_terms)  # a redundant term has its own warning
     return Finding(
         "collinearity",
         f"{listing(map(quoted, names))} can be nearly predicted from the other features "
@@ -176,12 +177,12 @@ def _collinearity(problem: Problem) -> Look:
     )
 
 
-def _times(problem: Problem) -> Array | None:
-    table = problem.rows.table
-    for column in [*(feature.column for feature in problem.features), *table.columns]:
+def _times(model: Model) -> Array | None:
+    table = model.rows.table
+    for column in [*(feature.column for feature in model.features), *table.columns]:
         named = column.kind is Kind.NUMBER and _TIME_NAME.search(column.name)
-        if (column.kind is Kind.DATE or named) and column.name != problem.model.target:
-            times = column.values[problem.rows.kept]
+        if (column.kind is Kind.DATE or named) and column.name != model.spec.target:
+            times = column.values[model.rows.kept]
             changes = np.diff(times)
             in_order = np.all(changes >= 0) or np.all(changes <= 0)
             if np.isfinite(times).all() and changes.any() and (in_order or column.kind is Kind.DATE):
@@ -191,16 +192,16 @@ def _times(problem: Problem) -> Array | None:
 
 def autocorrelation(fit: Fit) -> Look:
     """Lag-one correlation of the residuals, in time order, when the table has a time."""
-    problem = fit.problem
-    times, size = _times(problem), len(problem.y)
+    model = fit.model
+    times, size = _times(model), len(model.y)
     if times is None or size < 8 or not _has_residuals_to_test(fit):
         return False
-    errors = (row_statistics(fit).pulls * np.sqrt(problem.shares()))[np.argsort(times, kind="stable")]
+    errors = (row_statistics(fit).pulls * np.sqrt(model.shares()))[np.argsort(times, kind="stable")]
     correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
     # Fitting a trend biases the correlation down by about two rows' worth.
     if correlation < 0.1 or special.ndtr(-(correlation + 2 / size) * np.sqrt(size)) > _FALSE_ALARMS:
         return True
-    can_add_season = problem.is_linear and not problem.model.season and any(own.is_time for own in problem.features)
+    can_add_season = model.is_linear and not model.spec.season and any(own.is_time for own in model.features)
     season = "If they repeat, choose a season in the sidebar. " if can_add_season else ""
     return Finding(
         "autocorrelation",

@@ -9,10 +9,10 @@ import pandas as pd
 
 from lsq.base import Indices, InputError
 from lsq.data.table import MICROSECONDS_PER_DAY, ReadOptions, Table
-from lsq.model.formulas import days_at
-from lsq.model.problem import Problem
+from lsq.model.model import Model
+from lsq.model.table_formulas import days_at
 from lsq.model.variable import DAYS_PER
-from lsq.stats.new_rows import rows_from_frame
+from lsq.stats.new_inputs import rows_from_frame
 from lsq.wording import quoted
 
 MOST_PERIODS = 10_000
@@ -20,22 +20,22 @@ _MONTHS_PER = {"month": 1, "year": 12}
 _SPAN = re.compile(rf"(?:for |next )?(\d{{1,6}}) *({'|'.join(DAYS_PER)}|period|row)s?")
 
 
-def can_forecast(problem: Problem) -> bool:
-    return problem.axis is not None and problem.features[problem.axis].is_time
+def can_forecast(model: Model) -> bool:
+    return model.axis is not None and model.features[model.axis].is_time
 
 
-def rows_ahead(problem: Problem, until: str) -> Table:
+def rows_ahead(model: Model, until: str) -> Table:
     """`until` is a number of rows, a span such as "3 years", or a date. Each level of a category gets every date."""
-    if not can_forecast(problem):
+    if not can_forecast(model):
         text = "A forecast needs a date as the one feature, besides a category. For a column of years, set its type"
         raise InputError(ReadOptions.advice("types", text, "COL=date"))
-    column = problem.features[problem.axis or 0].column
-    known = problem.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
-    frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), problem.rows.table)})
-    if problem.category is not None:
-        levels = {problem.features[problem.category].name: list(problem.levels(problem.category).values())}
+    column = model.features[model.axis or 0].column
+    known = model.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
+    frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), model.rows.table)})
+    if model.category is not None:
+        levels = {model.features[model.category].name: list(model.levels(model.category).values())}
         frame = pd.DataFrame(levels).merge(frame, how="cross")
-    return rows_from_frame(problem, frame)
+    return rows_from_frame(model, frame)
 
 
 def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex:

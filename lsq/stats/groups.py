@@ -6,10 +6,10 @@ import numpy as np
 from scipy import special
 
 from lsq.base import Array
-from lsq.model.build import build_problem
-from lsq.model.linear import as_linear
-from lsq.model.problem import Group, Problem
-from lsq.solvers.result import Fit
+from lsq.model.build import build_model
+from lsq.model.linear_model import as_linear
+from lsq.model.model import Group, Model
+from lsq.solve.fit import Fit
 from lsq.stats.inference import Inference
 from lsq.stats.influence import scatter, spare_rows
 from lsq.wording import number
@@ -34,14 +34,14 @@ class Comparison:
 def group_fits(inference: Inference) -> list[GroupFit]:
     return [
         GroupFit(group, group.combination @ inference.fit.estimates, inference.error_of_coefficients(group.combination))
-        for group in inference.problem.groups()
+        for group in inference.model.groups()
     ]
 
 
 def comparisons(fit: Fit) -> dict[str, Comparison]:
     """Against one fit for all levels ("fits") and, for lines, parallel ones ("slopes"). Only for least squares."""
-    problem, model = fit.problem, fit.problem.model
-    if not (model.by and len(problem.groups()) > 1 and fit.loss.quadratic and scatter(fit) > 0):
+    model, spec = fit.model, fit.model.spec
+    if not (spec.by and len(model.groups()) > 1 and fit.loss.quadratic and scatter(fit) > 0):
         return {}
 
     def compare(least_error: float, rank: int) -> Comparison:
@@ -49,22 +49,22 @@ def comparisons(fit: Fit) -> dict[str, Comparison]:
         f = max(least_error / fit.linearised.least_error - 1, 0) * spare / extra if extra > 0 else np.nan
         return Comparison(float(f), (extra, spare), float(special.fdtrc(extra, spare, f)))
 
-    simpler = {"fits": _pooled} | ({"slopes": _parallel} if problem.is_linear and model.intercept else {})
-    return fit.once("comparisons", lambda: {name: compare(*other(problem)) for name, other in simpler.items()})
+    simpler = {"fits": _pooled} | ({"slopes": _parallel} if model.is_linear and spec.intercept else {})
+    return fit.once("comparisons", lambda: {name: compare(*other(model)) for name, other in simpler.items()})
 
 
-def _pooled(problem: Problem) -> tuple[float, int]:
+def _pooled(model: Model) -> tuple[float, int]:
     """The least error and the rank of one fit for all levels."""
-    table = problem.rows.table
-    table = table.taking(np.arange(len(table))[problem.rows.kept])
-    model = replace(problem.model, by=None, holdout=0.0, where="", excluded=frozenset())
-    near = build_problem(table, model).linearised(None)
+    table = model.rows.table
+    table = table.taking(np.arange(len(table))[model.rows.kept])
+    spec = replace(model.spec, by=None, holdout=0.0, where="", excluded=frozenset())
+    near = build_model(table, spec).linearised(None)
     return near.least_error, near.rank
 
 
-def _parallel(problem: Problem) -> tuple[float, int]:
+def _parallel(model: Model) -> tuple[float, int]:
     """Likewise with shared slopes. Each level keeps its own intercept, season and categories."""
-    linear = as_linear(problem)
+    linear = as_linear(model)
     kept = [j for j, term in enumerate(linear.basis.terms) if not (term.group and term.power and term.level is None)]
     return float(np.linalg.qr(linear.factor[:, [*kept, -1]]).R[-1, -1] ** 2), len(kept)
 

@@ -9,13 +9,13 @@ from scipy import special
 
 from lsq.base import Array, InputError
 from lsq.model.factor import row_blocks
-from lsq.model.linear import as_linear
-from lsq.model.problem import Problem
-from lsq.model.spec import Model, Weighting
+from lsq.model.linear_model import as_linear
+from lsq.model.model import Model
+from lsq.model.spec import ModelSpec, Weighting
 from lsq.settings import Settings, setting
-from lsq.solvers.coordinates import Coordinates
-from lsq.solvers.methods import Solving
-from lsq.solvers.result import Fit
+from lsq.solve.fit import Fit
+from lsq.solve.linear_space import LinearSpace
+from lsq.solve.methods import Solving
 from lsq.stats.influence import leave_one_out_error, row_statistics, scatter, spare_rows, stiffness
 from lsq.wording import count, number
 
@@ -39,9 +39,9 @@ def no_errors_note(fit: Fit) -> str:
     if not fit.why_no_errors:
         return ""
     text = f"This run has no standard errors or intervals, because {fit.why_no_errors}."
-    if fit.problem.model.ridge:
-        return Model.advice("ridge", f"{text} For those of least squares, leave the ridge out")
-    if fit.problem.is_linear:
+    if fit.model.spec.ridge:
+        return ModelSpec.advice("ridge", f"{text} For those of least squares, leave the ridge out")
+    if fit.model.is_linear:
         return Solving.advice("method", f"{text} For those of least squares, use OLS", "ols")
     return (
         Solving.advice("method", f"{text} For those of least squares, use Levenberg-Marquardt", "lm")
@@ -56,8 +56,8 @@ class Inference:
     asked: Uncertainty = Uncertainty()
 
     @property
-    def problem(self) -> Problem:
-        return self.fit.problem
+    def model(self) -> Model:
+        return self.fit.model
 
     @property
     def level(self) -> float:
@@ -69,7 +69,7 @@ class Inference:
 
     @property
     def has_sds(self) -> bool:
-        return self.problem.weights is not None and self.problem.model.weighting is Weighting.SD
+        return self.model.weights is not None and self.model.spec.weighting is Weighting.SD
 
     @property
     def trusts_sds(self) -> bool:
@@ -78,7 +78,7 @@ class Inference:
     @property
     def chi_squared(self) -> tuple[float, float]:
         """And its reduced value."""
-        total = float(self.problem.mean_square(self.fit.solution)) * self.problem.total_weight
+        total = float(self.model.mean_square(self.fit.solution)) * self.model.total_weight
         return total, total / (self.degrees_of_freedom or np.nan)
 
     @property
@@ -98,7 +98,7 @@ class Inference:
     @property
     def is_sandwich(self) -> bool:
         # Huber's formula takes all rows to scatter alike, which weights deny.
-        is_weighted_robust = not (self.fit.loss.quadratic or self.problem.weights is None)
+        is_weighted_robust = not (self.fit.loss.quadratic or self.model.weights is None)
         return (self.asked.robust_errors and not self.trusts_sds) or is_weighted_robust
 
     @cached_property
@@ -109,7 +109,7 @@ class Inference:
             return fit.once("sandwich", lambda: _sandwich(fit))
         if self.variance > 0 and not fit.loss.quadratic:
             return identity * fit.once("Huber's variance", lambda: _hubers_variance(fit))
-        return identity * (self.variance / self.problem.total_weight)
+        return identity * (self.variance / self.model.total_weight)
 
     def error_of(self, combinations: Array) -> Array:
         """For each row of `combinations`, the standard error of row @ solution."""
@@ -127,7 +127,7 @@ class Inference:
 
     @cached_property
     def std_errors(self) -> Array:
-        return self.error_of_coefficients(np.eye(self.problem.size))
+        return self.error_of_coefficients(np.eye(self.model.size))
 
     @property
     def t_values(self) -> Array:
@@ -145,7 +145,7 @@ class Inference:
         notes = []
         if self.variance > 0 and np.isnan(self.white_covariance).any():
             notes.append("The errors are undefined, because one row alone determines a coefficient.")
-        elif self.variance > 0 and not self.problem.is_linear:
+        elif self.variance > 0 and not self.model.is_linear:
             notes.append("The errors and intervals are approximate: they take the curve as linear in its parameters.")
         if self.has_sds:
             total, reduced = self.chi_squared
@@ -162,12 +162,12 @@ class Inference:
 
     def inflation(self) -> Array:
         """Variance inflation factors; uncentred without an intercept."""
-        if not self.problem.is_linear:
-            return np.full(self.problem.size, np.nan)
-        problem = as_linear(self.problem)
-        first = int(problem.basis.intercept)
-        lengths = np.hypot.reduce(Coordinates(problem, scaled=False).factor[first:], axis=0, initial=0)
-        inverse = problem.basis.expansion @ problem.whitening
+        if not self.model.is_linear:
+            return np.full(self.model.size, np.nan)
+        model = as_linear(self.model)
+        first = int(model.basis.intercept)
+        lengths = np.hypot.reduce(LinearSpace(model, scaled=False).factor[first:], axis=0, initial=0)
+        inverse = model.basis.expansion @ model.whitening
         factors: Array = np.sum((inverse * lengths[:, None]) ** 2, axis=1)
         factors[:first] = np.nan
         return factors
@@ -177,24 +177,24 @@ class Inference:
         estimates, margin = self.fit.estimates, self.t_quantile * self.std_errors
         columns = {"estimate": estimates, "std_error": self.std_errors, "t": self.t_values, "p": self.p_values}
         columns |= {"lower": estimates - margin, "upper": estimates + margin, "vif": self.inflation()}
-        frame = pd.DataFrame(columns, index=self.problem.places).reindex(range(len(self.fit.terms)))
+        frame = pd.DataFrame(columns, index=self.model.places).reindex(range(len(self.fit.terms)))
         frame["estimate"] = np.array(self.fit.coefficients, dtype=float)
         frame.insert(0, "term", self.fit.terms)
         return frame
 
-    def model(self) -> dict[str, float]:
+    def overall(self) -> dict[str, float]:
         """F, AIC and the leave-one-out error belong to least squares, and are undefined for any other fit."""
-        problem, near = self.problem, self.fit.linearised
-        rows, first = len(problem.y), int(problem.model.intercept)
-        r_squared, slopes = float(problem.r_squared(self.fit.solution)), problem.size - first
+        model, near = self.model, self.fit.linearised
+        rows, first = len(model.y), int(model.spec.intercept)
+        r_squared, slopes = float(model.r_squared(self.fit.solution)), model.size - first
         f = aic = np.nan
         if scatter(self.fit) > 0 and self.fit.loss.quadratic:
             covariance = self.white_covariance[first:, first:]
-            if problem.is_linear and slopes and np.isfinite(covariance).all():
-                explained = as_linear(problem).factor[first:-1, -1]
+            if model.is_linear and slopes and np.isfinite(covariance).all():
+                explained = as_linear(model).factor[first:-1, -1]
                 f = float(explained @ np.linalg.lstsq(covariance, explained)[0]) / slopes
-            log_weights = 0.0 if problem.weights is None else float(np.log(problem.weights).sum())
-            mean_square = near.least_error * problem.total_weight / rows
+            log_weights = 0.0 if model.weights is None else float(np.log(model.weights).sum())
+            mean_square = near.least_error * model.total_weight / rows
             aic = rows * (np.log(2 * np.pi * mean_square) + 1) - log_weights + 2 * near.rank
         spare = self.degrees_of_freedom if self.degrees_of_freedom > 0 else np.nan
         return {
@@ -217,11 +217,11 @@ def _hubers_variance(fit: Fit) -> float:
 
 def _sandwich(fit: Fit) -> Array:
     """HC3: each row's own pull stands for its scatter."""
-    problem, stats = fit.problem, row_statistics(fit)
-    shares = problem.shares() / fit.rows_used
+    model, stats = fit.model, row_statistics(fit)
+    shares = model.shares() / fit.rows_used
     pulls, curvatures = shares * stats.pulls / stats.freedom, shares * fit.loss.curvature(fit.residuals) / 2
     bread, filling = np.zeros((2, fit.linearised.rank, fit.linearised.rank))
-    for rows in row_blocks(len(pulls), problem.size, "Computing robust errors"):
+    for rows in row_blocks(len(pulls), model.size, "Computing robust errors"):
         white = fit.linearised.white(rows)
         pulled = white * pulls[rows, None]
         filling += pulled.T @ pulled

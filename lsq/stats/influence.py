@@ -6,17 +6,17 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.model.factor import EPSILON, row_blocks
-from lsq.solvers.result import Fit, Status
-from lsq.solvers.robust import NORMAL_MEDIAN
+from lsq.solve.fit import Fit, Status
+from lsq.solve.robust import NORMAL_MEDIAN
 
 _FULL_LEVERAGE = 1 - 1e-10
 
 
 def is_exact(fit: Fit) -> bool:
     """Whether the least-squares residuals are no more than the rounding of the target."""
-    problem = fit.problem
-    rounding = EPSILON * problem.magnitude * (0.5 if problem.is_linear else 4)
-    return fit.linearised.least_error <= min(rounding**2, 1e-18 * problem.variation)
+    model = fit.model
+    rounding = EPSILON * model.magnitude * (0.5 if model.is_linear else 4)
+    return fit.linearised.least_error <= min(rounding**2, 1e-18 * model.variation)
 
 
 def spare_rows(fit: Fit) -> int:
@@ -25,34 +25,34 @@ def spare_rows(fit: Fit) -> int:
 
 def scatter(fit: Fit) -> float:
     """The variance of an observation whose weight is 1. Under a robust loss it is that of the ordinary rows."""
-    problem = fit.problem
+    model = fit.model
     spare = spare_rows(fit)
     if fit.why_no_errors or not spare:
         return np.nan
     if is_exact(fit):
         return 0.0
     if fit.loss.quadratic:
-        return fit.linearised.least_error * problem.total_weight / spare
+        return fit.linearised.least_error * model.total_weight / spare
 
     def from_the_median() -> float:
-        spread = np.median(np.abs(fit.residuals) * np.sqrt(problem.shares())) / NORMAL_MEDIAN
-        return float(spread**2 * problem.total_weight / spare)
+        spread = np.median(np.abs(fit.residuals) * np.sqrt(model.shares())) / NORMAL_MEDIAN
+        return float(spread**2 * model.total_weight / spare)
 
     return fit.once("scatter", from_the_median)
 
 
 def leverage(fit: Fit) -> Array:
-    near, shares, count = fit.linearised, fit.problem.shares(), fit.rows_used
+    near, shares, count = fit.linearised, fit.model.shares(), fit.rows_used
 
     def compute() -> Array:
         values = np.empty(count)
-        for rows in row_blocks(count, fit.problem.size, "Computing leverage"):
+        for rows in row_blocks(count, fit.model.size, "Computing leverage"):
             white = near.white(rows)
             values[rows] = np.einsum("ij,ij->i", white, white) * shares[rows] / count
         return np.minimum(values, 1)
 
     # A curve's leverage belongs to a minimum, so a run that is not at one has none.
-    return near.once("leverage", compute) if fit.problem.is_linear or not fit.why_no_errors else np.full(count, np.nan)
+    return near.once("leverage", compute) if fit.model.is_linear or not fit.why_no_errors else np.full(count, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +67,9 @@ class RowStatistics:
 
 def row_statistics(fit: Fit) -> RowStatistics:
     def compute() -> RowStatistics:
-        problem, shares, reach = fit.problem, fit.problem.shares(), leverage(fit)
+        model, shares, reach = fit.model, fit.model.shares(), leverage(fit)
         freedom = np.where(reach < _FULL_LEVERAGE, 1 - reach, np.nan)
-        variance = scatter(fit) * len(shares) / problem.total_weight
+        variance = scatter(fit) * len(shares) / model.total_weight
         units = np.sqrt(shares / ((variance or np.nan) * freedom))
         pulls = _pulls(fit)
         cooks = (pulls * units / stiffness(fit)) ** 2 * reach / (max(fit.linearised.rank, 1) * freedom)
@@ -85,9 +85,9 @@ def _pulls(fit: Fit) -> Array:
         return fit.loss.slope(fit.residuals) / 2
     # A descent stops 7 digits from the minimum, and on very precise data a test would find that remainder.
     if fit.plan:
-        objective = fit.plan.objective
-        end = objective.nearest_optimum(fit.descent[1].parameters[-1])
-        return fit.problem.residuals(objective.space.solution(end))
+        cost = fit.plan.cost
+        end = cost.nearest_optimum(fit.descent[1].parameters[-1])
+        return fit.model.residuals(cost.space.solution(end))
     return fit.residuals
 
 
@@ -95,14 +95,14 @@ def stiffness(fit: Fit) -> float:
     """The loss's mean curvature over the rows, beside that of squares."""
     if fit.loss.quadratic or fit.why_no_errors:
         return 1.0
-    mean = float(np.mean(fit.problem.shares() * fit.loss.curvature(fit.residuals))) / 2
+    mean = float(np.mean(fit.model.shares() * fit.loss.curvature(fit.residuals))) / 2
     return mean if mean > 0 else np.nan
 
 
 def leave_one_out_error(fit: Fit) -> float:
     """Of linear least squares only. Undefined when some row alone determines a coefficient."""
-    if not (fit.loss.quadratic and fit.problem.is_linear):
+    if not (fit.loss.quadratic and fit.model.is_linear):
         return np.nan
     rows = row_statistics(fit)
-    residuals = rows.residuals if fit.problem.model.ridge and fit.status is Status.OK else rows.pulls
-    return float(np.mean(fit.problem.shares() * (residuals / rows.freedom) ** 2))
+    residuals = rows.residuals if fit.model.spec.ridge and fit.status is Status.OK else rows.pulls
+    return float(np.mean(fit.model.shares() * (residuals / rows.freedom) ** 2))

@@ -12,10 +12,10 @@ import pandas as pd
 from lsq.base import Array, InputError
 from lsq.data.table import Table, duration
 from lsq.model.factor import row_blocks
-from lsq.model.problem import Problem
+from lsq.model.model import Model
 from lsq.model.rows import why_unusable
 from lsq.stats.inference import Inference
-from lsq.stats.new_rows import encoded, matching_column
+from lsq.stats.new_inputs import encoded, matching_column
 from lsq.wording import count, number, quoted
 
 RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
@@ -23,10 +23,10 @@ RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
 
 def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
     """The RESULTS at these encoded inputs, on the scale that the model was fitted on."""
-    problem = inference.problem
+    model = inference.model
     fit, error = np.empty(len(weights)), np.empty(len(weights))
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        for rows in row_blocks(len(weights), problem.size, "Predicting"):
+        for rows in row_blocks(len(weights), model.size, "Predicting"):
             block = [x[rows] for x in inputs]
             fit[rows] = inference.fit.predict(block)
             error[rows] = inference.error_of(inference.fit.linearised.jacobian(block))
@@ -35,18 +35,18 @@ def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict
         return dict(zip(RESULTS, (fit, fit - of_mean, fit + of_mean, fit - of_one, fit + of_one), strict=True))
 
 
-def weights_at(problem: Problem, inputs: Sequence[Array], given: Array | None = None) -> Array:
+def weights_at(model: Model, inputs: Sequence[Array], given: Array | None = None) -> Array:
     """The weight of each new row: from its feature, from its own column, or else the median weight."""
-    model = problem.model
-    if problem.weights is None:
+    spec = model.spec
+    if model.weights is None:
         return np.ones(len(inputs[0]))
-    if model.weights in model.features:
-        position = model.features.index(model.weights)
-        given = problem.features[position].decode(inputs[position])
+    if spec.weights in spec.features:
+        position = spec.features.index(spec.weights)
+        given = model.features[position].decode(inputs[position])
     elif given is None:
-        return np.full(len(inputs[0]), problem.once("median weight", partial(np.median, problem.weights)))
+        return np.full(len(inputs[0]), model.once("median weight", partial(np.median, model.weights)))
     with np.errstate(divide="ignore"):
-        weights = given**model.weighting.power
+        weights = given**spec.weighting.power
     return np.where((weights > 0) & np.isfinite(weights), weights, np.nan)
 
 
@@ -62,13 +62,13 @@ class Predictions:
 
 
 def predict(inference: Inference, new: Table) -> Predictions:
-    problem = inference.problem
+    model = inference.model
     remarks = np.full(len(new), "", dtype=object)
     usable = np.ones(len(new), dtype=bool)
     inputs = []
     notes: list[str] = []
-    for position, feature in enumerate(problem.features):
-        x, column = encoded(problem, position, matching_column(feature.source, new))
+    for position, feature in enumerate(model.features):
+        x, column = encoded(model, position, matching_column(feature.source, new))
         if not feature.is_category:
             remarks[usable & ((x < feature.low) | (x > feature.high))] = f"extrapolation in {quoted(column.name)}"
         for row in np.flatnonzero(usable & np.isnan(x)).tolist():
@@ -80,32 +80,32 @@ def predict(inference: Inference, new: Table) -> Predictions:
         inputs.append(x)
         notes += column.notes
     given = None
-    if (name := problem.model.weights) and name not in problem.model.features:
+    if (name := model.spec.weights) and name not in model.spec.features:
         if name in new.names:
             given = new.column(name).values
-            if problem.model.has_relative_sds:
-                given = given / problem.target.decode(inference.fit.predict(inputs))
+            if model.spec.has_relative_sds:
+                given = given / model.target.decode(inference.fit.predict(inputs))
         else:
             notes.append(f"The new rows have no {quoted(name)}, so prediction intervals use the median weight.")
-    found = bands(inference, inputs, weights_at(problem, inputs, given))
-    results = pd.DataFrame({key: np.where(usable, problem.target.decode(found[key]), np.nan) for key in found})
+    found = bands(inference, inputs, weights_at(model, inputs, given))
+    results = pd.DataFrame({key: np.where(usable, model.target.decode(found[key]), np.nan) for key in found})
     results = results.where(np.isfinite(results))
     remarks[usable & results["fit"].isna().to_numpy()] = "the model has no finite value here"
-    if len(problem.model.features) > 1 and problem.is_linear:
+    if len(model.spec.features) > 1 and model.is_linear:
         _flag_unusual_combinations(inference, inputs, remarks)
     results["note"] = remarks
-    if problem.target.log:
+    if model.target.log:
         notes.append("Predictions are converted back from the logarithm, so each is a median, not a mean.")
     if inference.variance > 0 and not inference.fit.loss.quadratic:
         notes.append("A prediction interval is for an ordinary measurement, not for one of the outliers.")
     if not inference.degrees_of_freedom:
         notes.append("There are as many coefficients as rows, so nothing is left to estimate an interval from.")
     shown = pd.DataFrame({column.name: column.shown(column.values) for column in new.columns})
-    for feature in problem.features:
+    for feature in model.features:
         if feature.column.clock_only:  # a time of day has no date
             column = new.column(feature.column.name, by_position=False)
             shown[column.name] = [duration(value) if np.isfinite(value) else None for value in column.values]
-    misses = _misses(problem, new, np.where(usable, found["fit"], np.nan))
+    misses = _misses(model, new, np.where(usable, found["fit"], np.nan))
     test_mse = float(np.mean(misses**2)) if len(misses) else None
     if test_mse is not None:
         notes.append(
@@ -114,24 +114,24 @@ def predict(inference: Inference, new: Table) -> Predictions:
     return Predictions(shown, results, inputs, notes, test_mse)
 
 
-def _misses(problem: Problem, new: Table, predicted: Array) -> Array:
+def _misses(model: Model, new: Table, predicted: Array) -> Array:
     """On the scale that the model was fitted on, for the rows that hold a usable target."""
     with suppress(InputError), np.errstate(divide="ignore", invalid="ignore"):
-        misses = problem.target.encode(matching_column(problem.target.column, new).values) - predicted
+        misses = model.target.encode(matching_column(model.target.column, new).values) - predicted
         return np.asarray(misses[np.isfinite(misses)])
     return np.zeros(0)
 
 
 def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remarks: Any) -> None:
     """Each feature can be in range while no row of the data was anywhere near their combination."""
-    problem, near = inference.problem, inference.fit.linearised
+    model, near = inference.model, inference.fit.linearised
 
     def reach(values: Sequence[Array]) -> Array:
-        blocks = row_blocks(len(values[0]), problem.size, "Checking for extrapolation")
+        blocks = row_blocks(len(values[0]), model.size, "Checking for extrapolation")
         white = (near.jacobian([x[rows] for x in values]) @ near.whitening for rows in blocks)
         return np.concatenate([np.einsum("ij,ij->i", block, block) for block in white])
 
-    furthest = problem.once("furthest row", lambda: reach(problem.inputs).max())
+    furthest = model.once("furthest row", lambda: reach(model.inputs).max())
     with np.errstate(over="ignore", invalid="ignore"):
         unusual = (remarks == "") & (reach(inputs) > furthest * (1 + 1e-9))
     remarks[unusual] = "extrapolation: no row of the data is near this combination of features"

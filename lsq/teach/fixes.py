@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lsq.solvers.curve_methods import Marquardt
-from lsq.solvers.descent import Descent
-from lsq.solvers.result import Fit, Outcome
-from lsq.solvers.verdict import steepness
+from lsq.solve.curve_solvers import Marquardt
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.descent.verdict import steepness
+from lsq.solve.fit import Fit, Outcome
 from lsq.wording import number, rounded_down
 
 _MOST_STEPS, _MOST_WORK = 60_000, 3e8  # for one trial; a fix that needs more is not offered
@@ -32,8 +32,8 @@ def _settled(fit: Fit) -> bool:
 
 def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
     if fit.plan is None:
-        is_astray = descent.start and not fit.problem.is_linear and not _converged(fit)
-        works = is_astray and _converged(type(fit.solver)().solve(fit.problem))
+        is_astray = descent.start and not fit.model.is_linear and not _converged(fit)
+        works = is_astray and _converged(type(fit.solver)().solve(fit.model))
         return Fix("Start near the lower minimum", {"start": None}, _converged) if works else None
     tried = [descent]
     for fix in _candidates(descent, fit):
@@ -42,10 +42,10 @@ def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
             return fix
         tried.append(mended)
     if (
-        fit.problem.is_linear
+        fit.model.is_linear
         or not fit.loss.quadratic
         or _settled(fit)
-        or not _converged(Marquardt(descent.start).solve(fit.problem))
+        or not _converged(Marquardt(descent.start).solve(fit.model))
     ):
         return None
     return Fix("Use Levenberg-Marquardt", {"method": "lm"}, _converged)
@@ -71,7 +71,7 @@ def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
         yield Fix("Let the rate decay", {"decay": True}, is_calmer)
         yield Fix("Use every row in each step", {"batch_size": None, **_AUTOMATIC}, _converged)
     elif outcome is Outcome.SHORT:
-        if plan.objective.is_narrow and not descent.scale:
+        if plan.cost.is_narrow and not descent.scale:
             yield scale
         yield Fix("Run until it converges", {"steps": None}, _converged)
         yield Fix("Choose rate and steps for me", {"decay": False, **_AUTOMATIC}, _settled)
@@ -81,7 +81,7 @@ def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
 
 def _trial(descent: Descent, fit: Fit) -> Fit | None:
     """None if it would take too long to find out."""
-    plan = descent.plan(fit.problem)
+    plan = descent.plan(fit.model)
     affordable = plan.steps if plan.has_closed_form else min(plan.steps_within(_MOST_WORK), _MOST_STEPS)
     if affordable == plan.steps:
         return descent.follow(plan)
@@ -95,7 +95,7 @@ def raw_warning(descent: Descent, fit: Fit) -> str:
     """For someone whose own code, which does not scale, gave NaN at this rate."""
     if not (descent.scale and descent.rate and fit.plan and fit.plan.limits) or fit.verdict.outcome is Outcome.DIVERGED:
         return ""
-    raw = replace(descent, scale=False).plan(fit.problem)
+    raw = replace(descent, scale=False).plan(fit.model)
     if not raw.limits or descent.rate <= raw.limits.stable:
         return ""
     return (

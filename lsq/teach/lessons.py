@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lsq.solvers.result import Status
+from lsq.solve.fit import Status
 from lsq.teach.race import Lineup, Runner
 from lsq.wording import count, number
 
@@ -15,7 +15,7 @@ def lesson(lineup: Lineup, runners: list[Runner]) -> tuple[bool, str]:
     """Whether it shows, and the lesson or else why not."""
     if lineup is Lineup.OWN:
         return True, ""
-    if runners[0].excess(0) <= 1e-12 * runners[0].fit.problem.magnitude ** 2:
+    if runners[0].excess(0) <= 1e-12 * runners[0].fit.model.magnitude ** 2:
         return False, "The start is already at the minimum, so there is nothing to race for."
     return _LESSONS[lineup]({runner.name: runner for runner in runners})
 
@@ -26,7 +26,7 @@ def _is_ahead(one: Runner, other: Runner) -> bool:
 
 def _narrowness(runner: Runner) -> float:
     """How many times longer than wide the rings are."""
-    steepest, flattest = runner.fit.descent[0].objective.curvatures[[0, -1]]
+    steepest, flattest = runner.fit.descent[0].cost.curvatures[[0, -1]]
     return float(np.sqrt(steepest / flattest))
 
 
@@ -44,7 +44,7 @@ def _rates(runs: Runners) -> tuple[bool, str]:
         behind.append("oscillating")
     if not behind and runs["diverging"].fit.status is Status.DIVERGED:
         return True, "A low rate crawls, one near the limit swings from side to side, and one past it flies off."
-    if runs["right"].fit.problem.is_linear:
+    if runs["right"].fit.model.is_linear:
         return False, f"From this start, “{(behind or ['diverging'])[0]}” keeps up: there is little to swing across."
     return (
         False,

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import Array
-from lsq.model.problem import Problem
-from lsq.solvers.contraction import leap, steps_needed
-from lsq.solvers.defaults import default_rate
-from lsq.solvers.descent import Descent
-from lsq.solvers.plan import Plan, Run, kept_steps
-from lsq.solvers.result import Outcome, Status, Trace, Verdict
-from lsq.solvers.stepping import walk
-from lsq.solvers.verdict import divergence, judge
+from lsq.model.model import Model
+from lsq.solve.descent.automatic import default_rate
+from lsq.solve.descent.closed_form import leap, steps_needed
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.descent.plan import Plan, Run, kept_steps
+from lsq.solve.descent.stepping import walk
+from lsq.solve.descent.verdict import divergence, judge
+from lsq.solve.fit import Outcome, Status, Trace, Verdict
 from lsq.wording import count
 
 _WHOLE_STEPS = 40
@@ -36,8 +36,8 @@ class Sweep:
     limit: float | None  # None where the zones are observed, not exact
 
 
-def sweep(problem: Problem, descent: Descent) -> Sweep:
-    plan = descent.plan(problem)
+def sweep(model: Model, descent: Descent) -> Sweep:
+    plan = descent.plan(model)
     rates = _slider_rates(plan)
     if plan.has_closed_form:
         horizon = _horizon(plan, float(steps_needed(plan, np.array([default_rate(plan)]))[0]))
@@ -45,7 +45,7 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
     else:
         preview, horizon = _affordable(plan, len(rates))
         runs = walk(preview, rates, np.union1d(kept_steps(preview.steps, _WHOLE_STEPS), [horizon]))
-    traces = [Trace(run.steps, run.parameters, preview.objective.cost(run.parameters)) for run in runs]
+    traces = [Trace(run.steps, run.parameters, preview.cost.value(run.parameters)) for run in runs]
     verdicts = [_verdict(plan, preview, run, trace) for run, trace in zip(runs, traces, strict=True)]
 
     steps = np.array([_steps_to_converge(run, verdict) for run, verdict in zip(runs, verdicts, strict=True)])
@@ -65,7 +65,7 @@ def sweep(problem: Problem, descent: Descent) -> Sweep:
 
 def fastest_rate(plan: Plan) -> float:
     """For plain descent. Theory's 2 / (L + l) is fastest in the long run, but from one start another can beat it."""
-    steepest, flattest = plan.objective.curvatures[[0, -1]].tolist()
+    steepest, flattest = plan.cost.curvatures[[0, -1]].tolist()
     best: float = 2 / (steepest + flattest)
     rates = np.array([best, 1 / steepest, *(2 / steepest * (1 - np.geomspace(0.5, 1e-12, 200)))])
     for _ in range(4):
@@ -86,7 +86,7 @@ def _horizon(plan: Plan, usual_steps: float) -> int:
 def _affordable(plan: Plan, runs: int) -> tuple[Plan, int]:
     """The plan on fewer rows and steps if need be, and the horizon."""
     batch_size = plan.batch_size and min(plan.batch_size, _SAMPLE_ROWS)
-    preview = replace(plan, objective=plan.objective.sampled(_SAMPLE_ROWS), batch_size=batch_size)
+    preview = replace(plan, cost=plan.cost.sampled(_SAMPLE_ROWS), batch_size=batch_size)
     preview = replace(preview, steps=min(preview.steps_within(_WORK, runs), _MOST_STEPS))
     if not plan.until_converged or plan.batch_size:
         return preview, preview.steps
@@ -100,7 +100,7 @@ def _verdict(plan: Plan, preview: Plan, run: Run, trace: Trace) -> Verdict:
     if diverged := divergence(preview, run, trace.losses):
         return diverged
     shortcuts = []
-    if preview.objective is not plan.objective or preview.batch_size != plan.batch_size:
+    if preview.cost is not plan.cost or preview.batch_size != plan.batch_size:
         shortcuts.append(f"on a sample of {_SAMPLE_ROWS} rows")
     if preview.steps < plan.steps and run.steps[-1] == preview.steps:
         shortcuts.append(f"of the first {count(preview.steps, 'step')}")
@@ -119,10 +119,10 @@ def _slider_rates(plan: Plan) -> Array:
     usual = default_rate(plan)
     if limits := plan.limits:
         low, high = min(usual / 100, limits.overshoot / 10), limits.stable * 2.5
-    elif plan.optimizer.fixed_stride or not plan.objective.loss.smooth:
+    elif plan.optimizer.fixed_stride or not plan.cost.loss.smooth:
         low, high = usual / 300, usual * 1000
     else:
-        low, high = usual / 100, max(20 / float(plan.objective.curvatures[0]), 20 * usual)
+        low, high = usual / 100, max(20 / float(plan.cost.curvatures[0]), 20 * usual)
     return np.array([float(f"{rate:.3g}") for rate in np.geomspace(low, high, 101 if limits else 73)])
 
 

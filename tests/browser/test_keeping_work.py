@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from lsq.ui.kept_files import MAX_KEPT_BYTES
+from lsq.app.shell.kept_files import MAX_KEPT_BYTES
 from tests.browser.driving import (
     choose,
     download,

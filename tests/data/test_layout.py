@@ -6,7 +6,7 @@ import lsq
 from lsq import InputError
 from lsq.data.reader import raw_lines
 from lsq.data.table import ReadOptions
-from lsq.settings import in_app
+from lsq.messages import in_app
 from tests.helpers import fit_text, read
 
 LOAD = [1.5, 2.5, 4.25, 5.5, 7.0, 8.5]
@@ -183,7 +183,7 @@ def test_a_second_table_is_pointed_out_and_can_be_read_however_far_down():
     table = read(text)
     assert len(table) == 1500
     assert "--header 1504" in table.notes[0]
-    assert in_app(table.notes[0]).endswith("(“Names on line”).")
+    assert in_app(table.notes[0]).endswith("(“Names on line” on the Data page).")
     assert read(text, header=1504).column("stretch").values.tolist() == STRETCH
     assert read(text, first_row=1506).column("stretch").values.tolist() == STRETCH[1:]
 

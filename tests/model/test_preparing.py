@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.export.tables import row_table
+from lsq.present.files.csv_files import row_table
 from tests.helpers import fit_json, fit_text, plants
 
 PENDULUM = "L,T1,T2,T3\n0.2,0.90,0.91,0.89\n0.4,1.27,1.26,1.28\n0.6,1.55,1.56,1.54\n0.8,,,\n1.0,2.00,2.01,2.02\n"

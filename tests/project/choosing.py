@@ -19,12 +19,12 @@ def _pools(state, rng):
 
     terms, first = [], spell_name(names[0])
     with suppress(InputError):
-        terms = state.problem.names
+        terms = state.model.names
     return {
         "target": names,
         "features": [some(names)],
         "degree": [1, 2, 3],
-        "logged": [some([state.project.model.target, *state.project.model.features])],
+        "logged": [some([state.project.spec.target, *state.project.spec.features])],
         "excluded": [some(lines)],
         "rate": [None, 0.1 / 3, 1e-7],
         "steps": [None, 0, 15],
@@ -36,7 +36,7 @@ def _pools(state, rng):
         "holdout": [0.0, 0.2],
         "by": [None, *names],
         "season": [None],
-        "computed": [(*state.project.model.computed, f"new{len(names)} = mean({first}, 1)^2")],
+        "computed": [(*state.project.spec.computed, f"new{len(names)} = mean({first}, 1)^2")],
         "where": ["", f"{first} > 0.5 and not {first} == 3"],
         "curve": ["", "", "power", "p + q*x"],
         "fix": [(), {"p": 0.5}],
@@ -52,11 +52,11 @@ def _pools(state, rng):
 def choose_something(state, rng):
     own = rng.choice([own for name, own in all_settings().items() if name not in ReadOptions.declared()])
     if own.name in ("weights", "weighting"):
-        model, weighting = state.project.model, rng.choice(all_settings()["weighting"].choices)
+        spec, weighting = state.project.spec, rng.choice(all_settings()["weighting"].choices)
         names = [
             name
             for name in state.table.names
-            if name != model.target and (name in model.features) == weighting.by_feature
+            if name != spec.target and (name in spec.features) == weighting.by_feature
         ]
         state.change(weights=rng.choice(names) if names else None, weighting=weighting if names else None)
         return

@@ -3,9 +3,9 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from lsq.app.session.session import Session
 from lsq.data.examples import EXAMPLES
-from lsq.solvers.descent import Descent
-from lsq.ui.state import Session
+from lsq.solve.descent.gradient_descent import Descent
 from tests.project.choosing import choose_something
 
 

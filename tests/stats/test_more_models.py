@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lsq
-from lsq.stats.testing import errors_by_degree, errors_by_ridge, errors_by_rows
-from lsq.views import markup
-from lsq.views.plotted import dots
+from lsq.present import markup
+from lsq.present.summary.series import dots
+from lsq.stats.test_error import errors_by_degree, errors_by_ridge, errors_by_rows
 from tests.helpers import fit_json, fit_text, noisy_frame, plants, sales
 
 PLANTS, SALES = plants(), sales()
@@ -123,33 +123,33 @@ def test_ridge(method, rel, keywords):
     if method == "gd":
         misses = np.average((oracle.predict(scaler.transform(terms)) - frame.y) ** 2, weights=weights)
         total = len(frame) if weights is None else weights.sum()
-        assert result.plan.objective.minimum == pytest.approx(misses + 7 * oracle.coef_ @ oracle.coef_ / total)
+        assert result.plan.cost.minimum == pytest.approx(misses + 7 * oracle.coef_ @ oracle.coef_ / total)
 
 
 def test_held_out_rows_and_the_charts_of_their_error():
     frame = noisy_frame(4)
     result = lsq.fit(frame, "y", ["a", "b"], holdout=0.2)
-    problem = result.problem
-    test, train = frame.iloc[problem.rows.held], frame.drop(index=problem.rows.held)
+    model = result.model
+    test, train = frame.iloc[model.rows.held], frame.drop(index=model.rows.held)
 
-    def error(model):
-        return np.mean((model.fit(train[["a", "b"]], train.y).predict(test[["a", "b"]]) - test.y) ** 2)
+    def error(spec):
+        return np.mean((spec.fit(train[["a", "b"]], train.y).predict(test[["a", "b"]]) - test.y) ** 2)
 
     assert (result.rows_used, result.test_mse) == (32, pytest.approx(error(LinearRegression()), rel=1e-8))
     assert lsq.fit(frame, "y", ["a", "b"], holdout=0.2, seed=1).test_mse != result.test_mse
     assert lsq.fit(train, "y", ["a", "b"], predict=test).to_dict()["test_mse"] == pytest.approx(result.test_mse)
-    held = problem.rows.table.taking(problem.rows.held)
-    ridges = errors_by_ridge(problem, held)
+    held = model.rows.table.taking(model.rows.held)
+    ridges = errors_by_ridge(model, held)
     assert ridges.test.tolist() == close(
         [error(make_pipeline(StandardScaler(), Ridge(alpha))) for alpha in ridges.value]
     )
-    assert [errors_by_degree(problem, held).test[0], errors_by_rows(problem, held).test.iloc[-1]] == close(
+    assert [errors_by_degree(model, held).test[0], errors_by_rows(model, held).test.iloc[-1]] == close(
         [result.test_mse] * 2
     )
 
 
 def test_over_time_the_latest_rows_are_held_out():
-    assert lsq.fit(SALES[::-1], holdout=0.1).problem.rows.held.tolist() == list(range(6))
+    assert lsq.fit(SALES[::-1], holdout=0.1).model.rows.held.tolist() == list(range(6))
 
 
 def test_standard_deviations_scaled_or_exact():
@@ -177,7 +177,7 @@ def test_the_sd_of_a_logged_target_is_relative():
     result = lsq.fit(PLANTS, "height", "dose", weights="sd", weighting="sd", log="height")
     oracle = sm.WLS(np.log(PLANTS.height), sm.add_constant(PLANTS.dose), (PLANTS.height / PLANTS.sd) ** 2).fit()
     assert [*result.coefficients, result.chi_squared] == close([*oracle.params, oracle.ssr])
-    assert dots(result.problem).bars.ravel().tolist() == close([PLANTS.height - PLANTS.sd, PLANTS.height + PLANTS.sd])
+    assert dots(result.model).bars.ravel().tolist() == close([PLANTS.height - PLANTS.sd, PLANTS.height + PLANTS.sd])
 
 
 def test_a_time_of_day_is_forecast_without_a_date():

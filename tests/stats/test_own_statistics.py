@@ -9,9 +9,9 @@ import statsmodels.api as sm
 
 import lsq
 from lsq.data.examples import EXAMPLES
+from lsq.present import markup
 from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.findings import findings
-from lsq.views import markup
 from tests.helpers import noisy_frame
 
 OUTLIERS = EXAMPLES["outliers"].table().frame
@@ -50,12 +50,12 @@ def test_without_a_valid_interval_there_is_none_and_a_reason(keywords, why):
 )
 def test_robust_errors_against_statsmodels(loss, norm):
     result = lsq.fit(OUTLIERS, method="gd", loss=loss, predict=AT_TEN)
-    model = sm.RLM(OUTLIERS.y.to_numpy(), sm.add_constant(OUTLIERS.x.to_numpy()), M=norm())
+    spec = sm.RLM(OUTLIERS.y.to_numpy(), sm.add_constant(OUTLIERS.x.to_numpy()), M=norm())
     spread = result.loss.threshold / result.loss.tuning
-    same_scale = model.fit(start_params=np.array([2, 1.5]), start_scale=spread, update_scale=False, tol=1e-13)
+    same_scale = spec.fit(start_params=np.array([2, 1.5]), start_scale=spread, update_scale=False, tol=1e-13)
     assert result.coefficients == pytest.approx(same_scale.params, rel=1e-6)
     assert result.std_errors == pytest.approx(same_scale.bse, rel=1e-6)
-    assert result.std_errors == pytest.approx(model.fit().bse, rel=0.1)
+    assert result.std_errors == pytest.approx(spec.fit().bse, rel=0.1)
     row, at = result.predictions[0], np.array([1, 10])
     assert (row["mean_upper"] - row["fit"]) / 2.024394 == pytest.approx(np.sqrt(at @ same_scale.cov_params() @ at))
 

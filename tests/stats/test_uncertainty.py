@@ -11,7 +11,7 @@ from lsq.data.examples import EXAMPLES
 from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.findings import findings
 from lsq.stats.influence import row_statistics
-from lsq.stats.testing import errors_by_degree
+from lsq.stats.test_error import errors_by_degree
 from tests.helpers import fit_json, fit_text, noisy_frame
 
 
@@ -41,7 +41,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         predict=new,
         level=0.9,
     )
-    terms, model, rows = result.inference.terms(), result.inference.model(), row_statistics(result)
+    terms, spec, rows = result.inference.terms(), result.inference.overall(), row_statistics(result)
     expected = np.c_[oracle.params, oracle.bse, oracle.tvalues, oracle.pvalues, oracle.conf_int(0.1)]
     assert terms[["estimate", "std_error", "t", "p", "lower", "upper"]].to_numpy() == close(expected)
     others = (sm.WLS(x[:, j], np.delete(x, j, 1), w).fit() for j in range(intercept, x.shape[1]))
@@ -51,7 +51,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         y[i] - x[i] @ sm.WLS(np.delete(y, i), np.delete(x, i, 0), np.delete(w, i)).fit().params for i in range(40)
     ]
     expected = [oracle.rsquared, oracle.rsquared_adj, oracle.scale**0.5, oracle.fvalue, oracle.f_pvalue, oracle.aic]
-    assert list(model.values()) == close([*expected, np.average(np.square(left_out), weights=w)])
+    assert list(spec.values()) == close([*expected, np.average(np.square(left_out), weights=w)])
 
     influence = OLSInfluence(sm.OLS(y * w**0.5, x * w[:, None] ** 0.5).fit())
     assert rows.leverage == close(influence.hat_matrix_diag)
@@ -141,6 +141,6 @@ def test_clean_data_gets_few_false_alarms(rows):
 
 
 def test_overfitting_shows_in_the_leave_one_out_error():
-    errors = errors_by_degree(lsq.fit(EXAMPLES["curve"].table(), degree=12).problem, None).set_index("value")
+    errors = errors_by_degree(lsq.fit(EXAMPLES["curve"].table(), degree=12).model, None).set_index("value")
     assert errors.training.is_monotonic_decreasing
     assert errors.test[2] < min(errors.test[1], errors.test[15]) / 2

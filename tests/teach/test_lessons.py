@@ -1,19 +1,19 @@
 import pytest
 
+from lsq.app.session.session import Session
 from lsq.data.examples import EXAMPLES
 from lsq.teach.fixes import raw_warning
 from lsq.teach.lessons import lesson
 from lsq.teach.race import Lineup, Race, race
-from lsq.ui.state import Session
-from tests.ui.pages import loaded
+from tests.app.pages import loaded
 
 LINES = [key for key, example in EXAMPLES.items() if "curve" not in example.settings]
 
 
 def raced(key, lineup):
     state = Session({"example": key})
-    problem, descent = state.problem, state.project.descent
-    runners = race(problem, descent, Race(lineup).entrants(problem, descent), Race().passes)
+    model, descent = state.model, state.project.descent
+    runners = race(model, descent, Race(lineup).entrants(model, descent), Race().passes)
     return lesson(lineup, runners), {runner.name: runner.fit for runner in runners}
 
 
@@ -50,8 +50,8 @@ def test_scaling_and_batches_on_the_valley():
 
 def lesson_of_round_data():
     state = loaded("x,y\n-1,3\n1,5\n-1,3.5\n1,5.5\n")
-    entrants = Race(Lineup.SCALING).entrants(state.problem, state.project.descent)
-    return lesson(Lineup.SCALING, race(state.problem, state.project.descent, entrants, 70))[1]
+    entrants = Race(Lineup.SCALING).entrants(state.model, state.project.descent)
+    return lesson(Lineup.SCALING, race(state.model, state.project.descent, entrants, 70))[1]
 
 
 def test_a_typed_rate_that_would_diverge_on_raw_features_is_pointed_out():

@@ -7,13 +7,13 @@ import pytest
 
 import lsq
 from lsq.data.examples import EXAMPLES
-from lsq.solvers.descent import Descent
-from lsq.solvers.result import Outcome
+from lsq.present.live.scene import Scene
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.fit import Outcome
 from lsq.teach.fixes import offer_fix
 from lsq.teach.sweep import sweep
-from lsq.views.scene import Scene
 
-PROBLEMS = {key: lsq.fit(EXAMPLES[key].table()).problem for key in ("bowl", "valley", "outliers", "basins")}
+PROBLEMS = {key: lsq.fit(EXAMPLES[key].table()).model for key in ("bowl", "valley", "outliers", "basins")}
 RUNS = [
     ("bowl", Descent(scale=False)),
     ("bowl", Descent(scale=False, steps=60)),
@@ -53,15 +53,15 @@ def test_no_rate_on_the_slider_beats_the_best_tick(key, descent):
 
 @pytest.mark.parametrize("optimizer", ["plain", "momentum"])
 def test_the_oscillating_zone_starts_where_the_path_first_overshoots(optimizer):
-    problem = PROBLEMS["valley"]
-    border = sweep(problem, Descent(optimizer=optimizer)).borders[1]
-    below, above = (Descent(k * border, 600, optimizer=optimizer).solve(problem).trace for k in (0.9, 1.2))
-    assert below.parameters[:, 0].max() <= problem.y.mean() * (1 + 1e-12) < above.parameters[:, 0].max()
+    model = PROBLEMS["valley"]
+    border = sweep(model, Descent(optimizer=optimizer)).borders[1]
+    below, above = (Descent(k * border, 600, optimizer=optimizer).solve(model).trace for k in (0.9, 1.2))
+    assert below.parameters[:, 0].max() <= model.y.mean() * (1 + 1e-12) < above.parameters[:, 0].max()
 
 
 def test_the_line_moves_during_a_drag_although_every_stable_run_ends_on_one():
     fit = Descent().solve(PROBLEMS["valley"])
-    runs = Scene.of(fit, True, ()).slider(sweep(fit.problem, Descent()))["runs"]
+    runs = Scene.of(fit, True, ()).slider(sweep(fit.model, Descent()))["runs"]
     assert len({run["coefficients"]["floats"] for run in runs[:40]}) == 40
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from benchmarks.homework import KNOWN, Student, marked, typed
 from lsq.base import InputError
-from lsq.teach.feedback import feedback
-from lsq.teach.marking import Mark, check_numbers
-from lsq.teach.replay import Loop, Scaler, Scaling
-from lsq.teach.slips import Slip
+from lsq.teach.homework.check_homework import Mark, check_numbers
+from lsq.teach.homework.feedback import feedback
+from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.slips import Slip
 from tests.helpers import noisy_frame
 
 FRAME = noisy_frame(8)

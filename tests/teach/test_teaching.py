@@ -3,19 +3,19 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.solvers.descent import TEXTBOOK, Descent
-from lsq.solvers.optimizers import OPTIMIZERS
+from lsq.present.summary.sampling import shown_rows
+from lsq.solve.descent.gradient_descent import TEXTBOOK, Descent
+from lsq.solve.descent.optimizers import OPTIMIZERS
 from lsq.teach.comparison import side_by_side, why_they_differ
 from lsq.teach.landscape import landscape
 from lsq.teach.race import Lineup, Race, race, steps_by_rate
 from lsq.teach.sweep import sweep
-from lsq.teach.working import line_sums, normal_equations, work_step
-from lsq.views.sampling import shown_rows
+from lsq.teach.worked_steps import line_sums, normal_equations, work_step
 from tests.helpers import noisy_frame
 
 FRAME = noisy_frame(8)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
-PROBLEM = lsq.fit(FRAME, "y", "a").problem
+PROBLEM = lsq.fit(FRAME, "y", "a").model
 
 
 def test_the_working_of_ols():
@@ -23,7 +23,7 @@ def test_the_working_of_ols():
     dx, dy = X - X.mean(), Y - Y.mean()
     assert [sums.x_mean, sums.y_mean, sums.xx, sums.xy] == pytest.approx([X.mean(), Y.mean(), dx @ dx, dx @ dy])
     design = np.c_[np.ones(40), X, FRAME.b]
-    products, targets = normal_equations(lsq.fit(FRAME, "y", ["a", "b"], weights="w").problem)
+    products, targets = normal_equations(lsq.fit(FRAME, "y", ["a", "b"], weights="w").model)
     assert np.c_[products, targets] == pytest.approx(design.T * FRAME.w.to_numpy() @ np.c_[design, Y])
 
 
@@ -40,7 +40,7 @@ def test_a_worked_step_lands_on_the_next_iteration(optimizer, batch_size):
 
 def test_the_surface_is_not_transposed_and_holds_start_and_optimum():
     plan = TEXTBOOK.plan(PROBLEM)
-    land = landscape(plan.objective, (0, 1), plan.start[None], plan.start[None])
+    land = landscape(plan.cost, (0, 1), plan.start[None], plan.start[None])
     assert land.cost[5, 60] == pytest.approx(np.mean((land.x[60] + land.y[5] * X - Y) ** 2))
     for slope, intercept in ([0, 0], np.polyfit(X, Y, 1)):
         assert land.x[0] < intercept < land.x[-1]
@@ -84,6 +84,6 @@ def test_side_by_side_says_why():
 
 def test_a_sample_keeps_the_extremes():
     x, y = np.random.default_rng(0).normal(size=(2, 50_000))
-    rows = shown_rows(lsq.fit(pd.DataFrame({"x": x, "y": y})).problem)
+    rows = shown_rows(lsq.fit(pd.DataFrame({"x": x, "y": y})).model)
     assert len(rows) <= 1000
     assert {x.argmin(), x.argmax(), y.argmin(), y.argmax()} <= set(rows)

@@ -1,0 +1,1 @@
+"""The Streamlit app has a folder for each page, and for what the pages share."""

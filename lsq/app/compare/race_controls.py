@@ -1,0 +1,97 @@
+"""The Compare page's race."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import editable_grid, inputs, text
+from lsq.app.widgets.components import mount
+from lsq.present import markup
+from lsq.present.live.race_scene import race_scene
+from lsq.solve.descent.optimizers import OPTIMIZERS
+from lsq.teach.lessons import lesson
+from lsq.teach.race import MOST_PASSES, MOST_RACE_STEPS, MOST_RUNNERS, Entrant, Lineup, Runner, race
+
+_LINEUPS = {
+    Lineup.RATES: "Four rates",
+    Lineup.SCALING: "Raw or scaled",
+    Lineup.BATCHES: "Batch sizes",
+    Lineup.OPTIMIZERS: "Optimizers",
+    Lineup.OWN: "Your runs",
+}
+
+
+def show(state: Session) -> None:
+    model, descent, chosen = state.model, state.project.descent, state.project.race
+    has_own = chosen.runs or chosen.lineup is Lineup.OWN
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        inputs.segments("lineup", {key: label for key, label in _LINEUPS.items() if has_own or key is not Lineup.OWN})
+        inputs.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
+    entrants = state.derive("entrants", (model, descent, chosen), lambda: chosen.entrants(model, descent))
+    results = st.container()
+    with (fold := st.expander(f"Change the runs (up to {MOST_RUNNERS})", key="runs fold", on_change="rerun")):
+        if fold.open:  # the grid's scripts would slow every first visit
+            _editor(state, entrants)
+    with results:
+        if not entrants:
+            text.callout("note", "There are no runs. Add one under “Change the runs”, or pick a line-up above.")
+            return
+        given = model, descent, entrants, chosen.passes
+        _results(state, state.derive("race", given, lambda: race(*given)))
+
+
+def _results(state: Session, runners: list[Runner]) -> None:
+    model, chosen, axes = state.model, state.project.race, state.project.view.axes
+    shows, lesson_text = lesson(chosen.lineup, runners)
+    with st.container():
+        text.callout("good" if shows else "note", lesson_text)
+    mount(
+        "racing",
+        state,
+        state.derive("race scene", (runners, axes), lambda: race_scene(model, runners, axes, chosen.passes)),
+    )
+    rows = [(runner.name, float(runner.fit.descent[1].losses[-1]), str(runner.fit.verdict)) for runner in runners]
+    st.html(markup.table(["run", "final cost", "how it ended"], rows, numeric=False))
+    is_cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
+    text.caption("The race is on squared loss." + (f" A run stops after {MOST_RACE_STEPS:,} steps." if is_cut else ""))
+
+
+def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
+    def frame() -> pd.DataFrame:
+        rows = [asdict(entrant) | {"rate": inputs.spell_number(entrant.rate)} for entrant in entrants]
+        names = [field.name for field in fields(Entrant)]
+        return pd.DataFrame(rows, columns=names).astype(
+            {"name": "str", "rate": "str", "batch_size": "Int64", "scale": bool, "beta": float}
+        )
+
+    def entrant(row: dict[str, Any]) -> Entrant:
+        rate = inputs.read_number(row["rate"]) if row["rate"] else None
+        batch_size = None if row["batch_size"] is None else int(row["batch_size"])
+        return Entrant(
+            row["name"] or "",
+            rate,
+            row["optimizer"] or "plain",
+            batch_size,
+            bool(row["scale"]),
+            0.9 if row["beta"] is None else row["beta"],
+        )
+
+    def store(rows: editable_grid.Rows) -> tuple[Entrant, ...]:
+        runs = tuple(map(entrant, rows.values()))
+        state.change(runs=runs, lineup=Lineup.OWN)
+        return runs
+
+    columns = st.column_config
+    config = {
+        "rate": columns.TextColumn("rate (empty: automatic)", alignment="right"),
+        "optimizer": columns.SelectboxColumn(options=list(OPTIMIZERS), default="plain", required=True),
+        "batch_size": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
+        "beta": columns.NumberColumn("momentum's β", min_value=0.0, max_value=0.999),
+        "scale": columns.CheckboxColumn("scaled", default=state.project.descent.scale),
+    }
+    editable_grid.show(
+        "runs", entrants, frame, store, height=35 * (MOST_RUNNERS + 2) + 3, column_config=config, alt="The runs"
+    )

@@ -1,0 +1,132 @@
+"""How a file was read, and the controls that change it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import inputs, text
+from lsq.data.delimited import SEPARATORS
+from lsq.data.encoding import ENCODINGS, encoding_previews
+from lsq.data.reader import raw_lines
+from lsq.data.table import Kind, ReadOptions
+from lsq.data.workbook import is_workbook, sheet_names
+from lsq.present import markup
+from lsq.project.record import Project
+from lsq.wording import quoted
+
+_AUTOMATIC = "automatic"
+_WIDTH = 170
+
+
+def refused(state: Session) -> None:
+    """A file that was not loaded has controls of its own, since they may be what it needs."""
+    project = state.refusal.project if state.refusal else None
+    if not (project and project.source.data):
+        return
+    data, work = project.source.data, state.work if project.source == state.project.source else ""
+    with st.expander("The file that was not loaded", expanded=True):
+        text.callout("warning", f"These controls try {quoted(project.source.name)} again, read in another way.")
+        sheets = state.derive("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
+        _Controls("refused", lambda: project, lambda changed: state.load(changed, work)).layout(sheets, ())
+        lines = state.derive("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
+        st.html(markup.file_lines(lines))
+
+
+def loaded(state: Session) -> None:
+    project, table = state.project, state.unedited
+    if project.source.example:
+        return
+
+    def latest() -> Project:
+        """Two quick changes must both count."""
+        is_rereading = state.loading and state.loading.work == state.work
+        return state.loading.project if state.loading and is_rereading else state.project
+
+    controls = _Controls("loaded", latest, lambda changed: state.load(changed, state.work))
+    lines, choices = st.columns([2, 3], gap="medium")
+    with lines:
+        st.html(markup.file_lines(table.excerpt))
+    with choices:
+        controls.layout(list(table.reading.sheets), table.reading.hidden_sheets)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            _one_column(state, controls)
+
+
+def _one_column(state: Session, controls: "_Controls") -> None:
+    table = state.unedited
+    position = min(state.scratch.get("column", 0), len(table.columns) - 1)
+    column = table.columns[position]
+
+    def choose(position: int) -> None:
+        state.scratch["column"] = position
+
+    def retype(kind: str) -> None:
+        controls.reread(types={**controls.project().reading.types, column.name: kind})
+
+    def rename(name: str) -> None:
+        controls.load(controls.project().renamed(column.name, " ".join(name.split()), table.names))
+
+    inputs.select_box("The column", "column", position, choose, dict(enumerate(table.names)), width=_WIDTH)
+    inputs.select_box(_label("types"), "type", column.kind.value, retype, inputs.as_is(list(Kind)), width=_WIDTH)
+    inputs.text_box(_label("rename"), "rename", column.name, rename, width=_WIDTH)
+
+
+def _label(name: str) -> str:
+    return ReadOptions.declared()[name].label
+
+
+class _Controls:
+    def __init__(self, prefix: str, project: Callable[[], Project], load: Callable[[Project], None]) -> None:
+        self.prefix, self.project, self.load = prefix, project, load
+
+    def reread(self, **changes: Any) -> None:
+        self.load(self.project().reread(**changes))
+
+    def layout(self, sheets: list[str], hidden: tuple[str, ...]) -> None:
+        data = self.project().source.data or b""
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            for name in ("header", "first_row", "last_row"):
+                self._line(name)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if is_workbook(data):
+                self._select("sheet", {name: f"{name} (hidden)" if name in hidden else name for name in sheets})
+            else:
+                previews = encoding_previews(data)
+                named = {key: f"{title}: {previews[key]}" for key, title in ENCODINGS.items()}
+                self._select("encoding", named, width=2 * _WIDTH + 15)
+                self._select("separator", {mark: name for name, mark in SEPARATORS.items()})
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            self._select("decimal", {".": "point: 1,234.5", ",": "comma: 1.234,5"})
+            self._select("date_order", {"dmy": "day first", "mdy": "month first"})
+            self._missing()
+            keeps = self.project().reading.keep_totals
+            binding = inputs.binding(f"{self.prefix}-totals", keeps, lambda keep: self.reread(keep_totals=keep))
+            st.toggle(_label("keep_totals"), keeps, **binding)
+
+    def _select(self, name: str, choices: Mapping[str, str], width: int = _WIDTH) -> None:
+        current = getattr(self.project().reading, name)
+        # A value from the command or a project file may be on no menu.
+        shown: dict[str | None, str] = {None: _AUTOMATIC}
+        shown.update(choices)
+        shown.setdefault(current, current)
+        key = f"{self.prefix}-{name}"
+        inputs.select_box(_label(name), key, current, lambda value: self.reread(**{name: value}), shown, width=width)
+
+    def _line(self, name: str) -> None:
+        def use(typed: str) -> None:
+            self.reread(**{name: inputs.read_whole(typed) if typed.strip() else None})
+
+        current = inputs.spell_number(getattr(self.project().reading, name))
+        hint = f"{_AUTOMATIC}; 0 for none" if name == "header" else _AUTOMATIC
+        inputs.text_box(_label(name), f"{self.prefix}-{name}", current, use, placeholder=hint, width=_WIDTH)
+
+    def _missing(self) -> None:
+        def use(codes: str) -> None:
+            self.reread(missing=tuple(codes.replace(", ", " ").replace(";", " ").split()))
+
+        current = " ".join(self.project().reading.missing)
+        inputs.text_box(
+            _label("missing"), f"{self.prefix}-missing", current, use, placeholder="-999 -200", width=_WIDTH
+        )

@@ -1,0 +1,61 @@
+"""The live views. Python computes every path; the browser only picks one and draws it."""
+
+import secrets
+from dataclasses import replace
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import inputs
+from lsq.app.widgets.components import Message, mount
+from lsq.base import InputError
+from lsq.present.live.scene import Scene
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.teach.fixes import offer_fix
+from lsq.teach.sweep import sweep
+
+_CHANGEABLE = {*Descent.declared(), "log_loss", "method"}
+
+
+def show(state: Session) -> None:
+    project, fit = state.project, state.fit
+    descent, spec = project.descent, project.spec
+    scene = Scene.of(fit, descent.scale, project.view.axes)
+    at_any_rate = replace(descent, rate=None)
+    slider_key = (
+        state.derive("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
+    )
+    # A descent is about the way there; the other methods are about the answer.
+    errors = None if fit.plan or fit.why_no_errors else state.inference.std_errors
+    data = {
+        # Zoom is kept for as long as this stays the same.
+        "subject": str(hash((state.work, spec.target, spec.features, spec.logged, spec.curve))),
+        "logLoss": project.view.log_loss,
+        "decimal": state.table.reading.decimal,
+        "backdrop": scene.backdrop(),
+        "run": (run := scene.run(errors)),
+        "sliderKey": slider_key,
+    }
+    mount("live", state, data, lambda message: _hear(state, message))
+
+    # These take longer, so they follow once the views are on their way.
+    with st.container(key="later"):
+        fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+        _send_later(state, "fix", run["digest"], fix and {"label": fix.label, "changes": fix.changes})
+        if slider_key:
+            slider = state.derive("slider", slider_key, lambda: scene.slider(sweep(fit.model, at_any_rate)))
+            _send_later(state, "slider", slider_key, slider)
+
+
+def _send_later(state: Session, name: str, belongs_to: str, content: object) -> None:
+    mount("later", state, {"name": name, "belongsTo": belongs_to, "content": content}, place=name)
+
+
+def _hear(state: Session, message: Message) -> None:
+    changes = {name: value for name, value in message.items() if name in _CHANGEABLE}
+    if (typed := message.get("typedRate")) is not None:
+        try:
+            changes |= {"rate": inputs.read_number(typed) if typed else None, "typed_rate": bool(typed)}
+        except InputError as error:
+            state.notify(error)
+    state.change(**changes)

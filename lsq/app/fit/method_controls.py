@@ -1,0 +1,157 @@
+"""The method and its settings."""
+
+import re
+
+import streamlit as st
+
+from lsq.app.fit import parameter_controls
+from lsq.app.session.session import Session
+from lsq.app.widgets import inputs, text
+from lsq.base import InputError
+from lsq.messages import in_app, listing
+from lsq.model.curve_model import as_curve
+from lsq.solve.descent.gradient_descent import TEXTBOOK, CostConvention
+from lsq.solve.descent.optimizers import OPTIMIZERS
+from lsq.solve.fit import Outcome
+from lsq.solve.losses import LOSSES
+from lsq.solve.methods import FOR_CURVES, FOR_LINES, METHODS, ONLY_SQUARED
+from lsq.teach.landscape import chosen_axes
+from lsq.wording import quoted
+
+COSTS = {CostConvention.MSE: "1/m (mean squared error)", CostConvention.HALF_MSE: "1/2m (half of it)"}
+_LEVELS = (0.8, 0.9, 0.95, 0.99)
+
+
+def toolbar(state: Session) -> None:
+    project, method = state.project, state.project.method
+    names = FOR_CURVES if project.spec.curve else [name for name in FOR_LINES if name != "rls" or name == method]
+    offered = {name: METHODS[name](project.descent, project.recursive).label for name in names}
+    with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
+        inputs.segments("method", offered, method, label_visibility="collapsed")
+        # Always there, so that More keeps its place in the page, and stays open, when the method changes.
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            _main_settings(state, method)
+        with st.popover("More", key="more"):
+            _more(state, method)
+        if project.spec.curve:
+            parameter_controls.show(state)
+    with st.container():
+        if method != "gd" and not LOSSES[state.project.descent.loss].quadratic:
+            text.callout("note", f"{ONLY_SQUARED}. This is the fit for squared loss.")
+
+
+def _main_settings(state: Session, method: str) -> None:
+    if method == "gd":
+        inputs.toggle("scale", help="Descend on standardised features. The equation stays in the file's units.")
+        inputs.number("steps", placeholder="until converged", width=245)
+        if not state.project.spec.curve:
+            why = (
+                "The settings of the usual from-scratch tutorial: raw features, a start at zero, rate 0.0001, 10 steps."
+            )
+            st.button("Textbook", on_click=lambda: state.change(**TEXTBOOK.keywords()), help=why)
+    elif method == "rls":
+        inputs.number("forgetting", width=185)
+
+
+def _more(state: Session, method: str) -> None:
+    spec, (left, right) = state.project.spec, st.container(width=460).columns(2)
+    with left:
+        why = "How much each row's miss adds to the cost."
+        inputs.select("loss", {name: kind.label.capitalize() for name, kind in LOSSES.items()}, help=why)
+    with right.container():
+        if method == "gd":
+            inputs.select("optimizer", {name: kind.label for name, kind in OPTIMIZERS.items()})
+            with st.container():
+                if hasattr(OPTIMIZERS[state.project.descent.optimizer], "beta"):
+                    inputs.number("beta")
+            if not spec.curve:
+                _start(state)
+    with right.container():
+        if spec.holdout or (method == "gd" and state.project.descent.batch_size):
+            inputs.number("seed")
+    with left.container():
+        if method == "gd":
+            inputs.number("batch_size", placeholder="all", help="1 is stochastic descent; a few dozen is mini-batch.")
+            inputs.select("cost", COSTS)
+            inputs.toggle("decay")
+    if not spec.curve:
+        right.toggle(
+            "Recursive least squares",
+            method == "rls",
+            help="Take in the rows one at a time, and optionally forget the older ones.",
+            **inputs.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
+        )
+    if state.model.size > 2:
+        with left:
+            _axis(state, "Map: across", 0)
+        with right:
+            _axis(state, "Map: up", 1)
+
+
+def _axis(state: Session, label: str, which: int) -> None:
+    def shown() -> list[str]:
+        return [state.model.names[axis or 0] for axis in chosen_axes(state.model, state.project.view.axes)]
+
+    def use(name: str) -> None:
+        axes = shown()
+        if name == axes[1 - which]:
+            axes.reverse()
+        axes[which] = name
+        state.change(axes=axes)
+
+    inputs.select_box(label, f"axis-{which}", shown()[which], use, inputs.as_is(state.model.names))
+
+
+def _start(state: Session) -> None:
+    decimal_commas = state.table.reading.decimal == ","
+
+    def use(typed: str) -> None:
+        names, inner = state.model.names, typed.strip("()[] ")
+        parts = [part for part in re.split(r";|,?\s+", inner) if part]
+        if len(parts) != len(names):
+            parts = [part for part in re.split(r"[;,\s]", inner) if part]
+        if len(parts) not in (0, len(names)):
+            raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
+        state.change(start=[inputs.read_number(part) for part in parts] or None)
+
+    shown = [inputs.spell_number(float(value), 6) for value in state.project.descent.start or ()]
+    why = "The coefficients to start from, in the file's units, intercept first. Or click the map."
+    inputs.text_box(
+        "Start", "start", ("; " if decimal_commas else ", ").join(shown), use, placeholder="automatic", help=why
+    )
+
+
+def heading(title: str, state: Session) -> None:
+    """With the fit that the page is about, and the rows that it left out."""
+    st.header(title, anchor=False)
+    fit, rows = state.fit, state.model.rows
+    method = fit.solver.label if fit.loss.quadratic else f"{fit.solver.label}, {fit.loss.label} loss"
+    trouble = "" if fit.verdict.outcome is Outcome.MINIMUM else f" {fit.verdict.headline}"
+    left_out = f" {rows.summary()}" if rows.left_out_count else ""
+    text.caption(f"{method}: {fit.equation}.{trouble} Rows used: {fit.rows_used:,}.{left_out}")
+
+
+def missing_errors(state: Session) -> None:
+    """Why there are no errors or intervals, and the way to those of least squares."""
+    fit = state.fit
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if why := fit.why_no_errors:
+            text.callout("warning", f"This run has no standard errors or intervals, because {why}.")
+            if fit.model.is_linear or all(best.diagnosis.at_minimum for best in as_curve(fit.model).best):
+                plain = {"method": "ols", "ridge": 0} | ({} if fit.model.is_linear else {"start": None})
+                st.button("Use least squares, with its intervals", on_click=lambda: state.change(**plain))
+    with st.container():
+        if fit.verdict.outcome is not Outcome.MINIMUM and not fit.model.is_linear:
+            text.callout("warning", fit.verdict.detail, fit.verdict.headline)
+        if not fit.why_no_errors:
+            text.callout("note", " ".join(map(in_app, state.inference.notes)))
+
+
+def uncertainty(state: Session) -> None:
+    levels = sorted({*_LEVELS, state.project.uncertainty.level})
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        inputs.segments("level", {level: f"{100 * level:g}%" for level in levels})
+        why = "Errors that stay right when the scatter is larger for some rows than for others."
+        inputs.toggle("robust_errors", help=why, disabled=state.inference.trusts_sds)
+        if state.inference.has_sds and state.fit.loss.quadratic:
+            inputs.toggle("exact_sd", help="Off, the errors are scaled so that reduced χ² is 1.")

@@ -1,0 +1,69 @@
+"""What surrounds every page: styles, progress, errors and the link in the address bar."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from lsq import progress
+from lsq.app.session.session import Session
+from lsq.app.shell.visitors import note_visit
+from lsq.app.widgets import downloads, text
+from lsq.base import InputError
+from lsq.present import markup
+
+_STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
+_QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15
+
+
+@contextmanager
+def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
+    """Yields what to call once the data is loaded, before the page itself."""
+    st.html(f"<style>{_STYLE}</style>")
+    bar = st.container(key="progress").empty()
+    notices = st.container(key="notices")
+    if page != state.page:
+        state.page = page
+        state.clear_seen_notices()
+    note_visit(state)
+    run = state.latest_run = object()
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def show_progress(task: str, fraction: float | None) -> None:
+        # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
+        nonlocal due
+        if time.monotonic() > due or fraction is None or state.latest_run is not run:
+            bar.progress(fraction or 0.0, task)
+            due = time.monotonic() + _UPDATE_SECONDS
+
+    def begin() -> None:
+        with notices:
+            for notice in state.notices:
+                text.callout("warning", notice)
+        if (link := state.link()) != st.query_params.to_dict():
+            st.query_params.from_dict(link)
+
+    # An abandoned run ends before this one computes anything, so two never hold their arrays at once.
+    with state.running, progress.listening(show_progress):
+        with _showing_errors():
+            yield begin
+        with notices, _showing_errors():
+            downloads.deliver()
+    bar.empty()
+    state.notices_seen = True
+
+
+@contextmanager
+def _showing_errors() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        text.callout("error", error)
+
+
+def show_failure(_: Exception) -> bool:
+    """Streamlit has already logged the traceback."""
+    text.callout("error", "lsq hit a fault of its own here. Your data is still loaded; the terminal has the details.")
+    return True

@@ -1,0 +1,44 @@
+"""Files go to the browser that keeps them, and come back, beside the page's own messages.
+
+Inside those, a large file would hold the charts up for seconds, and pass Streamlit's limit on the way back.
+"""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from lsq.app.session.session import Session
+from lsq.app.shell.visitors import holder_of
+from lsq.base import MEGABYTE
+
+MAX_KEPT_BYTES = 25 * MEGABYTE
+_ADDRESS = "/lsq-files"
+
+
+def address_for(state: Session) -> str:
+    return f"{_ADDRESS}/{state.ticket}"
+
+
+def routes() -> list[Route]:
+    path = _ADDRESS + "/{ticket}/{digest}"
+    return [Route(path, _give, methods=["GET"]), Route(path, _take_back, methods=["PUT"])]
+
+
+async def _give(request: Request) -> Response:
+    state = holder_of(request.path_params["ticket"])
+    for file in state.project.files if state else ():
+        if file.digest == request.path_params["digest"] and file.data is not None:
+            return Response(file.data, headers={"Cache-Control": "no-store"}, media_type="application/octet-stream")
+    return Response(status_code=404)
+
+
+async def _take_back(request: Request) -> Response:
+    data = bytearray()
+    if (state := holder_of(request.path_params["ticket"])) is None:
+        return Response(status_code=404)
+    async for part in request.stream():
+        data += part
+        if len(data) > MAX_KEPT_BYTES:
+            return Response(status_code=413)
+    state.returned_files.append((request.path_params["digest"], bytes(data)))
+    return Response(status_code=204)

@@ -1,0 +1,53 @@
+"""What the server does besides running pages: it serves scripts and files to keep, loads ahead, and frees memory."""
+
+import asyncio
+import ctypes
+import hashlib
+import mimetypes
+import platform
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+
+from lsq.app.shell import kept_files
+from lsq.app.shell.visitors import free_departed_visitors, has_served
+from lsq.base import MEGABYTE, WEB
+
+ICON = str(Path(__file__).with_name("icon.svg"))
+LOGO = str(Path(__file__).with_name("logo.svg"))
+COMPONENTS = {name: WEB / name for name in ("live", "later", "racing", "chart", "keeper", "shell")}
+_SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
+# The address changes with the content, so a browser never runs a cached old version.
+ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
+_M_MMAP_THRESHOLD = -3
+_SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.present.files.report")
+
+
+def routes() -> list[BaseRoute]:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
+    scripts = [Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
+    return [*scripts, *kept_files.routes()]
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    if platform.libc_ver()[0] == "glibc":
+        # By default, arrays of up to 32 MB come from per-thread heaps that never shrink.
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, MEGABYTE)
+    tasks = [asyncio.create_task(work) for work in (free_departed_visitors(), _load_ahead())]
+    yield
+    for task in tasks:
+        task.cancel()
+
+
+async def _load_ahead() -> None:
+    """Libraries that take a second to import, once the first visitor has their page."""
+    while not has_served():
+        await asyncio.sleep(0.2)
+    for name in _SLOW_TO_IMPORT:
+        await asyncio.to_thread(import_module, name)

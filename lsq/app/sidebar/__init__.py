@@ -1,0 +1,1 @@
+"""The sidebar holds the data and the model on every page."""

@@ -1,0 +1,61 @@
+"""A curve's derivatives, and the first step of Levenberg-Marquardt."""
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, matrix, show_rows
+from lsq.app.widgets import text
+from lsq.formula import latex_name
+from lsq.model.curve_model import CurveModel, as_curve
+from lsq.solve.curve_solvers import Marquardt
+from lsq.teach.worked_steps import work_damped_step
+from lsq.wording import number, quoted, tex
+
+
+def derivatives(model: CurveModel) -> None:
+    curve = model.curve
+    slopes = (
+        rf"\frac{{\partial \hat y}}{{\partial {latex_name(name)}}} &= {curve.derivative_latex(name)}"
+        for name in curve.names[:MOST_SYMBOLS]
+    )
+    aligned(rf"\hat y &= {curve.latex()}", *slopes)
+
+
+def marquardt_working(state: Session) -> None:
+    model, solver = as_curve(state.model), Marquardt(state.project.descent.start)
+    step = state.derive("damped step", (model, solver), lambda: work_damped_step(solver, model))
+    st.markdown("**1. The curve, and its derivative by each parameter**")
+    derivatives(model)
+    if step is None:
+        text.paragraph("The start is already the minimum. Click the map on the Fit page to start elsewhere.")
+        return
+    names = model.curve.names
+    level = f" for {quoted(model.level_names[0])}" if model.spec.by else ""
+    st.markdown("**2. Their values at the start**")
+    values = (f"{name} = {number(value, 8)}" for name, value in zip(names, step.before, strict=True))
+    text.paragraph(f"The start{level} is {', '.join(values)}.")
+    show_rows(step.rows, len(model.parts[0]))
+    st.markdown("**3. The step**")
+    text.paragraph(
+        "J has the derivatives, one row for each row of data. Near the start the curve is almost linear in its "
+        "parameters, so the step δ solves a linear problem. The damping λ shortens it, and is raised until the "
+        "cost falls."
+    )
+    w = "" if model.weights is None else "W"
+    st.latex(
+        rf"\big(J^\top {w} J + \lambda \operatorname{{diag}}(J^\top {w} J)\big)\,\delta "
+        rf"= J^\top {w} (y - \hat y), \quad \lambda = {tex(step.damping)}"
+    )
+    if len(names) <= 4:
+        aligned(
+            rf"J^\top {w} J &= {matrix(step.products)}", rf"J^\top {w} (y - \hat y) &= {matrix(step.pulls[:, None])}"
+        )
+    st.markdown("**4. The update**")
+    moves = zip(names[:MOST_SYMBOLS], step.before, step.after, strict=False)
+    aligned(
+        *(
+            rf"{latex_name(name)} &\leftarrow {tex(old)} + {tex(new - old, True)} = {tex(new)}"
+            for name, old, new in moves
+        )
+    )
+    text.caption(f"The cost goes from {number(step.costs[0])} to {number(step.costs[1])}. Later steps repeat this.")

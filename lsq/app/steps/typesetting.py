@@ -1,0 +1,31 @@
+"""Numbers in formulas."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+
+from lsq.app.widgets import text
+from lsq.present import markup
+from lsq.teach.worked_steps import SHOWN_ROWS
+from lsq.wording import tex
+
+MOST_SYMBOLS = 8
+
+
+def matrix(rows: Iterable[Iterable[float]]) -> str:
+    return r"\begin{bmatrix}" + r"\\".join(" & ".join(map(tex, row)) for row in rows) + r"\end{bmatrix}"
+
+
+def aligned(*lines: str) -> None:
+    st.latex(r"\begin{aligned}" + r"\\[0.6em]".join(lines) + r"\end{aligned}")
+
+
+def show_table(frame: pd.DataFrame, index_name: str) -> None:
+    st.html(f'<div class="lsq-compact">{markup.table([index_name, *frame.columns], frame.itertuples(), 7)}</div>')
+
+
+def show_rows(frame: pd.DataFrame, total: int) -> None:
+    show_table(frame.iloc[:, -MOST_SYMBOLS - 4 :], "line")
+    if total > SHOWN_ROWS:
+        text.caption(f"The first {SHOWN_ROWS} of {total:,} rows. The sums run over all of them.")

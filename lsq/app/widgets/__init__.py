@@ -1,0 +1,1 @@
+"""Every page is built from these widgets."""

@@ -1,0 +1,49 @@
+"""Mount one of our JavaScript modules in the page, and hear each of its messages once, in order."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.shell.server import ASSETS, COMPONENTS
+
+Message = dict[str, Any]
+_LOADER = """
+export default function (component) {{
+  const load = (path) => import(location.origin + "{assets}/" + path);
+  const loaded = Promise.all([load("shell/mount.js"), load("{name}/index.js")]);
+  loaded.then(([{{ mount }}, module]) => mount(component, module.default));
+  return () => loaded.then(([{{ unmount }}]) => unmount(component));
+}}
+"""
+
+
+@cache
+def _sources(name: str) -> tuple[str, str, str]:
+    html, css = ((COMPONENTS[name] / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
+    css = _sources("live")[1] + css if name in ("racing", "chart") else css
+    return html, css, _LOADER.format(assets=ASSETS, name=name)
+
+
+def mount(
+    name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None] | None = None, place: str = ""
+) -> None:
+    """Streamlit keeps only the later of two quick messages, so the browser repeats each until it is answered."""
+    key, slot = f"{name}{place}-{state.id}", f"answered {name}"
+
+    def received() -> None:
+        for message in st.session_state[key].get("messages") or ():
+            if message["serial"] > state.scratch.get(slot, 0):
+                state.scratch[slot] = message["serial"]
+                if hear:
+                    hear(message)
+
+    html, css, js = _sources(name)
+    component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)
+    sent = {"answered": state.scratch.get(slot, 0), "content": data}
+    # The same data keeps its stamp, or every run would redraw it.
+    stamp = state.derive(f"stamp {key}", sent, time.monotonic)
+    component(key=key, data={**sent, "stamp": stamp}, on_messages_change=received)

@@ -1,0 +1,177 @@
+"""Widgets that only show a value of the project, and report what the user does to them.
+
+A browser keeps a widget's last value and sends it again with every request, even from inside a closed popover, where
+no new value can reach it. So a widget is never set. When its value changes by other means, a new widget replaces it.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from lsq.app.session.session import session
+from lsq.base import InputError
+from lsq.data.typed import typed_number
+from lsq.present import markup
+from lsq.project.record import all_settings
+from lsq.wording import quoted
+
+T = TypeVar("T")
+Store = Callable[[Any], object]
+
+
+def binding(name: str, current: object, store: Store) -> dict[str, Any]:
+    """The key and the callback for a widget that is to be made with `current` as its initial value."""
+    state = session()
+    widgets: dict[str, tuple[int, object]] = state.scratch.setdefault("widgets", {})
+    generation, shown = widgets.get(name, (0, current))
+    generation += shown != current
+    widgets[name] = generation, current
+    key = f"{name}-{state.id}-{generation}"
+
+    def changed() -> None:
+        if widgets[name] == (generation, st.session_state[key]):
+            return  # after a switch of page from code, Streamlit takes every value that is sent again for a change
+        widgets[name] = generation, st.session_state[key]
+        try:
+            store(st.session_state[key])
+        except InputError as error:
+            state.notify(error)
+
+    return {"key": key, "on_change": changed}
+
+
+def _setting(name: str) -> tuple[str, Any, Store]:
+    state = session()
+    return all_settings()[name].label, state.project.get(name), lambda value: state.change(**{name: value})
+
+
+def toggle(name: str, **options: Any) -> None:
+    label, current, store = _setting(name)
+    st.toggle(label, current, **binding(name, current, store), **options)
+
+
+def whole_number(name: str, least: int, most: int, label: str = "", **options: Any) -> int:
+    own, value, store = _setting(name)
+    current: int = min(value, most)
+    st.number_input(label or own, least, most, current, **binding(name, current, store), **options)
+    return current
+
+
+def text_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
+    st.text_input(label, current, **binding(name, current, store), **options)
+
+
+def formula_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
+    """Text that is refused stays in the box, with its mistake pointed at."""
+    state, slot = session(), f"draft {name}"
+    draft: tuple[object, str, InputError] | None = state.scratch.get(slot)
+    if draft and draft[0] != (state.work, current):
+        draft = None
+
+    def use(typed: str) -> None:
+        state.scratch.pop(slot, None)
+        try:
+            store(typed.strip())
+        except InputError as error:
+            state.scratch[slot] = (state.work, current), typed, error.with_traceback(None)
+
+    text_box(label, name, draft[1] if draft else current, use, **options)
+    with st.container():
+        if draft:
+            st.html(markup.mistake(draft[2]))
+
+
+def text(name: str, label: str = "", **options: Any) -> None:
+    own, current, store = _setting(name)
+    text_box(label or own, name, current, store, **options)
+
+
+def number(name: str, **options: Any) -> None:
+    """Emptied, it goes back to its default. Streamlit's own box cannot be emptied once it starts with a value."""
+    label, current, store = _setting(name)
+    read = read_whole if all_settings()[name].kind is int else read_number
+
+    def use(typed: str) -> None:
+        store(read(typed) if typed.strip() else None)
+
+    text_box(label, name, spell_number(current), use, **options)
+
+
+def spell_number(value: float | None, digits: int = 15) -> str:
+    return "" if value is None else f"{value:.{digits}g}".replace(".", session().table.reading.decimal)
+
+
+def read_number(typed: str) -> float:
+    """For a callback. It leaves a notice if the text could have been understood in another way."""
+    found = typed_number(typed, session().table)
+    if found.note:
+        session().notify(found.note)
+    return found.value
+
+
+def read_whole(typed: str) -> int:
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2}([,. ']\d{3})+", typed.strip())
+    value = float(re.sub(r"\D", "", typed)) if is_grouped else read_number(typed)
+    if not value.is_integer():
+        raise InputError(f"{quoted(typed)} is not a whole number.")
+    return int(value)
+
+
+def select_box(label: str, name: str, current: T, store: Store, choices: Mapping[T, str], **options: Any) -> None:
+    """`choices` holds what to show for each value. Streamlit takes None for no choice, so the values stay here."""
+    values = {shown: value for value, shown in choices.items()}
+    shown = choices.get(current)
+    index = None if shown is None else list(values).index(shown)
+
+    def use(chosen: str | None) -> None:
+        if chosen in values:
+            store(values[chosen])
+
+    st.selectbox(label, list(values), index, **binding(name, shown, use), **options)
+
+
+def select(name: str, choices: Mapping[Any, str], **options: Any) -> None:
+    label, current, store = _setting(name)
+    select_box(label, name, current, store, choices, **options)
+
+
+def several(name: str, choices: Sequence[str], **options: Any) -> None:
+    label, current, store = _setting(name)
+    st.multiselect(label, choices, list(current), **binding(name, list(current), store), **options)
+
+
+def segments(name: str, choices: Mapping[Any, str], current: object = None, **options: Any) -> None:
+    """`current` stands in for a setting that is left automatic."""
+    label, value, store = _setting(name)
+    current = current or value
+    st.segmented_control(
+        label,
+        list(choices),
+        default=current,
+        required=True,
+        format_func=choices.__getitem__,
+        **binding(name, current, store),
+        **options,
+    )
+
+
+def uploader(
+    label: str, key: str, use: Callable[[str, bytes], object], removed: Callable[[], object] = lambda: None
+) -> None:
+    state = session()
+
+    def uploaded() -> None:
+        file = st.session_state[key]
+        if file is None:
+            removed()
+        elif state.scratch.get(f"file in {label}") != file.file_id:  # as in `binding`
+            state.scratch[f"file in {label}"] = file.file_id
+            use(file.name, file.getvalue())
+
+    st.file_uploader(label, key=key, on_change=uploaded)
+
+
+def as_is(names: Sequence[str]) -> dict[str, str]:
+    return {name: name for name in names}

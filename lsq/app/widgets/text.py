@@ -1,0 +1,37 @@
+"""Text on the page. Markdown would act on users' text, so messages go out as escaped HTML."""
+
+import re
+from collections.abc import Iterable
+
+import streamlit as st
+
+from lsq.present import markup
+from lsq.present.charts.style import CONFIG, Figure
+
+
+def paragraph(text: str) -> None:
+    st.html(markup.paragraph(text))
+
+
+def caption(text: str) -> None:
+    st.html(markup.paragraph(text, "caption"))
+
+
+def callout(tone: str, text: str | Exception, title: str = "") -> None:
+    if text or title:
+        st.html(markup.callout(tone, text, title))
+
+
+def notes(texts: Iterable[str]) -> None:
+    if shown := "".join(markup.paragraph(text, "caption") for text in texts):
+        st.html(shown)
+
+
+def code_span(text: str) -> str:
+    """Users' text for a widget's label, where only a code span keeps it literal."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}"
+
+
+def chart(figure: Figure) -> None:
+    st.plotly_chart(figure, config=CONFIG, alt=figure.layout.title.text)

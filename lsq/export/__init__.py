@@ -1,1 +1,0 @@
-"""Files to hand in: tables, a report and a script."""

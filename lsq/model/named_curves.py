@@ -1,0 +1,94 @@
+"""The named curves. Each is only a formula."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.formula import Formula, parse, spell
+from lsq.formula.names import Scope
+from lsq.formula.tree import Column, Node, Number, Parameter, with_leaves
+from lsq.model.curve import Bound, Curve
+
+
+class Domain(Enum):
+    ANY = "any"
+    NOT_NEGATIVE = "not negative"
+    POSITIVE = "positive"
+
+
+@dataclass(frozen=True)
+class NamedCurve:
+    title: str
+    template: str
+    domain: Domain = Domain.ANY
+    # Whether measuring x from another origin only changes the amplitudes (and a phase).
+    shifts: bool = False
+
+    @property
+    def formula(self) -> Formula:
+        return parse(self.template, feature="x")
+
+    def text(self, columns: Collection[str], feature: str, origin: float = 0.0) -> str:
+        """The formula for this table. A parameter that a column would capture gets a suffix: a becomes a_1."""
+        scope = Scope({*columns, feature}, feature)
+
+        def adapted(leaf: Node) -> Node:
+            if isinstance(leaf, Column):
+                return Column(feature) - Number(float(origin) if self.shifts else 0.0)
+            if not isinstance(leaf, Parameter):
+                return leaf
+            name, suffix = leaf.name, 0
+            while name in scope.columns or scope.is_glued(name):
+                suffix += 1
+                name = f"{leaf.name}_{suffix}"
+            return Parameter(name)
+
+        return spell(with_leaves(self.formula.tree, adapted), scope.columns)
+
+    def curve(
+        self,
+        columns: Collection[str],
+        feature: str,
+        fixed: Mapping[str, float] | None = None,
+        bounds: Mapping[str, Bound] | None = None,
+        origin: float = 0.0,
+    ) -> Curve:
+        return Curve.of(self.text(columns, feature, origin), columns, feature, fixed, bounds)
+
+    def objection(self, x: Array) -> str | None:
+        """Why the curve does not suit these values of the feature, or None if it does."""
+        size = len(self.formula.parameters)
+        if len(x) <= size:
+            return f"It needs at least {size + 1} rows."
+        if len(np.unique(x[:1_000])) < size and len(np.unique(x)) < size:
+            return f"It needs at least {size} different values of x."
+        if self.domain is Domain.POSITIVE and x.min() <= 0:
+            return "It needs every x to be above zero."
+        if self.domain is Domain.NOT_NEGATIVE and x.min() < 0:
+            return "It needs every x to be zero or more."
+        return None
+
+
+def origin_for(x: Array) -> float:
+    """Where to measure x from. Far from zero, as with years, an amplitude at x = 0 may not fit in a float."""
+    return float(x.min()) if np.abs(x).min() > 5 * np.ptp(x) else 0.0
+
+
+NAMED_CURVES = {
+    "exponential": NamedCurve("Exponential", "a*exp(k*x)", shifts=True),
+    "exponential-offset": NamedCurve("Exponential with offset", "a*exp(k*x) + c", shifts=True),
+    "decay": NamedCurve("Decay", "a*exp(-x/tau)", shifts=True),
+    "decay-offset": NamedCurve("Decay with offset", "a*exp(-x/tau) + c", shifts=True),
+    "two-exponentials": NamedCurve("Two exponentials", "a1*exp(-x/tau1) + a2*exp(-x/tau2)", shifts=True),
+    "power": NamedCurve("Power law", "a*x^b", Domain.POSITIVE),
+    "michaelis-menten": NamedCurve("Michaelis-Menten", "Vmax*x/(Km + x)", Domain.NOT_NEGATIVE),
+    "logistic": NamedCurve("Logistic", "L/(1 + exp(-k*(x - x0)))"),
+    "dose-response": NamedCurve("Dose-response", "y0 + (yinf - y0)/(1 + (EC50/x)^hill)", Domain.NOT_NEGATIVE),
+    "gaussian": NamedCurve("Gaussian peak", "a*exp(-(x - mu)^2/(2*sigma^2)) + c"),
+    "lorentzian": NamedCurve("Lorentzian peak", "a/(1 + ((x - x0)/gamma)^2) + c"),
+    "sine": NamedCurve("Sine", "A*sin(2*pi*f*x + phi) + c"),
+    "damped-sine": NamedCurve("Damped sine", "A*exp(-x/tau)*sin(2*pi*f*x + phi) + c", shifts=True),
+}

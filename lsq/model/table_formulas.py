@@ -1,0 +1,145 @@
+"""The formula language on a table: computed columns, the row filter, and the curve."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from lsq import formula as language
+from lsq.base import MAX_COLUMNS, Array, InputError, Mask
+from lsq.data.levels import level_key
+from lsq.data.new_rows import options_for_new_rows
+from lsq.data.reader import from_frame
+from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, Table
+from lsq.formula import FormulaError, RowFormula
+from lsq.formula.tokens import Role, tokenize
+from lsq.formula.tree import Node, Text, walk, with_leaves
+from lsq.messages import listing
+from lsq.model.named_curves import NAMED_CURVES, origin_for
+from lsq.wording import quoted
+
+
+class Mistake(InputError):
+    """In a formula, which the message quotes. `spans` are the slices of `text` to point at."""
+
+    def __init__(self, text: str, error: FormulaError) -> None:
+        start, end = error.spans[0] if error.spans else (0, len(text))
+        place = "" if end - start >= len(text.strip()) else f", at character {min(start + 1, len(text))}"
+        super().__init__(f"In {quoted(text)}{place}: {error}")
+        self.text, self.cause, self.spans = text, str(error), error.spans
+
+
+@contextmanager
+def pointing_at(text: str) -> Iterator[None]:
+    try:
+        yield
+    except FormulaError as error:
+        raise Mistake(text, error) from None
+
+
+def _kinds(table: Table) -> dict[str, str]:
+    return {column.name: column.kind.value for column in table.columns}
+
+
+def days_at(text: str, table: Table) -> float:
+    """A typed date, read as the file's own are, in days since 1970. NaN if it is none."""
+    dates = [column for column in table.columns if column.kind is Kind.DATE][:1]
+    if dates and math.isnan(language.iso_days(text)):
+        with suppress(InputError):
+            frame = pd.DataFrame({dates[0].name: [text]})
+            [read] = from_frame(frame, options=options_for_new_rows(table, dates)).columns
+            if read.kind is Kind.DATE and not read.doubt:
+                return float(read.values[0]) / MICROSECONDS_PER_DAY
+    return language.iso_days(text)
+
+
+def _evaluate(formula: RowFormula, table: Table) -> Array:
+    def as_level(leaf: Node) -> Node:
+        return Text(level_key(leaf.text)) if isinstance(leaf, Text) else leaf
+
+    columns = [table.column(name) for name in formula.columns]
+    for column in columns:
+        if column.doubt:
+            raise InputError(column.doubt)
+    values = {c.name: c.values / MICROSECONDS_PER_DAY if c.kind is Kind.DATE else c.values for c in columns}
+    levels = {column.name: [level_key(level) for level in column.levels] for column in columns}
+    known = {level for own in levels.values() for level in own}
+    for leaf in walk(formula.tree):
+        if isinstance(leaf, Text) and level_key(leaf.text) not in known:
+            there = listing(quoted(level) for column in columns for level in column.levels)
+            raise InputError(f"No row holds {quoted(leaf.text)}. There are {there}.")
+    return replace(formula, tree=with_leaves(formula.tree, as_level)).evaluate(values, len(table), levels)
+
+
+def with_computed(table: Table, texts: Sequence[str]) -> Table:
+    """Each may use those before it."""
+    if len(table.columns) + len(texts) > MAX_COLUMNS:
+        raise InputError(f"The table would have more than {MAX_COLUMNS:,} columns, which is the limit.")
+    for text in texts:
+        table = with_column(table, computed(table, text))
+    return table
+
+
+def with_column(table: Table, new: Column) -> Table:
+    """It goes last. A column of the file that has its name gives way to it."""
+    others = tuple(column for column in table.columns if column.name != new.name)
+    if len(others) < len(table.columns):
+        if table.column(new.name).formula:
+            raise InputError(f"There is already a computed column {quoted(new.name)}. Choose another name.")
+        new = replace(new, notes=(f"{quoted(new.name)} is computed, in place of the file's column of that name.",))
+    return replace(table, columns=(*others, new))
+
+
+def computed(table: Table, text: str) -> Column:
+    with pointing_at(text):
+        formula = language.parse_column(text, _kinds(table), lambda date: days_at(date, table))
+    values, sources = _evaluate(formula, table), tuple(table.column(name) for name in formula.columns)
+    if formula.kind is language.Kind.DATE:
+        return Column(formula.name, Kind.DATE, np.round(values * MICROSECONDS_PER_DAY), formula=text, sources=sources)
+    return Column(formula.name, Kind.NUMBER, values, formula=text, sources=sources)
+
+
+def passing(table: Table, condition: str) -> Mask:
+    """A row for which the condition has no value does not pass."""
+    with pointing_at(condition):
+        formula = language.parse_filter(condition, _kinds(table), lambda date: days_at(date, table))
+    passes: Mask = _evaluate(formula, table) == 1
+    return passes
+
+
+def curve_text(table: Table, curve: str, feature: str) -> str:
+    """A named curve's formula in this table's terms; any other text as it is."""
+    named = NAMED_CURVES.get(curve.strip().lower())
+    if named is None:
+        return curve
+    column = table.column(feature)
+    x = column.values[np.isfinite(column.values)] if column.kind is Kind.NUMBER else np.zeros(0)
+    # With x for the feature, the text still holds after it is edited and another feature is chosen.
+    return named.text(
+        table.names, feature if "x" in table.names else "x", origin_for(np.array([x.min(), x.max()])) if len(x) else 0.0
+    )
+
+
+def curve_parameters(table: Table, curve: str, feature: str) -> tuple[str, ...]:
+    with pointing_at(text := curve_text(table, curve, feature)):
+        return language.parse(text, table.names, feature).parameters
+
+
+def names_in(text: str, columns: Sequence[str]) -> set[str]:
+    with suppress(FormulaError):
+        return {
+            token.text for token in tokenize(text, columns, conditions=True) if token.role in (Role.NAME, Role.QUOTED)
+        }
+    return set()
+
+
+def with_name(text: str, old: str, new: str, columns: Sequence[str]) -> str:
+    """The formula after a column is renamed."""
+    with suppress(FormulaError):
+        for token in reversed(tokenize(text, columns, conditions=True)):
+            if token.role in (Role.NAME, Role.QUOTED) and token.text == old:
+                text = text[: token.span[0]] + language.spell_name(new) + text[token.span[1] :]
+    return text

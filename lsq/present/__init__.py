@@ -1,0 +1,1 @@
+"""A run becomes a Summary, which each outlet then formats. Nothing here imports Streamlit."""

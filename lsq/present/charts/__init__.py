@@ -1,0 +1,1 @@
+"""These modules draw a summary's series with Plotly."""

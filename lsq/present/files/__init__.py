@@ -1,0 +1,1 @@
+"""These modules write the files to hand in."""

@@ -1,0 +1,1 @@
+"""These modules pack what the browser needs to follow the pointer."""

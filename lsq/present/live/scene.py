@@ -1,0 +1,210 @@
+"""What the browser needs to draw a fit. Its size does not depend on the number of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.present.charts.style import LEVELS
+from lsq.present.live.browser_model import model_view, rows_for
+from lsq.present.live.packing import Json, pack, with_digest
+from lsq.present.markup import r_squared_label
+from lsq.present.summary.sampling import MOST_POINTS
+from lsq.present.summary.series import axis_of, dots, levels_of, strands
+from lsq.solve.cost import Cost
+from lsq.solve.curve_space import space_for
+from lsq.solve.descent.automatic import default_start
+from lsq.solve.descent.plan import kept_steps
+from lsq.solve.fit import Fit, Outcome, Pace, Trace, Verdict
+from lsq.solve.robust import least_squares_solution
+from lsq.teach.landscape import Landscape, chosen_axes, landscape, parameter_names
+from lsq.teach.sweep import Sweep
+
+_EQUATION_TERMS = 6
+_MOST_PARAMETERS = 30  # that a formula can have
+_MOST_CELLS = 40_000  # in any one matrix that is sent
+_TONES = {
+    Outcome.MINIMUM: "good",
+    Outcome.LOOSE: "warning",
+    Outcome.LOCAL_MINIMUM: "warning",
+    Outcome.NEAR: "note",
+    Outcome.PLATEAU: "warning",
+    Outcome.SHORT: "warning",
+    Outcome.DIVERGED: "error",
+    Outcome.PREVIEW: "note",
+}
+
+
+def map_view(land: Landscape, cost: Cost) -> Json:
+    space = cost.space
+    is_scaled = space.scaled and cost.model.is_linear
+    return with_digest(
+        {
+            "x": pack(land.x),
+            "y": pack(land.y),
+            "cost": pack(land.cost),
+            "relief": pack(land.relief),
+            "ceiling": land.ceiling,
+            "titles": land.titles,
+            "optimum": [*map(float, land.project(cost.optimum)), cost.minimum],
+            "others": np.column_stack([*land.project(land.others), cost.value(land.others)]).tolist(),
+            "note": ", ".join(filter(None, ["scaled" if space.scaled else "unscaled", land.note])),
+            "isConvex": cost.is_convex,
+            "isScaled": is_scaled,
+            "axes": land.axes,
+            "names": [parameter_names(cost.model)[axis] for axis in land.axes if axis is not None],
+        }
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    fit: Fit
+    cost: Cost
+    land: Landscape
+    trace: Trace  # a direct method's is its answer alone
+
+    @classmethod
+    def of(cls, fit: Fit, scaled: bool, axes: tuple[str, ...]) -> "Scene":
+        """`scaled` is for the map of a direct method, which runs in no coordinates of its own."""
+        model = fit.model
+        if fit.plan:
+            cost, trace = fit.plan.cost, fit.descent[1]
+            # The window comes from the default start, so that it holds still when the user clicks another.
+            frame = default_start(cost)[None]
+            frame = frame if cost.loss.quadratic else np.vstack([frame, cost.space.least_squares])
+            extra = trace.parameters[:1]
+        else:
+            cost = Cost(space_for(model, model.is_linear and (fit.trace is not None or scaled)))
+            answer = cost.space.from_solution(fit.solution[None])
+            trace = fit.trace or Trace(np.zeros(1, dtype=int), answer, cost.value(answer))
+            if model.is_linear:
+                frame, extra = trace.parameters[len(trace.steps) // 20 :] if fit.trace else answer * 0, answer
+            else:
+                frame, extra = default_start(cost)[None], trace.parameters[:1]
+        return cls(fit, cost, landscape(cost, chosen_axes(model, axes), frame, extra), trace)
+
+    @property
+    def _shown_terms(self) -> int:
+        return _EQUATION_TERMS if self.fit.model.is_linear else _MOST_PARAMETERS
+
+    def _slice(self) -> Json:
+        """The solution and the coefficients at the map's optimum, and their change along each of its axes."""
+        space, centre, moves = self.cost.space, self.cost.optimum, np.zeros((2, self.fit.model.size))
+        for move, axis in zip(moves, self.land.axes, strict=True):
+            if axis is not None:
+                move[axis] = 1 / self.land.units[axis]
+        return {
+            "solution": pack(np.vstack([space.solution(centre), space.moved(moves)])),
+            "coefficients": pack(space.coefficients(np.vstack([centre, moves]))),
+        }
+
+    @property
+    def cost_name(self) -> str:
+        loss, model = self.cost.loss, self.fit.model
+        name = "mean squared error" if loss.quadratic else f"mean {loss.label} error"
+        parts = [f"half the {name}" if self.cost.multiplier < 1 else name]
+        parts += [] if model.weights is None else ["weighted"]
+        return ", ".join([*parts, "plus the ridge"] if model.spec.ridge else parts)
+
+    def backdrop(self) -> Json:
+        """The parts that no change of rate moves."""
+        model, cost = self.fit.model, self.cost
+        return {
+            "template": model.template(_EQUATION_TERMS),
+            "rSquaredLabel": r_squared_label(model.spec.intercept),
+            "counts": [("rows used", len(model.y)), *model.rows.counts.items()],
+            "kind": self.fit.solver.pace,
+            "takesStart": self.fit.plan is not None or not model.is_linear,
+            "slice": self._slice(),
+            "costName": self.cost_name,
+            "minimum": cost.minimum,
+            "model": model_view(cost),
+            "data": with_digest(self._data_view()),
+            "map": map_view(self.land, cost),
+        }
+
+    def _data_view(self) -> Json:
+        """The browser computes a run's line, or its predictions, from `rows` and the run's solution."""
+        model = self.fit.model
+        axis, target = axis_of(model), model.target
+        shown = dots(model, MOST_POINTS if axis else min(600, _MOST_CELLS // model.size))
+        has_rows = axis is None or len(shown.y) * model.size <= _MOST_CELLS
+        unit = 1000 if axis and axis.is_time else 1  # the browser counts milliseconds
+        view = {
+            "x": pack(shown.x / unit),
+            "y": pack(shown.y),
+            "level": pack(shown.level),
+            "used": len(shown.rows),
+            "lines": pack(shown.lines),
+            "arrival": pack(shown.rows + 1),
+            "bars": None if shown.bars is None or axis is None else pack(shown.bars),
+            "levels": list(zip(levels_of(model).values(), LEVELS, strict=False)),
+            "note": shown.note,
+            "rows": pack(rows_for(model, shown.inputs)) if has_rows else None,
+            "leastSquares": None if self.cost.loss.quadratic else pack(least_squares_solution(model)),
+        }
+        if axis is None:
+            return view | {
+                "along": None,
+                "titles": [f"actual {target.column.label}", f"predicted {target.column.label}"],
+            }
+        along, each = strands(model)
+        return view | {
+            "dates": axis.is_time and ("clock" if axis.column.clock_only else "calendar"),
+            "along": pack(along / unit),
+            "strands": [pack(rows_for(model, inputs)) for inputs in each],
+            "titles": [axis.column.label, target.column.label],
+        }
+
+    def run(self, errors: Array | None = None) -> Json:
+        """The current run, with every frame that playback shows. `errors` are those of its last."""
+        last = len(self.trace.steps) - 1
+        whole = int(np.clip(_MOST_CELLS // (2 * self.fit.model.size), 20, 250))
+        kept = (
+            kept_steps(last, whole)
+            if self.fit.solver.pace is Pace.DESCENT
+            else np.unique(np.linspace(0, last, 2 * whole).astype(int))
+        )
+        trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
+        run = with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
+        run["errors"] = None if errors is None else pack(errors[: self._shown_terms])
+        return run
+
+    def slider(self, swept: Sweep) -> Json:
+        runs = []
+        for rate, trace, verdict in zip(swept.rates.tolist(), swept.traces, swept.verdicts, strict=True):
+            shown = int(np.searchsorted(trace.steps, swept.horizon, side="right")) - 1
+            runs.append(self._run(trace, trace.parameters[shown, None], verdict, rate) | {"cursor": shown})
+        return self.zones(swept) | {"runs": runs}
+
+    @staticmethod
+    def zones(swept: Sweep) -> Json:
+        return {
+            "rates": swept.rates.tolist(),
+            "horizon": swept.horizon,
+            "zones": swept.zones,
+            "borders": swept.borders,
+            "best": swept.best,
+            "isFastest": swept.is_fastest,
+            "limit": swept.limit,
+        }
+
+    def _run(self, trace: Trace, frames: Array, verdict: Verdict, rate: float | None) -> Json:
+        """`frames` are those of the trace's parameters that the line and the equation can show."""
+        space, model = self.cost.space, self.fit.model
+        solutions, coefficients = space.solution(frames), space.coefficients(frames)
+        if model.is_linear:
+            coefficients = np.where(np.abs(coefficients) < space.negligible, 0, coefficients)
+        return {
+            "rate": rate,
+            "steps": pack(trace.steps),
+            "path": pack(np.column_stack([*self.land.project(trace.parameters), trace.losses])),
+            "solutions": pack(solutions),
+            "coefficients": pack(coefficients[:, : self._shown_terms]),
+            "rSquared": pack(model.r_squared(solutions)),
+            "status": verdict.status,
+            "headline": verdict.headline,
+            "detail": verdict.detail,
+            "tone": _TONES[verdict.outcome],
+        }

@@ -1,0 +1,62 @@
+"""What is chosen or typed on the pages, besides the fit itself."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lsq.base import MAX_STEPS, InputError
+from lsq.settings import Settings, setting
+from lsq.solve.descent.gradient_descent import CostConvention
+from lsq.teach.homework.replay import Scaling
+
+
+@dataclass(frozen=True)
+class View(Settings):
+    log_loss: bool = setting(False, "Log scale")
+    axes: tuple[str, ...] = setting((), "Map")
+    which_curve: bool = setting(False, "Compare")
+    typed_rate: bool = setting(False, "Exact rate")  # as opposed to dragged, or set by an example or a preset
+
+
+class Tab(StrEnum):
+    OLS = "ols"
+    DESCENT = "descent"
+    CHECK = "check"
+
+
+@dataclass(frozen=True)
+class Study(Settings):
+    """The Steps page. What is typed stays text, since its digits say how exact it is."""
+
+    tab: Tab | None = setting(None, "Tab")  # None follows the method
+    step: int = setting(1, "Step")
+    my_slope: str = setting("", "Your slope")  # one for each feature
+    my_intercept: str = setting("", "Your intercept")
+    my_rate: str = setting("", "Your rate")  # left empty, the rate, the steps and the cost follow the Fit page
+    my_steps: int | None = setting(None, "Your steps")
+    my_cost: CostConvention | None = setting(None, "Your cost")
+    my_scaling: Scaling = setting(Scaling.NONE, "Your scaling of x")
+    my_divisor: str = setting("1000", "Divide x by")
+    my_y_scaling: Scaling = setting(Scaling.NONE, "Your scaling of y")
+    my_y_divisor: str = setting("1000", "Divide y by")
+    my_first_slope: str = setting("0", "Starting slope")
+    my_first_intercept: str = setting("0", "Starting intercept")
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.step <= MAX_STEPS and (self.my_steps is None or 1 <= self.my_steps <= MAX_STEPS)):
+            raise InputError(f"A step is a whole number from 1 to {MAX_STEPS:,}.")
+
+
+class Way(StrEnum):
+    TYPED = "typed"
+    FILE = "file"
+    AHEAD = "ahead"
+
+
+@dataclass(frozen=True)
+class Asking(Settings):
+    """The Predict page."""
+
+    way: Way | None = setting(None, "New rows")  # None is ahead for a date, and otherwise typed
+    at: dict[str, str] = setting(dict, "Type values")  # by feature
+    ahead: str = setting("12", "Forecast to a date, or for a span")
+    readings: str = setting("", "Unknowns")

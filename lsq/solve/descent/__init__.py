@@ -1,0 +1,1 @@
+"""Gradient descent. The loop itself is in descend.py."""

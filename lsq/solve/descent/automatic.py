@@ -1,0 +1,108 @@
+"""The start, the rate and the number of steps when the user gives none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lsq.base import MAX_STEPS, Array
+from lsq.model.curve_model import as_curve
+from lsq.solve.cost import Cost
+from lsq.solve.descent.optimizers import Terrain
+from lsq.solve.descent.plan import Plan
+from lsq.solve.descent.stepping import walk
+from lsq.solve.losses import Absolute
+from lsq.solve.robust import best_solution, residual_spread
+from lsq.solve.rough_start import rough_start
+from lsq.wording import rounded_down
+
+_MOST_CELLS_READ = 2e10  # by an open-ended run of a robust loss
+_NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise should add to its loss
+
+
+def default_start(cost: Cost) -> Array:
+    space, loss, model = cost.space, cost.loss, cost.model
+    if loss.convex and not model.is_linear:
+        return space.from_solution(rough_start(as_curve(model)))
+    if loss.quadratic:
+        return np.zeros(model.size)
+    # Far from the data, a robust loss has a weak gradient or none.
+    robust = space.from_solution(best_solution(cost.model, Absolute()))
+    pulled = np.linalg.norm(space.factor @ (space.least_squares - robust))
+    return space.least_squares if loss.convex and pulled <= 5 * loss.threshold else robust
+
+
+def default_rate(plan: Plan) -> float:
+    def choose() -> float:
+        rate = _from_curvature(plan)
+        return rate if plan.cost.model.is_linear else _tried_out(plan, rate)
+
+    return plan.once("default rate", choose)
+
+
+def _tried_out(plan: Plan, rate: float) -> float:
+    """A curve's cost can be far steeper on the way than at its minimum, so the first steps are tried."""
+    trial = replace(plan, cost=plan.cost.sampled(500), steps=150, until_converged=False, decay=1.0)
+    rates = np.array([rounded_down(rate / 2**k, 2) for k in (*range(8), *range(8, 60, 4))])
+    for run in walk(trial, rates, np.arange(trial.steps + 1)):
+        costs = trial.cost.value(run.parameters)
+        if not run.overflowed and costs.max() <= costs[0] * (1.5 if plan.batch_size else 1 + 1e-9):
+            return run.rate
+    return float(rates[0])
+
+
+def _from_curvature(plan: Plan) -> float:
+    cost = plan.cost
+    steepest, flattest = cost.curvatures[[0, -1]].tolist()
+    miss = _typical_miss(plan)
+    rate = _plain_rate(plan)
+    if not cost.loss.smooth:
+        rate *= 2 * miss  # the gradient does not grow with the residuals, so the rate has to
+    # Moving every parameter by this changes the fit by well under what it now misses by.
+    stride = miss / float(cost.directions[1][0]) / max(10, 2 * len(plan.start) ** 0.5)
+    terrain = Terrain(steepest, flattest, rate, stride / (4 if plan.batch_size else 1), plan.is_exact)
+    return rounded_down(plan.optimizer.default_rate(terrain), 2)
+
+
+def _typical_miss(plan: Plan) -> float:
+    """The size of the residuals at the start. Outliers do not count under a loss that discounts them."""
+    space, model = plan.cost.space, plan.cost.model
+    if plan.cost.loss.quadratic:
+        return float(np.sqrt(space.mean_square(plan.start))) or model.magnitude
+    mean = float(np.mean(model.shares() * np.abs(model.residuals(space.solution(plan.start)))))
+    return max(residual_spread(model), mean / (1 if plan.cost.loss.smooth else 10))
+
+
+def _plain_rate(plan: Plan) -> float:
+    cost = plan.cost
+    steepest, flattest = cost.curvatures[[0, -1]].tolist()
+    # In a round bowl the fastest rate lands in one step, which shows nothing; 0.3 takes some tens.
+    rate: float = min(0.3 / flattest, 1 / steepest)
+    if plan.batch_size is None:
+        return rate
+    # Batch noise adds about rate × trace(Hessian) / (2 × batch size) of the minimum to the loss.
+    design, _, shares = cost.batch(slice(None, None, len(cost.model.y) // 5000 + 1))
+    design = cost.space.jacobian(plan.start, design)
+    heaviest_row = 2 * cost.multiplier * float(np.max(shares * np.sum(design**2, axis=1)))
+    return min(rate, plan.batch_size * min(2 * _NOISE_LEFT / float(cost.curvatures.sum()), 1 / heaviest_row))
+
+
+def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
+    """The most for a run that goes on until it settles; the length of a noisy or a decaying one, which cannot."""
+    cost, quadratic = plan.cost, plan.cost.bowl is not None
+    steepest, flattest = cost.curvatures[[0, -1]].tolist()
+    if plan.batch_size:
+        floor = max(cost.model.linearised(None).least_error, 1e-12 * plan.opening_error)
+        shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
+        steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
+        least = 2000 if plan.optimizer.fixed_stride else 200
+        return int(rounded_down(float(np.clip(steps, least, 100_000 if cost.model.is_linear else 10_000)), 2)) * (
+            3 if asked_to_decay else 1
+        )
+    if decays:
+        # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
+        return 10_000 if len(cost.model.y) <= 5_000 or steepest > 20 * flattest else 2_000
+    if not cost.model.is_linear:
+        return int(rounded_down(float(np.clip(2e8 / len(cost.model.y), 200, 10_000)), 1))
+    if quadratic:
+        return MAX_STEPS if plan.has_closed_form else 50_000
+    return int(rounded_down(min(_MOST_CELLS_READ / (len(cost.model.y) * len(plan.start)), 10_000), 1))

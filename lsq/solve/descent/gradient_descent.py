@@ -1,0 +1,170 @@
+"""The settings of gradient descent, and from them a plan, a run and a Fit."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from lsq.base import MAX_STEPS, InputError
+from lsq.model.model import Model
+from lsq.model.parameters import read_start
+from lsq.settings import Settings, setting
+from lsq.solve.cost import Cost
+from lsq.solve.curve_space import space_for
+from lsq.solve.descent.automatic import default_rate, default_start, default_steps
+from lsq.solve.descent.closed_form import leap, steps_needed
+from lsq.solve.descent.optimizers import OPTIMIZERS
+from lsq.solve.descent.plan import Plan, Run, kept_steps
+from lsq.solve.descent.stepping import walk
+from lsq.solve.descent.verdict import judge
+from lsq.solve.fit import Fit, Outcome, Pace, Solver, Status, Trace, Verdict
+from lsq.solve.losses import LOSSES
+from lsq.solve.robust import tuned
+
+_WHOLE_STEPS = 1_000
+_LONGEST_WALK = 500  # beyond this a plain run is computed in closed form
+
+
+class CostConvention(StrEnum):
+    MSE = "mse"
+    HALF_MSE = "half-mse"
+
+    @property
+    def multiplier(self) -> float:
+        return 1.0 if self is CostConvention.MSE else 0.5
+
+
+@dataclass(frozen=True)
+class Descent(Settings, Solver):
+    """None leaves the rate, the number of steps or the start to be chosen from the data."""
+
+    title = "gradient descent"
+    label = "Gradient descent"
+    pace = Pace.DESCENT
+
+    rate: float | None = setting(None, "Learning rate", "default: chosen from the data", "R")
+    steps: int | None = setting(None, "Number of steps", "default: until it converges", "N")
+    start: tuple[float | str, ...] | None = setting(
+        None, "Start", "in the file's units, intercept first; for a curve, as in a=1,tau=2", "B0,B1", read=read_start
+    )
+    scale: bool = setting(True, "Scale features", "descend on standardised features")
+    cost: CostConvention = setting(CostConvention.MSE, "Cost")
+    optimizer: str = setting("plain", "Optimizer", choices=OPTIMIZERS)
+    beta: float = setting(0.9, "Momentum (β)", "the share of its speed that momentum keeps; default: 0.9", "B")
+    loss: str = setting("squared", "Loss", choices=LOSSES)
+    batch_size: int | None = setting(None, "Rows in each step", "default: all", "N")
+    decay: bool = setting(False, "Let the rate decay", "let the rate fall over the run")
+
+    def __post_init__(self) -> None:
+        self.check_choices()
+        if self.rate is not None and not 1e-300 <= self.rate <= 1e300:
+            raise InputError("The learning rate must be a positive number.")
+        if self.steps is not None and self.steps not in range(MAX_STEPS + 1):
+            raise InputError(f"The number of steps must be a whole number from 0 to {MAX_STEPS:,}.")
+        if self.batch_size is not None and (self.batch_size < 1 or self.batch_size % 1):
+            raise InputError("The batch size must be a whole number, 1 or more.")
+        if not 0 <= self.beta < 1:
+            raise InputError("Momentum's β must be at least 0 and below 1.")
+        if not all(isinstance(value, str) or abs(value) < 1e300 for value in self.start or ()):
+            raise InputError("The start must be ordinary numbers, below 1e300.")
+
+    @property
+    def standardises(self) -> bool:
+        return self.scale
+
+    def plan(self, model: Model) -> Plan:
+        if model.spec.ridge and not LOSSES[self.loss].quadratic:
+            raise InputError("Ridge adds to squared loss. With another loss, set the ridge to 0.")
+        given = None if self.start is None else model.start_from(self.start)
+        space, loss = space_for(model, self.scale), tuned(LOSSES[self.loss], model)
+        cost = Cost(space, loss, self.cost.multiplier)
+        optimizer = OPTIMIZERS[self.optimizer].suited_to(model.magnitude, self.beta)
+        start = default_start(cost) if given is None else space.from_coefficients(given)
+        if not np.isfinite(space.mean_square(start)):
+            raise InputError("At this start the predictions are undefined, or too large to compute with.")
+        batch_size = int(self.batch_size) if self.batch_size and self.batch_size < len(model.y) else None
+        plan = Plan(cost, optimizer, start, 0, self.steps is None, batch_size, int(model.spec.seed))
+        # At a steady rate these runs may never settle, so an open-ended one always decays.
+        restless = not loss.smooth or (optimizer.fixed_stride and not plan.is_exact)
+        decays = self.decay or (plan.until_converged and restless)
+        steps = default_steps(plan, decays, self.decay) if self.steps is None else int(self.steps)
+        halvings = 7 if batch_size else 10 if loss.smooth else 27
+        return replace(plan, steps=steps, decay=0.5 ** (halvings / max(steps, 1)) if decays else 1.0)
+
+    def solve(self, model: Model) -> Fit:
+        return self.follow(self.plan(model))
+
+    def follow(self, plan: Plan) -> Fit:
+        cost = plan.cost
+        run = _run(plan, self.rate or default_rate(plan))
+        trace = Trace(run.steps, run.parameters, cost.value(run.parameters))
+        verdict = judge(plan, run, trace.losses)
+        end = run.parameters[-1]
+        return Fit(
+            cost.model,
+            self,
+            verdict,
+            cost.space.solution(end),
+            cost.space.coefficients(end) if cost.model.is_linear else cost.space.solution(end),
+            trace,
+            plan,
+            run.rate,
+            _why_no_errors(plan, verdict),
+        )
+
+    def script(self, fit: Fit) -> list[str]:
+        plan, trace = fit.descent
+        before, update = plan.optimizer.script()
+        setup = [f"rate, steps = {fit.rate!r}, {trace.steps[-1]}", f"theta = np.array({plan.start.tolist()})", *before]
+        loop, rows = [], ""
+        if size := plan.batch_size:
+            setup += [
+                f"rng = np.random.default_rng({plan.seed})",
+                f"order = np.concatenate([rng.permutation(len(y)) for _ in range(steps * {size} // len(y) + 1)])",
+            ]
+            loop, rows = [f"rows = order[step * {size} : (step + 1) * {size}]"], "[rows]"
+        half = "" if plan.cost.multiplier == 1 else " / 2"
+        if fit.model.is_linear:
+            predicted, jacobian = f"X{rows} @ theta", f"X{rows}"
+        else:
+            setup.append(f"unit = np.array({plan.cost.space.coefficients(np.ones(len(plan.start))).tolist()})")
+            predicted, jacobian = f"predict(theta * unit, data{rows})", f"(jacobian(theta * unit, data{rows}) * unit)"
+        loop += [
+            f"r = {predicted} - y{rows}",
+            f"slopes = {plan.cost.loss.script()}  # of the loss at each row",
+            f"gradient = {jacobian}.T @ (w{rows} * slopes) / len(r){half}",
+            *([f"gradient = gradient + 2 * P.T @ P @ theta{half}"] if fit.model.spec.ridge else []),
+            *update,
+            "theta = theta - rate * direction",
+            *(["theta = theta.clip(low / unit, high / unit)"] if plan.cost.space.limits else []),
+        ]
+        if plan.decay < 1:
+            loop.append(f"rate = rate * {plan.decay!r}")
+        after = [] if fit.model.is_linear else ["theta = theta * unit"]
+        return [*setup, "w = w / w.mean()", "for step in range(steps):", *(f"    {line}" for line in loop), *after]
+
+
+def _run(plan: Plan, rate: float) -> Run:
+    rates = np.array([rate])
+    # Each recorded loss costs a pass over the rows, unless the loss is squared.
+    whole = int(
+        np.clip((5e7 if plan.cost.model.is_linear else 5e6) // max(plan.cost.rows_per_pass, 1), 20, _WHOLE_STEPS)
+    )
+    if not plan.has_closed_form:
+        return walk(plan, rates, kept_steps(plan.steps, whole))[0]
+    needed = steps_needed(plan, rates)
+    if min(plan.steps, needed[0] if plan.until_converged else np.inf) > _LONGEST_WALK:
+        return leap(plan, rates, needed, whole)[0]
+    return replace(walk(plan, rates, kept_steps(plan.steps, whole))[0], forecast=float(needed[0]))
+
+
+def _why_no_errors(plan: Plan, verdict: Verdict) -> str:
+    if verdict.outcome is Outcome.DIVERGED:
+        return "it diverged"
+    if verdict.status is not Status.OK:
+        return "it has not converged"
+    loss = plan.cost.loss
+    return "" if loss.smooth else f"the {loss.label} loss has no curvature to take them from"
+
+
+TEXTBOOK = Descent(rate=0.0001, steps=10, scale=False)

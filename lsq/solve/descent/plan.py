@@ -1,0 +1,73 @@
+"""A descent with everything decided but the rate, and the record of a run."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from lsq.base import Array, Indices, Remembering
+from lsq.solve.cost import Cost
+from lsq.solve.descent.optimizers import Limits, Optimizer
+
+BLOW_UP = 1e8  # an open-ended run stops once its squared error has grown this many times
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Remembering):
+    cost: Cost
+    optimizer: Optimizer
+    start: Array
+    steps: int
+    until_converged: bool
+    batch_size: int | None = None
+    seed: int = 0
+    decay: float = 1.0  # each step multiplies the rate by this
+
+    @property
+    def opening_error(self) -> float:
+        space = self.cost.space
+        return max(float(space.mean_square(self.start)), space.model.magnitude**2)
+
+    @property
+    def error_ceiling(self) -> float:
+        return BLOW_UP * self.opening_error if self.until_converged else math.inf
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether this is a steady, noiseless run in a bowl: the case that theory covers."""
+        return self.batch_size is None and self.decay == 1 and self.cost.bowl is not None
+
+    @property
+    def limits(self) -> Limits | None:
+        return self.optimizer.limits(float(self.cost.curvatures[0])) if self.is_exact else None
+
+    @property
+    def has_closed_form(self) -> bool:
+        return self.is_exact and self.optimizer.closed_form
+
+    def steps_within(self, work: float, runs: int = 1) -> int:
+        """How many steps can be taken by computing about this many residuals."""
+        size = len(self.start)
+        rows = self.batch_size or self.cost.rows_per_pass or size
+        per_row = 1 + size / 50 if self.cost.model.is_linear else 2 + size
+        return min(self.steps, int(work / (runs * rows * per_row)))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    rate: float
+    steps: Indices
+    parameters: Array
+    arrival: int | None  # the first step at which it had settled
+    overflowed: bool = False
+    forecast: float | None = None  # the steps that it needs to settle, where theory gives them
+
+
+@lru_cache(16)
+def kept_steps(total: int, whole: int) -> Indices:
+    """The first `whole` steps, then ever sparser pairs: an even stride would hide a zigzag."""
+    if total <= whole * 2:
+        return np.arange(total + 1)
+    later = np.geomspace(whole, total, whole // 2).round().astype(int)
+    return np.unique(np.concatenate([np.arange(whole), later - 1, later, [total]]))

@@ -1,0 +1,1 @@
+"""The solvers that use a linear model's QR factor, and take no steps."""

@@ -1,0 +1,187 @@
+"""Whether a fit has reached a minimum that the data pin down, and if not, which parameters are at fault."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from lsq.base import Array, Mask
+from lsq.formula import derivative
+from lsq.formula.functions import OPERATIONS
+from lsq.formula.tree import ZERO, Call, parameters_in, walk
+from lsq.model.curve import Curve
+from lsq.solve.search.guesses import Guesser
+from lsq.solve.search.points import Points
+from lsq.solve.search.projection import unit_rows
+from lsq.solve.search.tangent import SINGULAR, Tangent
+
+_NEARLY_SINGULAR = 100 * SINGULAR
+_PROBED_ROWS = 300
+
+
+class Outcome(Enum):
+    CONVERGED = "converged"
+    # At a minimum, but large terms cancel, and far larger ones fit as well: an exponential through a noisy line.
+    LOOSE = "loose"
+    # At a minimum, but other values of the named parameters draw exactly the same curve.
+    INSEPARABLE = "inseparable"
+    # The best fit is a limit, as the named parameters go to infinity (or a width to zero).
+    RUNAWAY = "runaway"
+    # The named parameters would have to pass 1e±300, as an amplitude does when x is far from zero.
+    OVERFLOW = "overflow"
+    UNFINISHED = "unfinished"
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    outcome: Outcome
+    # The parameters that the outcome is about.
+    names: tuple[str, ...]
+    on_bound: tuple[str, ...]
+    # The weighted Jacobian is Q · factor · diag(lengths), with `factor` upper triangular and of unit columns.
+    factor: Array
+    lengths: Array
+    # Scaled by the scatter. NaN for a parameter that is on a bound or is not determined.
+    std_errors: Array
+    # Rows less the parameters that the data determine.
+    degrees_of_freedom: int
+    # The root of Σ w·r² for each degree of freedom. Divide an error by it to take the weights as exact.
+    scatter: float
+    # Rows of k, in units of 1/lengths: independent errors at unit scatter, and moves that the data cannot see.
+    error_axes: Array
+    blind_axes: Array
+
+    @np.errstate(all="ignore")
+    def errors_of(self, gradients: Array) -> Array:
+        """The standard errors of quantities with these gradients, (..., k). NaN if the data do not determine one."""
+        scaled = gradients / np.where(self.lengths > 0, self.lengths, 1.0)
+        errors = self.scatter * np.hypot.reduce(scaled @ self.error_axes.T, axis=-1, initial=0.0)
+        unseen = np.abs(scaled @ self.blind_axes.T).max(axis=-1, initial=0.0) > 1e-4 * np.abs(scaled).max(axis=-1)
+        return np.where(unseen, np.nan, errors)
+
+    @property
+    def at_minimum(self) -> bool:
+        return self.outcome in (Outcome.CONVERGED, Outcome.LOOSE, Outcome.INSEPARABLE)
+
+
+@np.errstate(all="ignore")
+def diagnose(curve: Curve, points: Points, here: Tangent) -> Diagnosis:
+    on_bound = (here.theta <= curve.lower) | (here.theta >= curve.upper)
+    free = ~on_bound
+    _, singular, directions = np.linalg.svd(here.factor[:, free], full_matrices=False)
+    axes = directions @ np.eye(len(free))[free]
+    solid = singular > _NEARLY_SINGULAR
+    error_axes, blind_axes = axes[solid] / singular[solid, None], axes[~solid]
+    tangled = np.linalg.norm(blind_axes, axis=0) > 1e-4
+    freedom = len(points) - int(solid.sum())
+    scatter = float(np.sqrt(here.rss / freedom)) if freedom > 0 else np.nan
+    errors = np.where(free, scatter * np.linalg.norm(error_axes, axis=0) / here.lengths, np.nan)
+    outcome, culprits = _judge(curve, points, here, tangled, errors, singular.min(initial=1.0))
+    errors[tangled | (culprits & (outcome is not Outcome.LOOSE))] = np.nan
+    names = np.array(curve.names, dtype=object)
+    return Diagnosis(
+        outcome,
+        tuple(names[culprits]),
+        tuple(names[on_bound]),
+        here.factor,
+        here.lengths,
+        errors,
+        freedom,
+        scatter,
+        error_axes,
+        blind_axes,
+    )
+
+
+def _judge(
+    curve: Curve, points: Points, here: Tangent, tangled: Mask, errors: Array, least_singular: float
+) -> tuple[Outcome, Mask]:
+    nobody = np.zeros_like(tangled)
+    stationary = here.remaining <= _tolerance(curve, points) * np.sqrt(here.rss) + 4 * here.rounding
+    extreme = (here.lengths > 1e280) | ((np.abs(here.theta) > 1e280) & (here.lengths > 0))
+    if extreme.any() and not stationary:
+        return Outcome.OVERFLOW, extreme
+    faded, idle = _without_grip(curve, points, here)
+    if faded.any():
+        return Outcome.RUNAWAY, faded
+    cancelling = _cancelling(curve, points, here, 1e5)
+    if cancelling.any() and (least_singular < 1e-8 or not stationary):
+        return Outcome.RUNAWAY, cancelling | tangled
+    if tangled.any() and not (idle.any() or _repeats_a_term(curve, here) or _always_singular(curve, points)):
+        return Outcome.RUNAWAY, tangled
+    if not stationary:
+        change = here.step() / here.theta
+        growing = ((change > 0.3) & (least_singular < 1e-5)) | ((np.abs(change) > 0.3) & (least_singular < 1e-8))
+        # Rounding can stall a run on its way out, long before the derivatives lose their rank.
+        is_far_out = np.abs(here.theta) > 1e5 * max(np.abs(values).max() for values in (points.y, *points.inputs))
+        growing |= is_far_out & (np.abs(change) > 0.01)
+        return (Outcome.RUNAWAY, growing) if growing.any() else (Outcome.UNFINISHED, nobody)
+    if tangled.any() or idle.any():
+        return Outcome.INSEPARABLE, tangled | idle
+    loose = _cancelling(curve, points, here, 3.0, among=errors > np.abs(here.theta) / 4)
+    return (Outcome.LOOSE, loose) if loose.any() else (Outcome.CONVERGED, nobody)
+
+
+def _tolerance(curve: Curve, points: Points) -> float:
+    """On a kink no slope is zero, so there a step of under a standard error counts as none."""
+    calls = [node for node in walk(curve.formula.tree) if isinstance(node, Call)]
+    return 1e-5 if all(OPERATIONS[node.function].smooth for node in calls) else float(1 / np.sqrt(len(points)))
+
+
+def _without_grip(curve: Curve, points: Points, here: Tangent) -> tuple[Mask, Mask]:
+    """Parameters that have gone so far that they no longer move the curve, and those that never would."""
+    faded, idle = np.zeros(len(here.theta), dtype=bool), np.zeros(len(here.theta), dtype=bool)
+    scale = max(points.spread, 1e-6 * points.size)
+    for j in curve.nonlinear:
+        if abs(here.theta[j]) * here.lengths[j] > 1e-6 * scale or not here.movable[j]:
+            continue
+        sample = points.sample(_PROBED_ROWS, np.random.default_rng(0))
+        expected = 1e-4 * scale
+        others = [here.theta[j] + expected / here.lengths[j], *(here.theta[j] * 10.0 ** np.arange(-300, 301))]
+        probes = np.tile(here.theta, (len(others), 1))
+        probes[:, j] = others
+        moves = curve.predict(probes, sample.inputs) - curve.predict(here.theta, sample.inputs)
+        changes = np.linalg.norm(sample.weighted(moves), axis=1)
+        # One that is merely near zero still moves the curve as its derivative says.
+        if not expected / 3 < changes[0] < 3 * expected:
+            faded[j] = (changes[1:] > expected).any() and _term_matters(curve, here, j, scale)
+            idle[j] = not faded[j]
+    return faded, idle
+
+
+def _term_matters(curve: Curve, here: Tangent, j: int, scale: float) -> bool:
+    """False if the parameter is multiplied by an amplitude that is all but zero, or only moves a jump."""
+    slope = derivative(curve.formula.tree, curve.names[j])
+    if slope == ZERO:
+        return False
+    amplitudes = [i for i in curve.linear if curve.names[i] in parameters_in(slope)]
+    return not amplitudes or bool((np.abs(here.theta) * here.lengths)[amplitudes].max() > 1e-9 * scale)
+
+
+def _cancelling(curve: Curve, points: Points, here: Tangent, times: float, among: Mask | None = None) -> Mask:
+    """Linear parameters whose terms are that many times larger than y's spread, and offset each other."""
+    terms = here.theta * here.lengths
+    large = np.zeros(len(terms), dtype=bool)
+    large[curve.linear] = np.abs(terms[curve.linear]) > times * max(points.spread, 1e-6 * points.size)
+    if among is not None:
+        large &= among
+    # A polynomial in years cancels too, but no other parameter can bend its terms.
+    slopes = [derivative(curve.formula.tree, curve.names[j]) for j in np.flatnonzero(large)]
+    bendable = any(name in curve.names for slope in slopes for name in parameters_in(slope))
+    return large & (bendable and large.sum() > 1)
+
+
+def _repeats_a_term(curve: Curve, here: Tangent) -> bool:
+    """Whether the linear parameters are redundant among themselves, as with two equal exponentials."""
+    return bool(np.linalg.svd(here.factor[:, curve.linear], compute_uv=False).min(initial=1.0) < 1e-6)
+
+
+def _always_singular(curve: Curve, points: Points) -> bool:
+    """Whether parameters are redundant wherever they are, and not only where this fit has ended."""
+    rng = np.random.default_rng(0)
+    sample = points.sample(_PROBED_ROWS, rng)
+    thetas = Guesser(curve, sample, [], rng).draw(64)
+    thetas[:, curve.linear] = rng.uniform(1, 2, (len(thetas), len(curve.linear)))
+    slopes, _ = unit_rows(curve.jacobian(thetas, sample.inputs).mT)
+    singular = np.linalg.svd(slopes[np.isfinite(slopes).all(axis=(1, 2))], compute_uv=False)
+    return len(sample) < len(curve.names) or not (singular[:, -1] > 1e-8 * singular[:, 0]).any()

@@ -1,0 +1,121 @@
+"""Random candidates of a plausible size, from the formula's structure and the data's ranges alone."""
+
+import numpy as np
+
+from lsq.base import Array, Mask
+from lsq.formula import Program, derivative
+from lsq.formula.derivative import degree
+from lsq.formula.tree import Call, Node, columns_in, walk
+from lsq.model.curve import Curve
+from lsq.solve.search.dimensions import units
+from lsq.solve.search.points import Points
+from lsq.solve.search.waves import Wave
+
+
+class Guesser:
+    def __init__(self, curve: Curve, points: Points, waves: list[Wave], rng: np.random.Generator) -> None:
+        self.curve, self.points, self.waves, self.rng = curve, points, waves, rng
+        self.units = units(curve.formula)
+        self.shifts = {
+            j: Program(shifted, [curve.names[j]])
+            for j in curve.nonlinear
+            if (shifted := _sum_shifted_by(curve.formula.tree, curve.names[j]))
+        }
+
+    @np.errstate(all="ignore")
+    def draw(self, count: int) -> Array:
+        thetas: Array = np.ones((count, len(self.curve.names)))
+        for j in self.curve.nonlinear:
+            sizes = np.where(self._chance(0.85, count), self._by_units(j, count), self._blindly(count))
+            thetas[:, j] = np.where(self._chance(0.8, count), sizes, -sizes)
+        thetas = self._within_bounds(thetas)
+        for wave in self.waves:
+            self._tune(thetas, wave)
+        for j, program in self.shifts.items():
+            self._centre(thetas, j, program)
+        return self._within_bounds(thetas)
+
+    def vary(self, parents: Array, count: int) -> Array:
+        """Keeps most of a good answer and redraws or nudges the rest, which finds second peaks and periods."""
+        searched = self.curve.nonlinear
+        thetas = parents[(len(parents) * self.rng.random(count) ** 2).astype(int)]
+        # Neighbours in the formula tend to belong together, as a peak's place and width do.
+        first, length = self.rng.integers(len(searched), size=(count, 1)), self.rng.integers(1, 4, size=(count, 1))
+        in_run = (np.arange(len(searched)) - first) % len(searched) < length
+        redrawn = in_run | (self.rng.random(in_run.shape) < 0.1)
+        with np.errstate(all="ignore"):
+            nudged = thetas[:, searched] * np.exp(0.3 * self.rng.standard_normal(redrawn.shape))
+        kept = np.where(self.rng.random(redrawn.shape) < 0.15, nudged, thetas[:, searched])
+        thetas[:, searched] = np.where(redrawn, self.draw(count)[:, searched], kept)
+        return self._within_bounds(thetas)
+
+    def _by_units(self, j: int, count: int) -> Array:
+        *powers, y_power = self.units[self.curve.names[j]]
+        sizes = self._decades(-1, 1, count) if not any(powers) else np.ones(count)
+        for power, column in zip(powers, self.points.inputs, strict=True):
+            if power:
+                sizes = sizes * self._length(column, count) ** power
+        return sizes * self._length(self.points.y, count) ** y_power if y_power else sizes
+
+    def _blindly(self, count: int) -> Array:
+        """For formulas whose constants carry units."""
+        column = self.points.inputs[self.rng.integers(len(self.points.inputs))]
+        by_data = self._length(column, count) ** self.rng.integers(-2, 3, count)
+        return np.where(self._chance(0.6, count), by_data * self._decades(-1, 1, count), self._decades(-8, 8, count))
+
+    def _length(self, column: Array, count: int) -> Array:
+        """A part of the column's span, or something near one of its values, or beyond them all."""
+        largest = np.abs(column).max() or 1.0
+        values = np.abs(self.rng.choice(column, count))
+        lengths = [
+            (np.ptp(column) or largest) * self._decades(-1.7, 0.5, count),
+            (np.ptp(column) or largest) * self._decades(-3.5, -1.5, count),
+            np.where(values > 0, values, largest) * self._decades(-0.3, 0.3, count),
+            largest * self._decades(-1, 2, count),
+        ]
+        return np.choose(self.rng.choice(4, count, p=[0.55, 0.1, 0.25, 0.1]), lengths)
+
+    def _tune(self, thetas: Array, wave: Wave) -> None:
+        """Sets one parameter to give a drawn rate, taking the rate to be a power of it: a frequency or a period."""
+        j = wave.places[self.rng.integers(len(wave.places))]
+        doubled = thetas.copy()
+        doubled[:, j] *= 2
+        rates = wave.rates(thetas)
+        power = np.log2(wave.rates(doubled) / rates)
+        tuned = np.abs(thetas[:, j]) * (wave.draw(len(thetas), self.rng) / rates) ** (1 / power)
+        thetas[:, j] = np.where(np.isfinite(tuned), tuned, thetas[:, j])
+
+    def _centre(self, thetas: Array, j: int, shifted: Program) -> None:
+        """Sets a parameter so that its sum, such as x - mu or b - k*x, is zero at one of the rows."""
+        count = len(thetas)
+        rows = np.searchsorted(self.points.interest, self.rng.random(count))
+        unshifted = thetas.copy()
+        unshifted[:, j] = 0.0
+        # A little off the row, where the sum may be a divisor.
+        inputs = [x[rows, None] + np.ptp(x) / len(x) * self.rng.normal(0, 0.3, (count, 1)) for x in self.points.inputs]
+        value, slope = shifted.run(self.curve.scope(unshifted, inputs))
+        centred = (-value / slope)[:, 0]
+        thetas[:, j] = np.where(self._chance(0.65, count) & np.isfinite(centred), centred, thetas[:, j])
+
+    def _within_bounds(self, thetas: Array) -> Array:
+        lower, upper = self.curve.lower, self.curve.upper
+        with np.errstate(all="ignore"):
+            between = lower + (upper - lower) * self.rng.random(thetas.shape)
+            mirrored = np.where(thetas < lower, lower + np.abs(thetas), upper - np.abs(thetas))
+        inside = (thetas >= lower) & (thetas <= upper)
+        return np.where(inside, thetas, np.where(np.isfinite(between), between, mirrored))
+
+    def _decades(self, low: float, high: float, count: int) -> Array:
+        return 10 ** self.rng.uniform(low, high, count)
+
+    def _chance(self, probability: float, count: int) -> Mask:
+        return self.rng.random(count) < probability
+
+
+def _sum_shifted_by(tree: Node, name: str) -> Node | None:
+    """The widest sum that varies along the rows and that the parameter only moves up or down."""
+    for node in walk(tree):
+        is_sum = isinstance(node, Call) and node.function in ("+", "-") and columns_in(node)
+        if is_sum and degree(node, [name]) == 1 and not columns_in(derivative(node, name)):
+            return node
+    return None

@@ -1,0 +1,90 @@
+"""A fit from a complete start, by our own method or SciPy's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq import progress
+from lsq.base import Array, InputError
+from lsq.model.curve import Curve
+from lsq.solve.search.diagnosis import Diagnosis, diagnose
+from lsq.solve.search.marquardt import MOST_STEPS, Path, minimise
+from lsq.solve.search.points import Points
+from lsq.solve.search.tangent import Tangent, tangent_at
+from lsq.wording import count
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    theta: Array
+    # Σ w·r².
+    rss: float
+    diagnosis: Diagnosis
+    path: Path
+
+
+def levenberg_marquardt(curve: Curve, points: Points, start: Array, most_steps: int = MOST_STEPS) -> Solution:
+    end, path = minimise(curve, points, _checked_start(curve, points, start), most_steps)
+    return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
+
+
+def solution_at(curve: Curve, points: Points, theta: Array) -> Solution:
+    """Diagnoses a point that some other method has reached."""
+    return levenberg_marquardt(curve, points, theta, most_steps=0)
+
+
+def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
+    """SciPy's trust-region reflective method. Its path holds only the start and the end."""
+    from scipy.optimize import least_squares
+
+    first = _checked_start(curve, points, start)
+    # SciPy's tolerances and its margin from a bound assume numbers near 1, which 1e-100 is not.
+    residual_unit = points.spread or points.size or 1.0
+    with np.errstate(all="ignore"):
+        units = np.where(first.theta != 0, np.abs(first.theta), residual_unit / first.lengths)
+        units = 2.0 ** np.round(np.log2(np.where(np.isfinite(units), units, 1.0)))
+        progress.announce("Running SciPy")
+        found = least_squares(
+            lambda u: points.weighted(curve.predict(u * units, points.inputs) - points.y) / residual_unit,
+            first.theta / units,
+            lambda u: _finite(points.weighted(curve.jacobian(u * units, points.inputs).T).T * units / residual_unit),
+            bounds=(curve.lower / units, curve.upper / units),
+            x_scale="jac",
+            ftol=1e-15,
+            xtol=1e-15,
+            gtol=1e-15,
+            max_nfev=MOST_STEPS,
+        )
+    # It stays strictly inside the bounds, so a parameter that it holds at one is a hair's breadth off.
+    theta = np.select([found.active_mask < 0, found.active_mask > 0], [curve.lower, curve.upper], found.x * units)
+    end = tangent_at(curve, points, theta) or tangent_at(curve, points, found.x * units) or first
+    path = Path(np.array([first.theta, end.theta]), np.array([first.rss, end.rss]), np.full(2, np.nan))
+    return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
+
+
+def check_rows(curve: Curve, points: Points) -> None:
+    if len(points) < len(curve.names):
+        needed = len(curve.names)
+        raise InputError(f"A curve with {count(needed, 'parameter')} needs at least {count(needed, 'row')}.")
+    if not 1e-130 < points.size < 1e150 and points.y.any():
+        raise InputError("The target's values are too large or too small to square. Rescale them.")
+
+
+def undefined_rows(curve: Curve, points: Points, theta: Array) -> int:
+    return sum(int((~np.isfinite(curve.predict(theta, block.inputs))).sum()) for block in points.blocks())
+
+
+def _checked_start(curve: Curve, points: Points, start: Array) -> Tangent:
+    start = np.array(start, dtype=float)
+    check_rows(curve, points)
+    curve.check_start(dict(zip(curve.names, start, strict=True)))
+    if first := tangent_at(curve, points, start):
+        return first
+    if rows := undefined_rows(curve, points, start):
+        raise InputError(f"At this start the formula is undefined or too large on {count(rows, 'row')}.")
+    raise InputError("At this start the formula is too large or too steep to take a step from.")
+
+
+def _finite(slopes: Array) -> Array:
+    """SciPy raises on an infinite slope, such as a square root's at zero."""
+    return np.nan_to_num(slopes, nan=0.0, posinf=0.0, neginf=0.0)

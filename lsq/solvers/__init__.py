@@ -1,1 +1,0 @@
-"""Each solver is a dataclass of settings with solve(problem) -> Fit."""

@@ -1,0 +1,1 @@
+"""Check my numbers: a student's loop is replayed, right and with each usual slip."""

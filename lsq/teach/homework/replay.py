@@ -1,0 +1,234 @@
+"""What a student's batch gradient descent prints, in closed form. Coefficients are the intercept, then the slopes."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+
+import numpy as np
+
+from lsq.base import Array, Remembering
+from lsq.solve.descent.gradient_descent import CostConvention
+
+
+class Scaling(StrEnum):
+    NONE = "none"
+    Z_SCORE = "z-score"
+    MIN_MAX = "min-max"
+    MEAN = "mean-normalisation"
+    MAX = "max"
+    CENTRE = "centre"
+    DIVISOR = "divisor"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """All that descent needs of some rows. The last column is y."""
+
+    count: int
+    mean: Array
+    covariance: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def of(cls, columns: Array) -> "Summary":
+        count, mean = columns.shape[1], columns.mean(axis=1)
+        centred = columns - mean[:, None]
+        return cls(count, mean, centred @ centred.T / count, columns.min(axis=1), columns.max(axis=1))
+
+    def swapped(self) -> "Summary":
+        return Summary(self.count, self.mean[::-1], self.covariance[::-1, ::-1], self.low[::-1], self.high[::-1])
+
+
+@dataclass(frozen=True)
+class Scaler:
+    kind: Scaling = Scaling.NONE
+    divisors: tuple[float, ...] = (1.0,)  # one for all columns, or one each
+    ddof: int = 0
+
+    def measure(self, rows: Summary, columns: slice) -> tuple[Array, Array]:
+        """What is subtracted from each column, and what it is then divided by."""
+        mean, low, high = rows.mean[columns], rows.low[columns], rows.high[columns]
+        zero, one = np.zeros(len(mean)), np.ones(len(mean))
+        match self.kind:
+            case Scaling.NONE:
+                return zero, one
+            case Scaling.Z_SCORE:
+                return mean, np.sqrt(rows.covariance.diagonal()[columns] * rows.count / (rows.count - self.ddof))
+            case Scaling.MIN_MAX:
+                return low, high - low
+            case Scaling.MEAN:
+                return mean, high - low
+            case Scaling.MAX:
+                return zero, high
+            case Scaling.CENTRE:
+                return mean, one
+            case Scaling.DIVISOR:
+                return zero, one * self.divisors
+
+
+class Rows(Enum):
+    ALL = auto()
+    BUT_FIRST = auto()
+    BUT_LAST = auto()
+
+
+class Order(Enum):
+    """Which parameters are updated before the next gradient is taken."""
+
+    TOGETHER = auto()
+    INTERCEPT_THEN_SLOPES = auto()
+    SLOPES_THEN_INTERCEPT = auto()
+    EACH_FROM_INTERCEPT = auto()
+    EACH_TO_INTERCEPT = auto()
+
+    def groups(self, size: int) -> list[list[int]]:
+        slopes = list(range(1, size))
+        return {
+            Order.TOGETHER: [[0, *slopes]],
+            Order.INTERCEPT_THEN_SLOPES: [[0], slopes],
+            Order.SLOPES_THEN_INTERCEPT: [slopes, [0]],
+            Order.EACH_FROM_INTERCEPT: [[j] for j in (0, *slopes)],
+            Order.EACH_TO_INTERCEPT: [[j] for j in (*slopes, 0)],
+        }[self]
+
+
+@dataclass(frozen=True)
+class Loop:
+    rate: float
+    steps: int
+    cost: CostConvention = CostConvention.MSE
+    x_scaler: Scaler = Scaler()
+    y_scaler: Scaler = Scaler()
+    start: tuple[float, ...] = (0.0,)  # as the loop holds it, so on the scaled columns; one for all, or one each
+
+    # The rest is how a loop goes wrong.
+    gain: float = 1.0  # multiplies the gradient
+    extra_steps: int = 0
+    order: Order = Order.TOGETHER
+    read: Rows = Rows.ALL
+    summed: Rows | None = None  # if the sum takes fewer rows than were read
+    carry: float = 0.0  # the share of the last gradient that is left in the next
+    swaps_columns: bool = False
+    swaps_answers: bool = False
+    moves_intercept: bool = True
+    multiplies_by_x: bool = True
+    converts_intercept: bool = True
+
+    @property
+    def preparation(self) -> tuple[object, ...]:
+        """All that decides the columns that it descends on."""
+        return self.x_scaler, self.y_scaler, self.read, self.swaps_columns
+
+    @property
+    def is_scaled(self) -> bool:
+        return not (self.x_scaler.kind is self.y_scaler.kind is Scaling.NONE)
+
+
+@dataclass(frozen=True)
+class Printed:
+    values: Array
+    noise: Array  # how far rounding errors may move each: a real loop adds in another order
+
+
+@dataclass(frozen=True)
+class Replay:
+    scaled: Printed  # as the loop leaves them
+    converted: Printed  # in the file's units
+
+
+class Data(Remembering):
+    def __init__(self, x: Array, y: Array) -> None:
+        """`x` has a column for each raw feature."""
+        self._columns = np.empty((x.shape[1] + 1, len(y)))
+        self._columns[:-1], self._columns[-1] = x.T, y
+        self.size, self.count = self._columns.shape
+
+    @cached_property
+    def _summaries(self) -> dict[Rows, Summary]:
+        parts = {Rows.ALL: slice(None), Rows.BUT_FIRST: slice(1, None), Rows.BUT_LAST: slice(-1)}
+        return {rows: Summary.of(self._columns[:, part]) for rows, part in parts.items()}
+
+    def _summary(self, loop: Loop, rows: Rows) -> Summary:
+        return self._summaries[rows].swapped() if loop.swaps_columns else self._summaries[rows]
+
+    def scales(self, loop: Loop) -> tuple[Array, Array]:
+        """The centre and the spread of each feature, and then of y."""
+        return self.once(("scales", *loop.preparation), lambda: self._scales(loop))
+
+    def _scales(self, loop: Loop) -> tuple[Array, Array]:
+        rows = self._summary(loop, loop.read)
+        of_x, of_y = loop.x_scaler.measure(rows, slice(-1)), loop.y_scaler.measure(rows, slice(-1, None))
+        return np.append(of_x[0], of_y[0]), np.append(of_x[1], of_y[1])
+
+    def products(self, loop: Loop) -> Array:
+        """The mean product of each pair among 1, the scaled features and scaled y."""
+        return self.once(("products", loop.summed, *loop.preparation), lambda: self._products(loop))
+
+    def _products(self, loop: Loop) -> Array:
+        centre, spread = self.scales(loop)
+        rows = self._summary(loop, loop.summed or loop.read)
+        mean = np.append(1.0, (rows.mean - centre) / spread)
+        products: Array = np.outer(mean, mean)
+        products[1:, 1:] += rows.covariance / np.outer(spread, spread)
+        return products
+
+    @np.errstate(all="ignore")
+    def rate_limit(self, loop: Loop) -> float:
+        """Above this rate, a right loop diverges."""
+        products = self.products(loop)[:-1, :-1]
+        if not np.isfinite(products).all():
+            return 0.0
+        return float(1 / (loop.cost.multiplier * np.linalg.eigvalsh(products)[-1]))
+
+    @np.errstate(all="ignore")
+    def replay(self, loop: Loop) -> Replay:
+        centre, spread = self.scales(loop)
+        products = self.products(loop)
+        stride, steps = 2 * loop.cost.multiplier * loop.rate * loop.gain, max(loop.steps + loop.extra_steps, 0)
+        change = _one_step(loop, stride, products)
+        state = np.zeros(len(change))
+        state[: self.size], state[self.size] = loop.start, -1
+        values = _repeat(change, steps, state)[: self.size]
+
+        # A coefficient that should be zero is left with the dust of the others, as far as it has had time to move.
+        sizes = np.sqrt(products.diagonal())
+        largest = max(sizes[-1], np.max(np.abs(values) * sizes[:-1]))
+        moved = np.minimum(1, abs(stride) * steps * sizes[:-1] ** 2)
+        noise = 1e-9 * np.abs(values) + 1e-12 * moved * largest / np.where(moved > 0, sizes[:-1], 1)
+
+        back = np.diag(spread[-1] / np.append(1.0, spread[:-1]))
+        if loop.converts_intercept:
+            back[0, 1:] = -centre[:-1] * back.diagonal()[1:]
+        converted = back @ values
+        converted[0] += centre[-1]
+        converted_noise = np.abs(back) @ noise + 1e-13 * np.abs(converted)
+        shown = np.roll(np.arange(self.size), -1) if loop.swaps_answers else slice(None)
+        return Replay(Printed(values[shown], noise[shown]), Printed(converted[shown], converted_noise[shown]))
+
+
+def _one_step(loop: Loop, stride: float, products: Array) -> Array:
+    """A step adds this matrix times the state: the coefficients, then -1, then the last move if that is carried."""
+    size = len(products) - 1
+    moves = -stride * (products[:-1] if loop.multiplies_by_x else products[[0] * size])
+    if not loop.moves_intercept:
+        moves[0] = 0
+    if loop.carry:
+        kept = loop.carry * np.eye(size)
+        return np.block([[moves, kept], [np.zeros((1, 2 * size + 1))], [moves, kept - np.eye(size)]])
+    change = np.zeros_like(products)
+    for group in loop.order.groups(size):
+        change[group] = moves[group] + moves[group] @ change
+    return change
+
+
+def _repeat(change: Array, times: int, state: Array) -> Array:
+    """(I + change)^times @ state. The identity is kept apart, since it would swallow the digits of a small step."""
+    while times:
+        if times % 2:
+            state = state + change @ state
+        change, times = 2 * change + change @ change, times // 2
+        if times and not math.isfinite(change[1, 1]):
+            return np.full(len(state), np.nan)
+    return state

@@ -1,0 +1,180 @@
+"""The intermediate numbers of a fit, for following it with a calculator."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import Array
+from lsq.data.layout import unique_names
+from lsq.model.curve_model import as_curve
+from lsq.model.linear_model import LinearModel
+from lsq.model.model import Model
+from lsq.solve.curve_solvers import Marquardt
+from lsq.solve.descent.optimizers import Memory
+from lsq.solve.descent.stepping import batch_rows
+from lsq.solve.fit import Fit, Trace
+from lsq.solve.linear_space import LinearSpace
+from lsq.solve.space import Space
+
+SHOWN_ROWS = 100
+
+
+@dataclass(frozen=True)
+class LineSums:
+    """The means are zero without an intercept, where nothing is centred."""
+
+    x_mean: float
+    y_mean: float
+    xx: float
+    xy: float
+    rows: pd.DataFrame
+
+
+def line_sums(model: LinearModel) -> LineSums:
+    """Taken from the factor, which already holds every sum."""
+    basis, factor, total = model.basis, model.factor, model.total_weight
+    x_mean = y_mean = 0.0
+    if basis.intercept:
+        x_mean = basis.features[0].centre + float(factor[0, 1] / factor[0, 0])
+        y_mean = basis.target.centre + float(factor[0, 2] / factor[0, 0])
+    x, y, w = model.inputs[0][:SHOWN_ROWS], model.y[:SHOWN_ROWS], 1.0
+    rows = pd.DataFrame({"x": x, "y": y}, index=pd.Index(model.rows.lines[:SHOWN_ROWS], name="line"))
+    times = ""
+    if model.weights is not None:
+        rows["w"] = model.weights[:SHOWN_ROWS]
+        w, times = rows["w"].to_numpy(), "w "
+    dx, dy = ("(x − x̄)", "(y − ȳ)") if basis.intercept else ("x", "y")
+    rows[f"{times}{dx}²"] = w * (x - x_mean) ** 2
+    rows[f"{times}{dx}{dy}"] = w * (x - x_mean) * (y - y_mean)
+    spread, shared = factor[-2, -2:].tolist()
+    return LineSums(x_mean, y_mean, total * spread * spread, total * spread * shared, rows)
+
+
+def normal_equations(model: LinearModel) -> tuple[Array, Array]:
+    """XᵀWX, with any ridge, and XᵀWy in the file's units: to be read, not to solve with."""
+    space = LinearSpace(model, scaled=False)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (
+            model.total_weight * space.factor.T @ space.factor,
+            model.total_weight * space.projected @ space.factor,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    before: Array
+    rows: pd.DataFrame  # the first of the rows that the step reads
+    row_count: int
+    cost: float  # over those rows
+    gradient: Array
+    penalty: float  # ridge's share of the cost
+    penalty_gradient: Array
+    memory_before: Memory  # the optimizer's
+    memory: Memory
+    direction: Array
+    rate: float
+
+    @property
+    def after(self) -> Array:
+        return self.before - self.rate * self.direction
+
+
+def last_whole_step(trace: Trace) -> int:
+    """The record is complete up to here."""
+    return int(np.sum(trace.steps == np.arange(len(trace.steps)))) - 1
+
+
+def first_symbol(space: Space) -> tuple[int, str]:
+    """How many parameters have no column of their own, and the letter for the others' columns."""
+    if not space.model.is_linear:
+        return 0, "s"
+    return int(space.model.spec.intercept), "z" if space.scaled else "x"
+
+
+def work_step(fit: Fit, number: int) -> Step:
+    """The update that leads to step `number`, counted from 1."""
+    (plan, trace), model = fit.descent, fit.model
+    cost = plan.cost
+    assert fit.rate
+    groups = batch_rows(len(model.y), plan.batch_size, plan.seed, 1) if plan.batch_size else None
+    batches = [group[0] for group in islice(groups, number)] if groups else None
+    memory = plan.optimizer.init(plan.start)
+    for done in range(0 if memory else number - 1, number):
+        batch = cost.batch(batches[done]) if batches else None
+        gradient = cost.gradient(trace.parameters[done], batch)
+        earlier = memory
+        direction, memory = plan.optimizer.update(gradient, memory, done + 1)
+
+    before, value = trace.parameters[number - 1], float(trace.losses[number - 1])
+    space, (penalty, penalty_gradient) = cost.space, cost.penalty(before)
+    if batch:
+        losses = cost.loss.value(space.predict(before, batch[0]) - batch[1])
+        value = cost.multiplier * float(np.mean(batch[2] * losses)) + float(penalty)
+    shown = batches[-1][:SHOWN_ROWS] if batches else slice(SHOWN_ROWS)
+    design, y, shares = cost.batch(shown)
+    slopes, predicted = space.jacobian(before, design), space.predict(before, design)
+    first, letter = first_symbol(space)
+    names = [
+        f"{letter}{j + 1}" if model.is_linear else f"{letter}{j + 1} = ∂ŷ/∂θ{j + 1}" for j in range(model.size - first)
+    ]
+    columns = dict(zip(names, slopes.T[first:], strict=True))
+    columns |= {} if model.weights is None else {"w": shares}
+    columns |= {"y": y, "prediction ŷ": predicted, "residual r = ŷ − y": predicted - y}
+    rows = pd.DataFrame(columns, index=pd.Index(model.rows.lines[shown], name="line"))
+    now = fit.rate * plan.decay ** (number - 1)
+    return Step(
+        before,
+        rows,
+        plan.batch_size or len(model.y),
+        value,
+        gradient,
+        float(penalty),
+        penalty_gradient,
+        earlier,
+        memory,
+        direction,
+        now,
+    )
+
+
+def iterations(space: Space, trace: Trace) -> pd.DataFrame:
+    """Coefficients in the file's units and, for a scaled run, as it held them."""
+    names = space.model.names
+    parts = [trace.losses[:, None], space.coefficients(trace.parameters), *([trace.parameters] * space.scaled)]
+    columns = unique_names(["step", "cost", *names, *(f"{name} (scaled)" for name in names if space.scaled)])[1:]
+    return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name="step"))
+
+
+@dataclass(frozen=True, eq=False)
+class DampedStep:
+    """The first step of Levenberg-Marquardt: (products + damping × its diagonal) @ move = pulls."""
+
+    before: Array
+    after: Array
+    rows: pd.DataFrame
+    products: Array
+    pulls: Array
+    damping: float
+    costs: Array  # before and after
+
+
+def work_damped_step(solver: Marquardt, model: Model) -> DampedStep | None:
+    """For the first level, if there are groups. None if the start is already the minimum."""
+    curves = as_curve(model)
+    path, points = solver.solutions(curves)[0].path, curves.parts[0]
+    if len(path.rss) < 2:
+        return None
+    predicted, *slopes = curves.curve.evaluate(path.thetas[0], points.inputs, range(len(curves.curve.names)))
+    residuals, weighted = points.y - predicted, points.weighted(np.array(slopes))
+    columns = {"y": points.y, "prediction ŷ": predicted, "y − ŷ": residuals}
+    columns |= {f"∂ŷ/∂{name}": slope for name, slope in zip(curves.curve.names, slopes, strict=True)}
+    lines = model.rows.lines[model.inputs[-1] == min(model.levels(-1))] if model.spec.by else model.rows.lines
+    rows = pd.DataFrame({name: values[:SHOWN_ROWS] for name, values in columns.items()}, index=lines[:SHOWN_ROWS])
+    total = len(points) if points.roots is None else float(points.roots @ points.roots)
+    with np.errstate(over="ignore"):
+        products, pulls = weighted @ weighted.T, weighted @ points.weighted(residuals)
+    return DampedStep(
+        path.thetas[0], path.thetas[1], rows, products, pulls, float(path.dampings[1]), path.rss[:2] / total
+    )

@@ -1,1 +1,0 @@
-"""From arrays to what is seen: the live scene, charts and HTML. No Streamlit."""

@@ -1,0 +1,28 @@
+import threading
+
+from lsq import progress
+from lsq.solve.direct.ols import Ols
+from tests.app.pages import Shown, loaded
+
+
+def test_a_new_run_waits_until_the_abandoned_one_has_ended(monkeypatch):
+    state, order, solve = loaded("x,y\n1,3\n2,5\n", method="ols"), [], Ols.solve
+
+    def noting(self, model):
+        progress.report("Fitting", 0)
+        order.append("solved")
+        return solve(self, model)
+
+    monkeypatch.setattr(Ols, "solve", noting)
+    state.running.acquire()
+    earlier = state.latest_run
+
+    def end_when_replaced():
+        while state.latest_run is earlier:
+            threading.Event().wait(0.01)
+        order.append("ended")
+        state.running.release()
+
+    threading.Thread(target=end_when_replaced, daemon=True).start()
+    Shown(state, "fit")
+    assert order == ["ended", "solved"]

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from benchmarks.homework import Student
+from tests.helpers import noisy_frame
+from tests.app.pages import Shown, loaded
+
+FIVE = "x,y\n1,2.2\n2,4.1\n3,6.3\n4,7.9\n5,10.4\n"
+FRAME = noisy_frame(8)
+
+
+def page(content=FIVE, **changes):
+    return Shown(loaded(content, tab="check", **changes), "steps")
+
+
+def test_the_form_starts_from_the_fit_page():
+    def rate_and_steps(shown):
+        [rate] = [box.value for box in shown.app.text_input if box.label == "Your rate"]
+        return float(rate), shown.app.number_input[0].value
+
+    assert rate_and_steps(page(rate=0.02, steps=37)) == (0.02, 37)
+    state = loaded(FIVE, tab="check")
+    assert rate_and_steps(Shown(state, "steps")) == (state.fit.rate, state.fit.trace.steps[-1])
+
+
+@pytest.mark.parametrize(
+    ("slope", "intercept", "steps", "says"),
+    [
+        ("2.0200", "0.1200", 1000, "a sum in place of the mean"),
+        ("2.02000", "0.120000", 50_000, "cannot show that your code is right"),
+        ("nan", "NaN", 5000, "a flipped sign"),
+        ("0", "0", 1, "Too few digits"),
+        ("9.87654", "1.23456", 3, "Neither a right loop nor any slip"),
+        ("two", "1", 3, "“Your slope”: “two” is not a number."),
+        ("1; 2", "1", 3, "“Your slope” needs one number. It has 2."),
+        ("1e999", "1e-999", 3, "proves nothing"),
+    ],
+)
+def test_what_is_not_shown_right_is_not_called_correct(slope, intercept, steps, says):
+    shown = page(my_slope=slope, my_intercept=intercept, my_rate="0.01", my_steps=steps)
+    assert says in shown.text
+    assert "Correct" not in shown.text
+
+
+def test_several_features_each_with_a_divisor():
+    x, y = FRAME[["a", "b"]].to_numpy(), FRAME.y.to_numpy()
+    intercept, *slopes = Student(0.1, 6).run(x / [50, 2], y / 10)
+    settings = {"my_scaling": "divisor", "my_divisor": "50; 2", "my_y_scaling": "divisor", "my_y_divisor": "10"}
+    typed = {"my_slope": str(np.array(slopes)), "my_intercept": str(intercept)}
+    shown = page(FRAME, target="y", features=["a", "b"], rate=0.1, steps=6, **settings, **typed)
+    assert "Correct." in shown.text
+    scaled, converted = (float(row["slope of a"]) for row in shown.table("slope of a"))
+    assert [scaled, converted] == pytest.approx([slopes[0], slopes[0] * 10 / 50])
+
+
+@pytest.mark.parametrize(
+    ("content", "read"), [(FIVE, "29345"), (FIVE.replace(",", ";").replace(".", ","), "29.345")], ids=["point", "comma"]
+)
+def test_the_page_says_how_a_number_was_read(content, read):
+    assert f"“29,345” was read as {read}," in page(content, my_slope="29,345", my_intercept="1").text
+
+
+def test_more_digits_are_checked_afresh():
+    state = loaded(FIVE, tab="check", rate=0.01, steps=50_000, my_slope="2.02", my_intercept="0.12")
+    assert "Too few digits" in Shown(state, "steps").text
+    state.change(my_intercept="0.1200")
+    assert "Too few digits" not in Shown(state, "steps").text
+
+
+@pytest.mark.parametrize("spec", [{"degree": 2}, {"intercept": False}, {"weights": "w"}, {"logged": ["a"]}])
+def test_other_models_are_refused(spec):
+    assert "plain linear model" in page(FRAME, target="y", features=["a"], **spec).text
+
+
+@pytest.mark.parametrize("content", ["x,y\n0,1\n0,2\n0,4\n0,3\n", "x,y\n1,0\n2,0\n3,0\n", "x,y\n1,2\n2,5\n"])
+@pytest.mark.parametrize("scaling", ["none", "z-score"])
+def test_degenerate_data_gets_an_answer(content, scaling):
+    shown = page(content, my_slope="1.234", my_intercept="5.678", my_scaling=scaling, my_y_scaling=scaling)
+    assert "lsq-error" in shown.html

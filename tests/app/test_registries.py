@@ -1,0 +1,102 @@
+"""A new optimizer or loss is one class and one registry line, and everything follows from it."""
+
+import io
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import optimize
+
+from lsq.present.files.script import script_bundle
+from lsq.solve.descent.optimizers import OPTIMIZERS, Limits, Optimizer
+from lsq.solve.losses import LOSSES, Loss
+from lsq.stats.inference import Inference
+from lsq.teach.sweep import sweep
+from tests.helpers import noisy_frame
+from tests.app.pages import Shown, loaded
+
+FRAME = noisy_frame(1)[["a", "y"]]
+
+
+@dataclass(frozen=True)
+class Tenth(Optimizer):
+    """Stable up to ten times the limit of plain descent."""
+
+    label = "A tenth"
+
+    def init(self, parameters):
+        return ()
+
+    def update(self, gradient, memory, step):
+        return gradient / 10, memory
+
+    def default_rate(self, terrain):
+        return 10 * terrain.plain_rate
+
+    def limits(self, steepest):
+        return Limits(10 / steepest, 20 / steepest)
+
+    def working(self, k, gradient, before, after, direction):
+        return [f"d_{k} &= g_{k} / 10"]
+
+    def script(self):
+        return [], ["direction = gradient / 10"]
+
+
+@dataclass(frozen=True)
+class Soft(Loss):
+    label = "soft"
+
+    def value(self, r):
+        return 2 * (np.hypot(1, r) - 1)
+
+    def slope(self, r):
+        return 2 * r / np.hypot(1, r)
+
+    def curvature(self, r):
+        return 2 / np.hypot(1, r) ** 3
+
+    def latex(self):
+        return r"\rho(r) = 2\sqrt{1 + r^2} - 2"
+
+    def script(self):
+        return "2 * r / np.hypot(1, r)"
+
+    def formula(self):
+        return "2 * sqrt(1 + r^2) - 2"
+
+
+def printed_by_script(fit, folder):
+    zipfile.ZipFile(io.BytesIO(script_bundle(Inference(fit)))).extractall(folder)
+    printed = subprocess.run([sys.executable, folder / "fit.py"], capture_output=True, text=True, check=True).stdout
+    return [float(line.rsplit(": ", 1)[1]) for line in printed.splitlines()]
+
+
+def test_a_new_optimizer(monkeypatch, tmp_path):
+    monkeypatch.setitem(OPTIMIZERS, "tenth", Tenth)
+    state = loaded(FRAME, optimizer="tenth", rate=8)
+    assert state.fit.verdict.headline.startswith("Converged")
+    assert state.fit.coefficients == pytest.approx(np.polyfit(FRAME.a, FRAME.y, 1)[::-1], rel=1e-6)
+    assert sweep(state.model, state.project.descent).limit == pytest.approx(10)
+    assert "A tenth" in next(box for box in Shown(state, "fit").app.selectbox if box.label == "Optimizer").options
+    state.change(steps=3)
+    assert "d_1 &= g_1 / 10" in Shown(state, "steps").latex
+    assert printed_by_script(state.fit, tmp_path) == pytest.approx(state.fit.coefficients, rel=1e-10)
+    state.change(rate=11)
+    assert "Keep the rate under 10." in state.fit.verdict.detail
+
+
+def test_a_new_loss(monkeypatch, tmp_path):
+    monkeypatch.setitem(LOSSES, "soft", Soft)
+    state = loaded(FRAME, loss="soft")
+    oracle = optimize.least_squares(
+        lambda b: np.array(b[0] + b[1] * FRAME.a - FRAME.y), [0, 0], loss="soft_l1", ftol=1e-15, xtol=1e-15
+    )
+    assert state.fit.coefficients == pytest.approx(oracle.x, rel=1e-5)
+    assert "minimum of the soft loss" in state.fit.verdict.detail
+    assert "good" in sweep(state.model, state.project.descent).zones
+    assert Soft().latex() in Shown(state, "steps").latex
+    assert printed_by_script(state.fit, tmp_path) == pytest.approx(state.fit.coefficients, rel=1e-10)

@@ -1,0 +1,128 @@
+"""The numbers that people read, against statsmodels and plain NumPy."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+
+from lsq.present.files.csv_files import prediction_table, row_table, to_csv
+from lsq.present.live.scene import Scene
+from lsq.stats.prediction import predict
+from tests.helpers import noisy_frame, read
+from tests.app.pages import Shown, loaded, unpacked
+
+FRAME = noisy_frame(3, 12)[["a", "y"]].round(2)
+X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
+DESIGN = sm.add_constant(X)
+ORACLE = sm.OLS(Y, DESIGN).fit()
+
+
+def gradient(theta):
+    return 2 / 12 * DESIGN.T @ (DESIGN @ theta - Y)
+
+
+def near(expected, rel=1e-6):
+    return pytest.approx(np.ravel(expected).tolist(), rel=rel)
+
+
+def bounds(cell):
+    return list(map(float, cell.split(" to ")))
+
+
+def test_ols_is_worked_through():
+    shown = Shown(loaded(FRAME, method="ols"), "steps")
+    xx, xy = np.sum((X - X.mean()) ** 2), np.sum((X - X.mean()) * (Y - Y.mean()))
+    assert shown.formula(r"\bar x") == near([X.sum(), 12, X.mean()])
+    assert shown.formula(r"\bar y") == near([Y.sum(), 12, Y.mean()])
+    assert shown.formula("S_{xx}") + shown.formula("S_{xy}") == near([xx, xy])
+    assert r"\frac{S_{xy}}{S_{xx}}" in shown.latex
+    assert shown.formula(r"\text{slope}") == near([xy, xx, ORACLE.params[1]])
+    assert r"\bar y - \text{slope} \cdot \bar x" in shown.latex
+    assert shown.formula(r"\text{intercept}") == near([Y.mean(), ORACLE.params[1], X.mean(), ORACLE.params[0]])
+
+
+def test_a_step_of_descent_is_worked_through():
+    shown = Shown(loaded(FRAME, scale=False, rate=1e-4, steps=5, step=2), "steps")
+    before = -1e-4 * gradient(np.zeros(2))
+    slopes, residuals = gradient(before), DESIGN @ before - Y
+    assert [float(row["residual r = ŷ − y"]) for row in shown.table("prediction ŷ")] == near(residuals)
+    assert shown.formula("J") == near([1, residuals @ residuals, 12, np.mean(residuals**2)])
+    for k in (0, 1):
+        assert shown.formula(f"g_{k}") == near([2, 2, 12, 6 * slopes[k], slopes[k]])
+        assert rf"\theta_{k} - \alpha\,g_{k} = {before[k]:.8g} - 0.0001" in shown.latex
+        assert shown.formula(rf"\theta_{k}") == near([before[k], 1e-4, slopes[k], before[k] - 1e-4 * slopes[k]])
+
+
+def test_adams_memory_is_worked_through():
+    shown = Shown(loaded(FRAME, scale=False, rate=0.1, steps=5, optimizer="adam"), "steps")
+    first = gradient(np.zeros(2))[0]
+    assert shown.formula("u_0") == near([0.1 * first, 0.999, 0.001, 0.001 * first**2])
+
+
+def test_the_tables_on_diagnose():
+    shown = Shown(loaded(FRAME, level=0.9), "diagnose")
+    terms, [spec] = shown.table("standard error"), shown.table("AIC")
+    for name, values in {"estimate": ORACLE.params, "standard error": ORACLE.bse, "t": ORACLE.tvalues}.items():
+        assert [float(row[name]) for row in terms] == near(values, 1e-3)
+    assert [float(row["p"]) for row in terms] == near(ORACLE.pvalues, 0.05)
+    assert [*bounds(terms[0]["90% interval"]), *bounds(terms[1]["90% interval"])] == near(ORACLE.conf_int(0.1), 0.05)
+    expected = {"R²": ORACLE.rsquared, "adjusted R²": ORACLE.rsquared_adj, "residual SD": ORACLE.scale**0.5}
+    expected |= {"F": ORACLE.fvalue, "AIC": ORACLE.aic}
+    assert {name: float(spec[name]) for name in expected} == pytest.approx(expected, rel=1e-4)
+    assert f"slope {ORACLE.params[1]:.2f} ± {ORACLE.bse[1]:.2f}" in shown.text
+    [residuals], [influence] = shown.chart("Residuals"), shown.chart("Influence")
+    assert [*residuals["x"], *residuals["y"]] == near([ORACLE.fittedvalues, ORACLE.resid], 1e-5)
+    oracle = ORACLE.get_influence()
+    assert [*influence["x"], *influence["y"]] == near([oracle.hat_matrix_diag, oracle.cooks_distance[0]], 1e-5)
+
+
+def test_predictions_on_the_page_and_in_its_chart():
+    shown = Shown(loaded(FRAME, at={"a": "30"}), "predict")
+    [row], at = shown.table("prediction"), ORACLE.get_prediction([1, 30]).summary_frame().iloc[0]
+    assert float(row["prediction"]) == pytest.approx(at["mean"], rel=1e-5)
+    assert bounds(row["95% confidence"]) == near(at[["mean_ci_lower", "mean_ci_upper"]], 0.005)
+    assert bounds(row["95% prediction"]) == near(at[["obs_ci_lower", "obs_ci_upper"]], 0.005)
+    traces = {trace.get("name"): trace for trace in shown.chart("The fit")}
+    along = ORACLE.get_prediction(sm.add_constant(traces["Gradient descent"]["x"])).summary_frame()
+    for name, key in (
+        ("Gradient descent", "mean"),
+        ("confidence band", "mean_ci_upper"),
+        ("prediction band", "obs_ci_upper"),
+    ):
+        assert traces[name]["y"].tolist() == near(along[key])
+    assert [*traces["data"]["x"], *traces["data"]["y"]] == near([X, Y])
+
+
+def test_the_downloaded_tables():
+    def back(frame):
+        return pd.read_csv(io.BytesIO(to_csv(frame)))
+
+    inference = loaded(FRAME, method="ols").inference
+    predictions = back(prediction_table(predict(inference, read("a\n30\n")), 0.95)).iloc[0]
+    names = [f"95% {kind} {side}" for kind in ("confidence", "prediction") for side in ("lower", "upper")]
+    assert predictions[names].tolist() == near(ORACLE.get_prediction([1, 30]).summary_frame().iloc[0, 2:])
+    terms = back(inference.terms())[["estimate", "std_error", "t", "p", "lower", "upper"]]
+    assert terms.to_numpy().ravel().tolist() == near(
+        np.c_[ORACLE.params, ORACLE.bse, ORACLE.tvalues, ORACLE.pvalues, ORACLE.conf_int()]
+    )
+    rows = back(row_table(inference.fit))[["fitted", "residual", "standardised_residual"]].to_numpy().T
+    assert rows.ravel().tolist() == near(
+        [ORACLE.fittedvalues, ORACLE.resid, ORACLE.get_influence().resid_studentized_internal]
+    )
+
+
+def test_what_the_live_views_are_sent():
+    fit = loaded(FRAME, scale=False, rate=1e-4, steps=3, cost="half-mse").fit
+    scene, path = Scene.of(fit, False, ()), [np.zeros(2)]
+    for _ in range(3):
+        path.append(path[-1] - 1e-4 * gradient(path[-1]) / 2)
+    run, errors = scene.run(), np.array([np.mean((DESIGN @ theta - Y) ** 2) for theta in path])
+    assert unpacked(run["coefficients"]).ravel().tolist() == near(path)
+    assert unpacked(run["path"]).ravel().tolist() == near(np.c_[path, errors / 2])
+    assert unpacked(run["rSquared"]).tolist() == near(1 - errors / Y.var())
+    drawn = scene.backdrop()["map"]
+    corner = [unpacked(drawn["x"])[0], unpacked(drawn["y"])[-1]]
+    assert unpacked(drawn["cost"])[-1, 0] == pytest.approx(np.mean((DESIGN @ corner - Y) ** 2) / 2)
+    assert drawn["optimum"] == near([*ORACLE.params, ORACLE.ssr / 24])
