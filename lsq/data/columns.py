@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from lsq.base import Array
 from lsq.data.dates import from_serials, is_date, minutes_first_in, read_dates
+from lsq.data.headings import Heading
 from lsq.data.levels import read_levels
 from lsq.data.numbers import MISSING_NUMBER, parse_number, proven_marks, read_numbers
 from lsq.data.strings import SAMPLE_SIZE, TextByRow, at, is_filled, matches, may_contain, sample
@@ -18,19 +19,6 @@ from lsq.data.table import Column, Convention, Kind, ReadOptions
 from lsq.wording import number, quoted
 
 _STOPWATCH = re.compile(r"\d\d?:\d\d[.,]\d+")
-
-
-@dataclass(frozen=True)
-class Heading:
-    """What the header says of one column."""
-
-    name: str
-    unit: str = ""
-    aliases: tuple[str, ...] = ()
-
-    @property
-    def spellings(self) -> tuple[str, ...]:
-        return (self.name, *self.aliases)
 
 
 @dataclass(frozen=True)
@@ -106,7 +94,7 @@ def read_column(
     else:
         column = _numbers(heading, cells, found, decimal, options, given)
     unit = "" if column.convention.percent_signs else heading.unit or column.unit
-    column = replace(column, unit=unit, aliases=heading.aliases)
+    column = replace(column, unit=unit, aliases=heading.aliases, heading=heading.stands_under)
 
     absent = ~np.isfinite(column.values)
     if options.missing:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from lsq.base import InputError
-from lsq.data.table import Column, Kind, ReadOptions, Table
+from lsq.data.table import Column, Kind, ReadOptions, Table, name_and_unit
 from lsq.wording import quoted
 
 _INDEX_NAME = re.compile(r"column 1|unnamed: ?0|index|idx|id|row|no\.?|nr\.?|#|obs|rownames|序号|编号", re.IGNORECASE)
@@ -13,6 +13,9 @@ _UNCERTAINTY = re.compile(
     r"\w*err|[xyz]?err(or)?s?|unc|uncert\w*|s[de]|sem|rsd|std?(dev|err)|std|sdev|deviation|sigma|σ\w?|ci"
     r"|fehler|unsicherheit|incertitude|erreur|\w*(误差|标准差)"
 )
+_UNCERTAINTY_AFFIX = re.compile(r"^σ|(?<!std)(err(or)?s?|的?误差|的?标准差)$")
+_NOT_AN_SD = re.compile(r"rsd|\bci\b|rel|%", re.IGNORECASE)
+_FILLER_WORDS = {"of", "in", "on", "the", "standard", "dev", "abs"}
 _WELL_FILLED = 0.7  # as a share of the fullest column
 
 
@@ -42,18 +45,55 @@ def _measurements(table: Table) -> set[str]:
     return names
 
 
+def _words(name: str) -> list[str]:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|[\W_]+", " ", name).casefold().split()
+
+
+def _symbol_after_prefix(name: str) -> str | None:
+    """Return the y of a name such as "dy", "Δy", "s_y" or "u(y)"."""
+    found = re.fullmatch(r"(?:delta[ _]?|[dΔδσsue]_?)\(?(.+?)\)?", re.sub(r" [(\[].*", "", name))
+    return found[1] if found else None
+
+
 def _is_uncertainty(column: Column, names: list[str]) -> bool:
-    """By a word such as "error" in any of its header cells, or as "dy" or "u(y)" beside a column "y"."""
-    bare = [re.sub(r" [(\[].*", "", own) for own in (column.name, *names)]
-    name = " ".join((column.name, *column.aliases))
-    of_another = re.fullmatch(r"(?:[dΔδsue]_?|delta[ _]?)\(?(.+?)\)?", bare[0])
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", name).lower().split()
-    return (
-        "±" in name
-        or "+/-" in name
-        or any(map(_UNCERTAINTY.fullmatch, words))
-        or bool(of_another and of_another[1] in bare)
-    )
+    """Return whether a header cell has a word such as "error", or the name is like "dy" beside a column "y"."""
+    header = " ".join((column.name, *column.aliases))
+    if column.uncertainty_of or "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, _words(header))):
+        return True
+    return _symbol_after_prefix(column.name) in (name_and_unit(name)[0] for name in names)
+
+
+def default_sd_column(table: Table, target: str) -> str | None:
+    """Return the name of the column that holds the target's own standard deviations, or None if none clearly does."""
+    if made := [column.name for column in table.columns if column.uncertainty_of == target]:
+        return made[0]
+    numeric = [column for column in table.columns if column.kind is Kind.NUMBER and not column.is_empty]
+    uncertainties = [column for column in numeric if column.name != target and _is_uncertainty(column, table.names)]
+    measured = [column.name for column in numeric if column not in uncertainties]
+    for column in uncertainties:
+        is_relative = _NOT_AN_SD.search(column.label) and "%" not in table.column(target).label
+        if column.uncertainty_of or is_relative or np.any(column.values < 0):
+            continue
+        if _owner(column, table, measured, target, is_alone=len(uncertainties) == 1) == target:
+            return column.name
+    return None
+
+
+def _owner(uncertainty: Column, table: Table, measured: list[str], target: str, is_alone: bool) -> str | None:
+    """Return the column that an uncertainty belongs to: the one that it names, or else the one on its left."""
+    short = {name_and_unit(name)[0]: name for name in measured}
+    if (symbol := _symbol_after_prefix(uncertainty.name)) in short:
+        return short[symbol]
+    words = _words(name_and_unit(uncertainty.name)[0])
+    subject = [_UNCERTAINTY_AFFIX.sub("", word) for word in words if word not in _FILLER_WORDS]
+    if subject := [word for word in subject if word and not _UNCERTAINTY.fullmatch(word)]:
+        named = [name for own, name in short.items() if set(subject) <= set(_words(own))]
+        exact = [name for name in named if _words(name_and_unit(name)[0]) == subject]
+        return next(iter(exact or named), target if subject == ["y"] else None)
+    before = table.names[: table.names.index(uncertainty.name)]
+    if is_alone and not (before and before[-1] in measured):
+        return target
+    return next((name for name in reversed(before) if name in measured), None)
 
 
 def default_target(table: Table, taken: set[str | None]) -> str:

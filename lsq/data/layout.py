@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from lsq.base import MAX_COLUMNS, InputError
 from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, is_word
-from lsq.data.columns import Heading
 from lsq.data.header import Header, looks_like_units, units_in
+from lsq.data.headings import Heading, file_headings
 from lsq.data.profile import Profile, table_rows
-from lsq.data.table import Kind, ReadOptions, folded
+from lsq.data.table import Kind, ReadOptions
 
 _HEAD_LINES = 1_000
 
@@ -81,7 +81,7 @@ def find_layout(
         lines[start],
         0 if names is None else lines[names],
         {lines[i]: filled(rows[i]) for i in block if i >= (names or 0) or len(filled(rows[i])) > 1},
-        _headings(own, units, others, width),
+        file_headings(own, units, others, width, cells.get((names or 0) - 1, [])),
         profile.holds_values + [False] * (width - profile.width),
         profile.width,
         has_row_labels=names is not None and len(own) > len(header.unmarked(names)),
@@ -130,30 +130,6 @@ def _of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Lay
     if last + 1 >= len(rows):
         raise InputError("The file has no rows of data.")
     width = len(holds_values)
-    headings = _headings(rows[names], units_in([below]) if has_units else [], [], width)
+    headings = file_headings(rows[names], units_in([below]) if has_units else [], [], width, [])
     header = {lines[i]: filled(rows[i]) for i in (names, last)}
     return Layout(lines[last + 1], lines[names], header, headings, holds_values, width)
-
-
-def _headings(names: Row, units: Row, others: list[Row], width: int) -> list[Heading]:
-    names, units, *others = ([*map(str.strip, row), *[""] * width][:width] for row in (names, units, *others))
-    aliases = [tuple(filled([row[j] for row in others if row[j] != names[j]])) for j in range(width)]
-    # A column that the top row leaves blank is named by its next cell.
-    names = unique_names([name or "".join(own[-1:]) for name, own in zip(names, aliases, strict=True)])
-    return [
-        Heading(name, "" if unit == name else unit, own) for name, unit, own in zip(names, units, aliases, strict=True)
-    ]
-
-
-def unique_names(cells: Row) -> list[str]:
-    names: list[str] = []
-    taken: set[str] = set()
-    for position, cell in enumerate(cells, 1):
-        base = name = " ".join(cell.replace("\ufeff", "").split()) or f"column {position}"
-        copy = 1
-        while folded(name) in taken:
-            copy += 1
-            name = f"{base} ({copy})"
-        taken.add(folded(name))
-        names.append(name)
-    return names

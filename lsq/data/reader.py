@@ -13,14 +13,15 @@ import pyarrow as pa
 from lsq import progress
 from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Indices, InputError
 from lsq.data.cells import is_value
-from lsq.data.columns import Heading, decimal_mark, read_column, survey
+from lsq.data.columns import decimal_mark, read_column, survey
 from lsq.data.dates import microseconds
 from lsq.data.delimited import SEPARATORS, read_delimited, text_source
 from lsq.data.encoding import as_utf8
 from lsq.data.excerpt import marked, unmarked
 from lsq.data.extent import data_rows
 from lsq.data.grid import Grid
-from lsq.data.layout import Layout, unique_names
+from lsq.data.headings import Heading, frame_headings
+from lsq.data.layout import Layout
 from lsq.data.table import Column, Convention, Kind, Line, ReadOptions, Table, find_column, folded
 from lsq.data.workbook import is_workbook, read_workbook, workbook_source
 from lsq.wording import count, quoted
@@ -155,7 +156,7 @@ def _renamed(headings: list[Heading], options: ReadOptions) -> list[Heading]:
         if feature and name not in options.expected and feature not in names:
             names[j] = feature
     return [
-        heading if name == heading.name else Heading(name, heading.unit, heading.spellings)
+        heading if name == heading.name else replace(heading, name=name, aliases=heading.spellings)
         for name, heading in zip(names, headings, strict=True)
     ]
 
@@ -200,7 +201,7 @@ def from_frame(
         raise InputError(f"The table has more than {MAX_COLUMNS:,} columns, which is the limit.")
     if frame.empty:
         raise InputError("The table has no rows of data.")
-    headings = _renamed([Heading(label) for label in unique_names([str(c) for c in frame.columns])], options)
+    headings = _renamed(frame_headings(frame.columns), options)
     columns = [_of_series(own, series, options) for own, (_, series) in zip(headings, frame.items(), strict=True)]
     return Table(name, tuple(columns), np.arange(1, len(frame) + 1) if lines is None else lines)
 
@@ -208,10 +209,12 @@ def from_frame(
 def _of_series(heading: Heading, series: pd.Series, options: ReadOptions) -> Column:
     kind = Kind.TEXT if series.dtype == "category" else options.expected_kind(heading.name)
     if pd.api.types.is_datetime64_any_dtype(series):
-        return Column(heading.name, Kind.DATE, microseconds(series), aliases=heading.aliases)
+        return Column(
+            heading.name, Kind.DATE, microseconds(series), aliases=heading.aliases, heading=heading.stands_under
+        )
     if series.dtype.kind in "biuf" and kind in (None, Kind.NUMBER):
         values = series.to_numpy() if series.dtype == np.float64 else series.to_numpy(float, na_value=np.nan)
-        return Column(heading.name, Kind.NUMBER, values, aliases=heading.aliases)
+        return Column(heading.name, Kind.NUMBER, values, aliases=heading.aliases, heading=heading.stands_under)
     cells = pa.chunked_array([series.astype("str").fillna("").tolist()], pa.string())
     found, given = survey(cells, options, kind), options.conventions.get(heading.name, Convention())
     decimal = options.decimal or decimal_mark(found, set(), None, given.decimal)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array, Indices, InputError
-from lsq.messages import listing
+from lsq.messages import listing, say
 from lsq.settings import Settings, setting
 from lsq.wording import count, number, quoted
 
 MICROSECONDS_PER_DAY = 86_400e6
 SPREADSHEET_ERROR = r"#[A-Z/0_ÜÉ]+[!?]|#N/A|#NV|#{3,}"
 UNSAVED_FORMULA = "#UNSAVED!"  # stands in a workbook's cell whose formula has no saved value
+_UNIT_IN_NAME = re.compile(r"(?P<name>.+?) ?(?:[(\[](?P<unit>.+?)[)\]]| / (?P<divisor>.+?))(?: \(\d+\))?")
 
 
 class Kind(StrEnum):
@@ -118,6 +119,8 @@ class Column:
     convention: Convention = Convention()
     formula: str = ""  # if it is computed
     sources: tuple["Column", ...] = ()  # of that formula
+    heading: str = ""  # the name that it stands under in the file, which replicates share; a computed column has none
+    uncertainty_of: str = ""  # the column whose cells, such as 2.26 ± 0.04, this one was taken from
 
     @property
     def date_order(self) -> str | None:
@@ -225,19 +228,40 @@ def duration(microseconds: float) -> str:
     return f"{clock}.{fraction:06}".rstrip("0") if fraction else clock
 
 
+def name_and_unit(name: str) -> tuple[str, str]:
+    """Return the two parts of a name such as "t1 (s)", "t1 [s]" or "t1 / s". Any other name has an empty unit."""
+    parts = _UNIT_IN_NAME.fullmatch(folded(name))
+    return (parts["name"], parts["unit"] or parts["divisor"]) if parts else (name, "")
+
+
+def named_without_unit(key: str, names: Sequence[str]) -> list[int]:
+    """Return the positions of the names that are `key` and a unit. Letter case counts only to tell several apart."""
+    short = [folded(name_and_unit(name)[0]) for name in names]
+    exact = [i for i, own in enumerate(short) if own == folded(key)]
+    return exact or [i for i, own in enumerate(short) if loosely(own) == loosely(key)]
+
+
 def find_column(key: str | int, spellings: list[tuple[str, ...]], by_position: bool = True) -> int:
-    """The position of a column given by its name, else loosely by any of its spellings, else by number."""
-    names = [own[0] for own in spellings]
-    if str(key) in names:
-        return names.index(str(key))
-    wanted = loosely(str(key))
+    """Return a column's position from its name, any of its spellings, its number, or its name without the unit."""
+    key, names = str(key), [own[0] for own in spellings]
+    if key in names:
+        return names.index(key)
     for known in ([own[:1] for own in spellings], spellings):
-        found = [i for i, own in enumerate(known) if wanted in map(loosely, own)]
+        found = [i for i, own in enumerate(known) if loosely(key) in map(loosely, own)]
         if len(found) == 1:
             return found[0]
-    if by_position and str(key).isdecimal() and 1 <= int(key) <= len(names):
+    if by_position and key.isdecimal() and 1 <= int(key) <= len(names):
         return int(key) - 1
+    found = found or named_without_unit(key, names)
+    if len(found) == 1:
+        return found[0]
     if found:
-        shared = listing(quoted(names[i]) for i in found)
-        raise InputError(f"{quoted(str(key))} stands over more than one column: {shared}. Use one of these names.")
-    raise InputError(f"There is no column {quoted(str(key))}. The columns are {listing(map(quoted, names), 12)}.")
+        raise InputError(
+            say(
+                "{name} stands over more than one column: {columns}. Use one of these names.",
+                name=quoted(key),
+                columns=listing(quoted(names[i]) for i in found),
+            )
+        )
+    columns = listing(map(quoted, names), 12)
+    raise InputError(say("There is no column {name}. The columns are {columns}.", name=quoted(key), columns=columns))

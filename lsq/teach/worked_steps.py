@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lsq.base import Array
-from lsq.data.layout import unique_names
+from lsq.data.headings import unique_names
 from lsq.model.curve_model import as_curve
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
