@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.homework import Student
-from tests.helpers import noisy_frame
 from tests.app.pages import Shown, loaded
+from tests.helpers import noisy_frame
 
 FIVE = "x,y\n1,2.2\n2,4.1\n3,6.3\n4,7.9\n5,10.4\n"
 FRAME = noisy_frame(8)

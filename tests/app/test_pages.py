@@ -6,8 +6,8 @@ import pytest
 import lsq
 from lsq.app.session.session import Session
 from lsq.present.live.scene import Scene
-from tests.helpers import noisy_frame, plants, sales
 from tests.app.pages import Shown, loaded
+from tests.helpers import noisy_frame, plants, sales
 
 PAGES = ["fit", "data", "steps", "compare", "diagnose", "predict", "export"]
 

@@ -15,8 +15,8 @@ from lsq.solve.descent.optimizers import OPTIMIZERS, Limits, Optimizer
 from lsq.solve.losses import LOSSES, Loss
 from lsq.stats.inference import Inference
 from lsq.teach.sweep import sweep
-from tests.helpers import noisy_frame
 from tests.app.pages import Shown, loaded
+from tests.helpers import noisy_frame
 
 FRAME = noisy_frame(1)[["a", "y"]]
 

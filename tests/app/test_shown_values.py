@@ -10,8 +10,8 @@ import statsmodels.api as sm
 from lsq.present.files.csv_files import prediction_table, row_table, to_csv
 from lsq.present.live.scene import Scene
 from lsq.stats.prediction import predict
-from tests.helpers import noisy_frame, read
 from tests.app.pages import Shown, loaded, unpacked
+from tests.helpers import noisy_frame, read
 
 FRAME = noisy_frame(3, 12)[["a", "y"]].round(2)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()

@@ -13,9 +13,9 @@ from lsq.data.edits import Edit
 from lsq.project import saved
 from lsq.project.record import Source
 from lsq.teach.race import Entrant
+from tests.app.pages import loaded
 from tests.helpers import fit_json, noisy_frame, run_command
 from tests.project.choosing import choose_something
-from tests.app.pages import loaded
 
 SAMPLE = Path(__file__).with_name("format-1.lsq")
 

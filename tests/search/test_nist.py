@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lsq.solve.search import Outcome, levenberg_marquardt, scipy_least_squares, search
-from tests.search.problems import nist_problems
 from tests.helpers import digits
+from tests.search.problems import nist_problems
 
 NAMES = (
     "Bennett5 BoxBOD Chwirut1 Chwirut2 DanWood ENSO Eckerle4 Gauss1 Gauss2 Gauss3 Hahn1 Kirby2 Lanczos1 Lanczos2 "

@@ -22,8 +22,8 @@ from lsq.solve.losses import LOSSES
 from lsq.stats.findings import findings
 from lsq.teach.curve_ranking import rank_models
 from lsq.teach.fixes import offer_fix
-from tests.helpers import digits, fit_json, plants
 from tests.app.pages import Shown, loaded
+from tests.helpers import digits, fit_json, plants
 
 DECAY, WAVE = EXAMPLES["decay"].table().frame, EXAMPLES["wave"].table().frame
 T, V = DECAY.seconds.to_numpy(), DECAY.volts.to_numpy()
