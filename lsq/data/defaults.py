@@ -60,7 +60,7 @@ def _is_uncertainty(column: Column, names: list[str]) -> bool:
     header = " ".join((column.name, *column.aliases))
     if column.uncertainty_of or "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, _words(header))):
         return True
-    return _symbol_after_prefix(column.name) in (name_and_unit(name)[0] for name in names)
+    return _symbol_after_prefix(column.name) in {name_and_unit(name)[0] for name in names}
 
 
 def default_sd_column(table: Table, target: str) -> str | None:
