@@ -7,7 +7,7 @@ from lsq.base import InputError
 from lsq.formula import derive
 from lsq.model.curve import Curve
 from lsq.model.named_curves import NAMED_CURVES
-from lsq.solve.search import Outcome, Points, levenberg_marquardt, remarks, scipy_least_squares, search
+from lsq.solve.search import Convergence, Points, levenberg_marquardt, remarks, scipy_least_squares, search
 from tests.search.problems import MODELS, noisy_curve
 
 X = np.linspace(0, 10, 50)
@@ -66,7 +66,7 @@ def test_the_path_goes_downhill_from_the_start():
     np.testing.assert_allclose(path.rss, [np.sum((MODELS["decay"](X, *theta) - DECAY) ** 2) for theta in path.thetas])
     assert (np.diff(path.rss) < 1e-12).all() and path.dampings[1] > 0 == path.dampings[-1]
     cut_short = levenberg_marquardt(curve, points, [1, 8], most_steps=2)
-    assert (len(cut_short.path.rss), cut_short.diagnosis.outcome) == (3, Outcome.UNFINISHED)
+    assert (len(cut_short.path.rss), cut_short.diagnosis.outcome) == (3, Convergence.UNFINISHED)
 
 
 @pytest.mark.parametrize(("name", "bound", "held"), [("c", (0.5, None), 0.5), ("tau", (0.1, 1.5), 1.5)])
@@ -80,7 +80,7 @@ def test_a_bound_that_binds_is_a_fixed_value(name, bound, held):
     expected = dict(zip(others, curve_fit(model, X, DECAY, [4, 1], **TIGHT)[0], strict=True)) | {name: held}
     for solution in [search(curve, points).best, *(method(curve, points, [1, 1, 1]) for method in METHODS)]:
         assert curve.values(solution.theta) == pytest.approx(expected, rel=1e-6)
-        assert (solution.diagnosis.outcome, solution.diagnosis.on_bound) == (Outcome.CONVERGED, (name,))
+        assert (solution.diagnosis.outcome, solution.diagnosis.on_bound) == (Convergence.CONVERGED, (name,))
         assert remarks(solution.diagnosis)[0].startswith(f"“{name}” sits on a bound")
 
 
@@ -94,7 +94,7 @@ def test_years_as_x(method):
         method(curve_of("exponential"), Points.of([years], y), [1e-87, 0.1]),
     ):
         np.testing.assert_allclose(solution.theta, [a * np.exp(-1980 * k), k], rtol=1e-5)
-        assert solution.diagnosis.outcome is Outcome.CONVERGED
+        assert solution.diagnosis.outcome is Convergence.CONVERGED
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_many_rows(key, first, truth):
         solution = search(curve_of(key), Points.of([x], y), most_others=0).best
     assert solution.rss == pytest.approx(np.sum((MODELS[key](x, *solution.theta) - y) ** 2))
     assert solution.rss <= np.sum((MODELS[key](x, *oracle) - y) ** 2) * (1 + 1e-10)
-    assert solution.diagnosis.outcome is Outcome.CONVERGED and tasks
+    assert solution.diagnosis.outcome is Convergence.CONVERGED and tasks
 
 
 @pytest.mark.parametrize("first", [0, 2000])
@@ -170,32 +170,32 @@ def test_weighted_errors_on_many_rows_agree_with_curve_fit(first):
 @pytest.mark.parametrize(
     ("text", "x", "y", "outcome", "names"),
     [
-        ("a*exp(b*x + c)", X, DECAY, Outcome.INSEPARABLE, {"a", "c"}),
-        ("a + b + c*x", X, DECAY, Outcome.INSEPARABLE, {"a", "b"}),
-        ("decay", np.ones(50), DECAY, Outcome.INSEPARABLE, {"a", "tau"}),
-        ("exponential-offset", X, 2 * X + 1, Outcome.RUNAWAY, {"a", "c"}),
-        ("decay-offset", X, 2 * X + 1, Outcome.RUNAWAY, {"a", "c"}),
-        ("exponential-offset", X, 2 * X + 1 + 0.2 * NOISE, Outcome.LOOSE, {"a", "c"}),
-        ("michaelis-menten", X, 2 * X, Outcome.RUNAWAY, {"Vmax", "Km"}),
-        ("decay", X, np.full(50, 3.0), Outcome.RUNAWAY, {"tau"}),
-        ("logistic", X, 1.0 * (X > 5), Outcome.RUNAWAY, {"k", "x0"}),
-        ("decay", X + 2000, DECAY, Outcome.OVERFLOW, {"a"}),
-        ("gaussian", X - 5, np.exp(-((X - 5) ** 2)), Outcome.CONVERGED, set()),
-        ("a + b*x + c*x^2", X + 2000, DECAY, Outcome.CONVERGED, set()),
-        ("a*abs(x - b) + c", X, np.abs(X - X[20]) + 0.1 * NOISE, Outcome.CONVERGED, set()),
+        ("a*exp(b*x + c)", X, DECAY, Convergence.INSEPARABLE, {"a", "c"}),
+        ("a + b + c*x", X, DECAY, Convergence.INSEPARABLE, {"a", "b"}),
+        ("decay", np.ones(50), DECAY, Convergence.INSEPARABLE, {"a", "tau"}),
+        ("exponential-offset", X, 2 * X + 1, Convergence.RUNAWAY, {"a", "c"}),
+        ("decay-offset", X, 2 * X + 1, Convergence.RUNAWAY, {"a", "c"}),
+        ("exponential-offset", X, 2 * X + 1 + 0.2 * NOISE, Convergence.LOOSE, {"a", "c"}),
+        ("michaelis-menten", X, 2 * X, Convergence.RUNAWAY, {"Vmax", "Km"}),
+        ("decay", X, np.full(50, 3.0), Convergence.RUNAWAY, {"tau"}),
+        ("logistic", X, 1.0 * (X > 5), Convergence.RUNAWAY, {"k", "x0"}),
+        ("decay", X + 2000, DECAY, Convergence.OVERFLOW, {"a"}),
+        ("gaussian", X - 5, np.exp(-((X - 5) ** 2)), Convergence.CONVERGED, set()),
+        ("a + b*x + c*x^2", X + 2000, DECAY, Convergence.CONVERGED, set()),
+        ("a*abs(x - b) + c", X, np.abs(X - X[20]) + 0.1 * NOISE, Convergence.CONVERGED, set()),
     ],
 )
 def test_diagnosis(text, x, y, outcome, names):
     diagnosis = best(text, y, x).diagnosis
     assert (diagnosis.outcome, set(diagnosis.names)) == (outcome, names)
-    assert len(remarks(diagnosis)) == (outcome is not Outcome.CONVERGED)
+    assert len(remarks(diagnosis)) == (outcome is not Convergence.CONVERGED)
     assert all(f"“{name}”" in remarks(diagnosis)[0] for name in names)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_from_a_start_too_a_line_is_no_exponential(method):
     solution = method(curve_of("decay-offset"), Points.of([X], 2 * X + 1), [-10, 5, 10])
-    assert solution.diagnosis.outcome is Outcome.RUNAWAY
+    assert solution.diagnosis.outcome is Convergence.RUNAWAY
 
 
 def test_what_is_determined_keeps_its_error():

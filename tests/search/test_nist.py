@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lsq.solve.search import Outcome, levenberg_marquardt, scipy_least_squares, search
+from lsq.solve.search import Convergence, levenberg_marquardt, scipy_least_squares, search
 from tests.helpers import digits
 from tests.search.problems import nist_problems
 
@@ -25,7 +25,7 @@ def test_the_certified_minimum_with_no_start(problems, name):
     curve, points, certified = problems[name]
     best = search(curve, points).best
     assert digits(best.theta, ordered(curve, certified["values"])) >= 9
-    assert best.diagnosis.outcome is Outcome.CONVERGED
+    assert best.diagnosis.outcome is Convergence.CONVERGED
 
 
 def test_every_digit_from_the_second_start(problems, name):
@@ -42,4 +42,4 @@ def test_scipy_from_the_second_start(problems, name):
     curve, points, certified = problems[name]
     solution = scipy_least_squares(curve, points, ordered(curve, certified["start2"]))
     assert digits(solution.theta, ordered(curve, certified["values"])) >= 5
-    assert solution.diagnosis.outcome is Outcome.CONVERGED
+    assert solution.diagnosis.outcome is Convergence.CONVERGED

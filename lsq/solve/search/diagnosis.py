@@ -19,7 +19,7 @@ _NEARLY_SINGULAR = 100 * SINGULAR
 _PROBED_ROWS = 300
 
 
-class Outcome(Enum):
+class Convergence(Enum):
     CONVERGED = "converged"
     # At a minimum, but large terms cancel, and far larger ones fit as well: an exponential through a noisy line.
     LOOSE = "loose"
@@ -34,7 +34,7 @@ class Outcome(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    outcome: Outcome
+    outcome: Convergence
     # The parameters that the outcome is about.
     names: tuple[str, ...]
     on_bound: tuple[str, ...]
@@ -61,7 +61,7 @@ class Diagnosis:
 
     @property
     def at_minimum(self) -> bool:
-        return self.outcome in (Outcome.CONVERGED, Outcome.LOOSE, Outcome.INSEPARABLE)
+        return self.outcome in (Convergence.CONVERGED, Convergence.LOOSE, Convergence.INSEPARABLE)
 
 
 @np.errstate(all="ignore")
@@ -77,7 +77,7 @@ def diagnose(curve: Curve, points: Points, here: Tangent) -> Diagnosis:
     scatter = float(np.sqrt(here.rss / freedom)) if freedom > 0 else np.nan
     errors = np.where(free, scatter * np.linalg.norm(error_axes, axis=0) / here.lengths, np.nan)
     outcome, culprits = _judge(curve, points, here, tangled, errors, singular.min(initial=1.0))
-    errors[tangled | (culprits & (outcome is not Outcome.LOOSE))] = np.nan
+    errors[tangled | (culprits & (outcome is not Convergence.LOOSE))] = np.nan
     names = np.array(curve.names, dtype=object)
     return Diagnosis(
         outcome,
@@ -95,31 +95,31 @@ def diagnose(curve: Curve, points: Points, here: Tangent) -> Diagnosis:
 
 def _judge(
     curve: Curve, points: Points, here: Tangent, tangled: Mask, errors: Array, least_singular: float
-) -> tuple[Outcome, Mask]:
+) -> tuple[Convergence, Mask]:
     nobody = np.zeros_like(tangled)
     stationary = here.remaining <= _tolerance(curve, points) * np.sqrt(here.rss) + 4 * here.rounding
     extreme = (here.lengths > 1e280) | ((np.abs(here.theta) > 1e280) & (here.lengths > 0))
     if extreme.any() and not stationary:
-        return Outcome.OVERFLOW, extreme
+        return Convergence.OVERFLOW, extreme
     faded, idle = _without_grip(curve, points, here)
     if faded.any():
-        return Outcome.RUNAWAY, faded
+        return Convergence.RUNAWAY, faded
     cancelling = _cancelling(curve, points, here, 1e5)
     if cancelling.any() and (least_singular < 1e-8 or not stationary):
-        return Outcome.RUNAWAY, cancelling | tangled
+        return Convergence.RUNAWAY, cancelling | tangled
     if tangled.any() and not (idle.any() or _repeats_a_term(curve, here) or _always_singular(curve, points)):
-        return Outcome.RUNAWAY, tangled
+        return Convergence.RUNAWAY, tangled
     if not stationary:
         change = here.step() / here.theta
         growing = ((change > 0.3) & (least_singular < 1e-5)) | ((np.abs(change) > 0.3) & (least_singular < 1e-8))
         # Rounding can stall a run on its way out, long before the derivatives lose their rank.
         is_far_out = np.abs(here.theta) > 1e5 * max(np.abs(values).max() for values in (points.y, *points.inputs))
         growing |= is_far_out & (np.abs(change) > 0.01)
-        return (Outcome.RUNAWAY, growing) if growing.any() else (Outcome.UNFINISHED, nobody)
+        return (Convergence.RUNAWAY, growing) if growing.any() else (Convergence.UNFINISHED, nobody)
     if tangled.any() or idle.any():
-        return Outcome.INSEPARABLE, tangled | idle
+        return Convergence.INSEPARABLE, tangled | idle
     loose = _cancelling(curve, points, here, 3.0, among=errors > np.abs(here.theta) / 4)
-    return (Outcome.LOOSE, loose) if loose.any() else (Outcome.CONVERGED, nobody)
+    return (Convergence.LOOSE, loose) if loose.any() else (Convergence.CONVERGED, nobody)
 
 
 def _tolerance(curve: Curve, points: Points) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.model.curve import Curve
-from lsq.solve.search.diagnosis import Outcome, diagnose
+from lsq.solve.search.diagnosis import Convergence, diagnose
 from lsq.solve.search.marquardt import minimise
 from lsq.solve.search.natural import Symmetries
 from lsq.solve.search.points import Points
@@ -21,7 +21,7 @@ def finish(curve: Curve, points: Points, theta: Array, symmetries: Symmetries) -
     for _ in range(3):
         if solution is None:
             break
-        natural = symmetries.natural(solution.theta, redundant=solution.diagnosis.outcome is Outcome.INSEPARABLE)
+        natural = symmetries.natural(solution.theta, redundant=solution.diagnosis.outcome is Convergence.INSEPARABLE)
         same = None if natural is None else _converge(curve, points, natural)
         if same is None or same.rss > solution.rss * (1 + 1e-6) + (1e-13 * points.size) ** 2:
             break

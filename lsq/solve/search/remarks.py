@@ -1,24 +1,24 @@
 """A diagnosis in words."""
 
 from lsq.messages import listing
-from lsq.solve.search.diagnosis import Diagnosis, Outcome
+from lsq.solve.search.diagnosis import Convergence, Diagnosis
 from lsq.wording import quoted
 
 _REMARKS = {
-    Outcome.LOOSE: "The data barely determine {names}: their terms nearly cancel. A simpler curve may fit as well.",
-    Outcome.INSEPARABLE: (
+    Convergence.LOOSE: "The data barely determine {names}: their terms nearly cancel. A simpler curve may fit as well.",
+    Convergence.INSEPARABLE: (
         "The data cannot tell {names} apart: other values draw exactly the same curve. "
         "Fix one, or simplify the formula."
     ),
-    Outcome.RUNAWAY: (
+    Convergence.RUNAWAY: (
         "No finite minimum was found: the fit keeps improving with {names} running off to infinity or to zero. "
         "Try another start, a bound or another curve."
     ),
-    Outcome.OVERFLOW: (
+    Convergence.OVERFLOW: (
         "The fit needs {names} beyond the range of floating-point numbers. "
         "If x is far from zero, measure it from its first value, as in x - 2000. Otherwise try another curve."
     ),
-    Outcome.UNFINISHED: "The fit stopped before it reached a minimum.",
+    Convergence.UNFINISHED: "The fit stopped before it reached a minimum.",
 }
 _UNDETERMINED = "The data say nothing about {names}: other values draw exactly the same curve. Fix it, or remove it."
 
@@ -26,8 +26,8 @@ _UNDETERMINED = "The data say nothing about {names}: other values draw exactly t
 def remarks(diagnosis: Diagnosis) -> list[str]:
     """Nothing, if the fit has converged inside its bounds."""
     said = []
-    if diagnosis.outcome is not Outcome.CONVERGED:
-        alone = diagnosis.outcome is Outcome.INSEPARABLE and len(diagnosis.names) == 1
+    if diagnosis.outcome is not Convergence.CONVERGED:
+        alone = diagnosis.outcome is Convergence.INSEPARABLE and len(diagnosis.names) == 1
         template = _UNDETERMINED if alone else _REMARKS[diagnosis.outcome]
         said.append(template.format(names=listing(map(quoted, diagnosis.names))))
     for name in diagnosis.on_bound:
