@@ -16,6 +16,7 @@ import lsq
 from benchmarks.measuring import MILLION, Rows, categories, frame, mb, medians, ms, watching_memory
 from lsq.present.files.csv_files import row_table, to_csv
 from lsq.stats.influence import row_statistics
+from tests.helpers import fit_of
 
 
 def ols() -> Rows:
@@ -50,7 +51,7 @@ def descent() -> Rows:
         found["loop"] = theta
 
     def ours() -> None:
-        found["lsq"] = lsq.fit(data, method="gd", scale=False, rate=1e-4, steps=1000).estimates
+        found["lsq"] = fit_of(lsq.fit(data, method="gd", scale=False, rate=1e-4, steps=1000)).estimates
 
     mine, theirs = medians(ours, loop, rounds=3)
     np.testing.assert_allclose(found["lsq"], found["loop"], rtol=1e-9)
@@ -78,11 +79,11 @@ def huber() -> Rows:
 
 def row_csv() -> Rows:
     data = frame(MILLION)
-    table = pa.Table.from_pandas(row_table(lsq.fit(data)).iloc[:, :-1])
+    table = pa.Table.from_pandas(row_table(fit_of(lsq.fit(data))).iloc[:, :-1])
     ours, writer, statistics = medians(
-        lambda: to_csv(row_table(lsq.fit(data))),
+        lambda: to_csv(row_table(fit_of(lsq.fit(data)))),
         lambda: pyarrow.csv.write_csv(table, io.BytesIO()),
-        lambda: row_statistics(lsq.fit(data)),
+        lambda: row_statistics(fit_of(lsq.fit(data))),
         rounds=5,
     )
     against = f"Arrow's writer: {ms(writer)}; the statistics: {ms(statistics)}"

@@ -29,6 +29,10 @@ class InputError(ValueError):
     """Bad input. The message is one line, written for the user."""
 
 
+class KeywordError(InputError, TypeError):
+    """A program gave a keyword that does not exist, or a value of the wrong type."""
+
+
 class Remembering:
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Keep a result that took a pass over the rows. It is freed with its owner."""

@@ -5,32 +5,21 @@ import io
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lsq.api import FIT_SETTINGS, fit
+from lsq.arrays import source_of
 from lsq.base import InputError
-from lsq.data.edits import with_edits
-from lsq.data.reader import read_bytes, read_file
+from lsq.data.reader import read_file
 from lsq.data.table import ReadOptions
 from lsq.flags import add_flags, given_values
+from lsq.keywords import FIT_SETTINGS, check_request, new_project, run_new, run_saved, with_questions
 from lsq.launcher import launch
-from lsq.model.spec import ModelSpec
-from lsq.model.table_formulas import with_computed
-from lsq.present.terminal import as_text
-from lsq.project.asked import new_rows
-from lsq.project.opening import read_source
 from lsq.project.presentation import TABLE_NAMES, Presentation
-from lsq.project.record import Project
 from lsq.project.saved import from_file, is_project_file
 from lsq.result import Result
 from lsq.settings import Settings
 from lsq.solve.fit import Status
-from lsq.stats.calibration import calibrate, why_not
-from lsq.stats.derived_values import usable_formulas
-from lsq.stats.prediction import predict
-from lsq.stats.unknowns import typed_samples
 from lsq.wording import quoted
 
 _FIT_SETTINGS = [own for group in FIT_SETTINGS for own in group.declared().values()]
@@ -104,21 +93,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fit(given: dict[str, Any]) -> int:
-    name, data = Path(given["file"]).name, read_file(given["file"])
-    reading, settings = given_values(given, ReadOptions.declared().values()), given_values(given, _FIT_SETTINGS)
-    questions = {key: given[key] for key in ("predict", "forecast", "calibrate")}
-    style = given_values(given, Presentation.declared().values())
     _check_outputs(given)
-    if is_project_file(name, data):
-        project = from_file(data).set(reading | style)
-        result, presentation = _repeat(project, settings, questions), project.presentation
-    else:
-        table = read_bytes(data, name, ReadOptions(**reading))
-        del data
-        result, presentation = fit(table, **questions, **_keywords(settings)), Presentation(**style)
+    source, values = source_of(given["file"], "file"), given_values(given, _FIT_SETTINGS)
+    is_saved = is_project_file(source.name, source.data or b"")
+    project = from_file(source.data or b"") if is_saved else new_project(source)
+    project = project.set(given_values(given, [*ReadOptions.declared().values(), *Presentation.declared().values()]))
+    new_rows, unknowns = (source_of(given[key], key) if given[key] else None for key in ("predict", "calibrate"))
+    project = with_questions(project, new_rows, given["forecast"], unknowns)
+    done = (run_saved if is_saved else run_new)(project, values)
+    result = Result(done, check_request(done, values, given["forecast"] is not None))
     for output in _OUTPUTS.keys() & given.keys():
-        getattr(result, output)(given[output], **{} if output in ("playground", "script") else presentation.keywords())
-    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else as_text(result))
+        getattr(result, output)(given[output])
+    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else result)
     return 1 if result.status is Status.DIVERGED else 0
 
 
@@ -129,32 +115,3 @@ def _check_outputs(given: dict[str, Any]) -> None:
     for path in outputs:
         if path.resolve() in inputs:
             raise InputError(f"{quoted(path.name)} is being read, so it cannot also be written.")
-
-
-def _keywords(values: dict[str, Any]) -> dict[str, Any]:
-    return {own.keyword: values[own.name] for own in _FIT_SETTINGS if own.name in values}
-
-
-def _repeat(project: Project, overrides: dict[str, Any], questions: dict[str, str | None]) -> Result:
-    """A flag acts as the same change in the app would."""
-    table = with_edits(read_source(project), project.edits)
-    known = with_computed(table, overrides.get("computed", project.spec.computed))
-    named = ModelSpec.from_keywords(_keywords(overrides)).in_names(lambda key: known.column(key).name)
-    project = project.change(**{name: getattr(named, name, value) for name, value in overrides.items()})
-    solving = replace(project.solving, method=project.method)
-    asked = project.uncertainty
-    uncertainty = replace(asked, exact_sd=asked.exact_sd and project.spec.weighting == "sd", derive=())
-    groups = (project.spec, solving, project.solver, uncertainty)
-    keywords: dict[str, Any] = {"start": project.descent.start} if project.spec.curve else {}
-    keywords |= {
-        key: value for group in groups if isinstance(group, Settings) for key, value in group.keywords().items()
-    }
-    result = fit(table, **keywords | _keywords(overrides) | questions)
-    uncertainty = replace(result.uncertainty, derive=usable_formulas(result, asked.derive))
-    result = replace(result, descent_settings=project.descent, uncertainty=uncertainty)
-    if not result.predicted and (rows := new_rows(project.asking, project.new_rows, result.model)):
-        result = replace(result, predicted=predict(result.inference, rows))
-    if not result.calibrated and project.asking.readings and not why_not(result.model):
-        samples = typed_samples(project.asking.readings, result.model)[0]
-        result = replace(result, calibrated=tuple(calibrate(result.inference, samples)))
-    return result

@@ -1,24 +1,20 @@
 """What `lsq.fit` returns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lsq.base import InputError
 from lsq.present.files.page import Page
 from lsq.project.presentation import Presentation
-from lsq.solve.descent.gradient_descent import Descent
-from lsq.solve.fit import Fit, finite
-from lsq.stats.calibration import Calibration
+from lsq.run import Run
+from lsq.solve.fit import finite
 from lsq.stats.derived_values import derived_values
 from lsq.stats.groups import comparison_sentence, comparisons, group_fits
-from lsq.stats.inference import Inference, Uncertainty
-from lsq.stats.prediction import Predictions
 from lsq.stats.test_error import held_out
 from lsq.wording import quoted
 
@@ -36,62 +32,72 @@ _IF_ASKED = (
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result(Fit):
-    """A Fit with its uncertainty. The attributes are the fields that `lsq fit --json` prints."""
+class Result:
+    """The attributes are the fields that `lsq fit --json` prints."""
 
-    uncertainty: Uncertainty
-    descent_settings: Descent
-    remarks: tuple[str, ...] = ()
-    predicted: Predictions | None = None
-    calibrated: tuple[Calibration, ...] = ()
+    def __init__(self, run: Run, remarks: Sequence[str] = ()) -> None:
+        self._run, self._remarks = run, remarks
+        fit = self._fit = run.fit
+        self.inference, self._predicted, self._calibrated = run.inference, run.predictions, run.calibrations
+        self.status, self.rows_used, self.terms, self.trace = fit.status, fit.rows_used, fit.terms, fit.trace
+        self.coefficients = fit.coefficients
 
-    @classmethod
-    def of(cls, fit: Fit, **more: Any) -> Self:
-        return cls(**{field.name: getattr(fit, field.name) for field in fields(fit)}, **more)
+    def __str__(self) -> str:
+        from lsq.present.terminal import as_text
 
-    @cached_property
-    def inference(self) -> Inference:
-        return Inference(self, self.uncertainty)
+        return as_text(self)
+
+    @property
+    def equation(self) -> str:
+        return self._fit.equation
+
+    @property
+    def mse(self) -> float | None:
+        return self._fit.mse
+
+    @property
+    def r_squared(self) -> float | None:
+        return self._fit.r_squared
 
     @property
     def std_errors(self) -> list[float | None]:
-        return self.per_term(self.inference.std_errors)
+        return self._fit.per_term(self.inference.std_errors)
 
     @property
     def p_values(self) -> list[float | None]:
-        return self.per_term(self.inference.p_values)
+        return self._fit.per_term(self.inference.p_values)
 
     @property
     def notes(self) -> list[str]:
-        tests = [comparison_sentence(name, test, self.uncertainty.level) for name, test in comparisons(self).items()]
+        tests = [comparison_sentence(name, test, self.inference.level) for name, test in comparisons(self._fit).items()]
         return [
-            *super().notes,
-            *self.remarks,
+            *self._fit.notes,
+            *self._remarks,
+            *self._run.unknowns[1],
             *self.inference.notes,
             *tests,
-            *(self.predicted.notes if self.predicted else ()),
+            *(self._predicted.notes if self._predicted else ()),
         ]
 
     @property
     def predictions(self) -> list[dict[str, Any]] | None:
-        if self.predicted is None:
+        if self._predicted is None:
             return None
-        given = self.predicted.inputs
+        given = self._predicted.inputs
         cells = zip(*(_plain(given.iloc[:, j]) for j in range(given.shape[1])), strict=True)
         return [
             {key: (value or None) if key == "note" else finite(value) for key, value in row.items()}
             | {"columns": dict(zip(given.columns, own, strict=True))}
-            for row, own in zip(self.predicted.results.to_dict("records"), cells, strict=True)
+            for row, own in zip(self._predicted.results.to_dict("records"), cells, strict=True)
         ]
 
     @property
     def test_mse(self) -> float | None:
         """On the new rows if they hold the target, or else on the held-out ones."""
-        if self.predicted and self.predicted.test_mse is not None:
-            return finite(self.predicted.test_mse)
-        held = held_out(self.model)
-        return finite(held.error(self.model, self.solution)) if held else None
+        if self._predicted and self._predicted.test_mse is not None:
+            return finite(self._predicted.test_mse)
+        held = held_out(self._fit.model)
+        return finite(held.error(self._fit.model, self._fit.solution)) if held else None
 
     @property
     def chi_squared(self) -> float | None:
@@ -118,14 +124,14 @@ class Result(Fit):
 
     @property
     def group_tests(self) -> dict[str, Any] | None:
-        tests = comparisons(self).items()
+        tests = comparisons(self._fit).items()
         return {
             name: {"f": finite(test.f), "df": list(test.freedom), "p": finite(test.p)} for name, test in tests
         } or None
 
     @property
     def calibrations(self) -> list[dict[str, Any]] | None:
-        column = self.model.features[0].column
+        column = self._fit.model.features[0].column
         return [
             {"name": one.sample.name, "readings": list(one.sample.readings)}
             | dict(
@@ -136,7 +142,7 @@ class Result(Fit):
                 )
             )
             | {"note": one.note or None}
-            for one in self.calibrated
+            for one in self._calibrated
         ] or None
 
     def to_dict(self) -> dict[str, Any]:
@@ -154,12 +160,12 @@ class Result(Fit):
     def playground(self, path: Place | None = None) -> Page:
         from lsq.present.files.playground import playground
 
-        return _saved(playground(self.model, self.descent_settings), path)
+        return _saved(playground(self._fit.model, self._run.project.descent, self._run.project.view.axes), path)
 
     def report(self, path: Place | None = None, **style: Any) -> Page:
         from lsq.present.files.report import report
 
-        return _saved(report(self.inference, self.predicted, self.calibrated, _presentation(style)), path)
+        return _saved(report(self.inference, self._predicted, self._calibrated, _presentation(self._run, style)), path)
 
     def figure(self, path: Place, **style: Any) -> None:
         """SVG or PNG, by the ending of its name."""
@@ -167,7 +173,7 @@ class Result(Fit):
 
         if (kind := Path(path).suffix.lower()[1:]) not in ("svg", "png"):
             raise InputError("A figure's name must end in .svg or .png.")
-        _write(path, figure(self.inference, _presentation(style), kind, self.predicted))
+        _write(path, figure(self.inference, _presentation(self._run, style), kind, self._predicted))
 
     def script(self, path: Place) -> None:
         """A zip of a Python script and the cleaned data."""
@@ -178,15 +184,15 @@ class Result(Fit):
     def tables(self, folder: Place, **style: Any) -> None:
         from lsq.present.files.csv_files import all_tables, to_csv
 
-        semicolons = _presentation(style).uses_semicolons(self.model.rows.table)
-        for name, make in all_tables(self.inference, self.predicted, self.calibrated).items():
+        semicolons = _presentation(self._run, style).uses_semicolons(self._fit.model.rows.table)
+        for name, make in all_tables(self.inference, self._predicted, self._calibrated).items():
             _write(Path(folder, f"{name}.csv"), to_csv(make(), semicolons))
 
 
-def _presentation(style: dict[str, Any]) -> Presentation:
+def _presentation(run: Run, style: dict[str, Any]) -> Presentation:
     if unknown := style.keys() - Presentation().keywords().keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return Presentation.from_keywords(style)
+    return Presentation.from_keywords(run.project.presentation.keywords() | style)
 
 
 def _plain(cells: Iterable[Any]) -> list[Any]:

@@ -2,21 +2,25 @@
 
 import csv
 import io
+import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import EnumType
 from functools import cache
+from numbers import Real
 from types import NoneType
 from typing import Any, ClassVar, Self, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
+import numpy as np
 
-from lsq.base import InputError
+from lsq.base import InputError, KeywordError
 from lsq.messages import Message, advice, listing, say
 from lsq.wording import quoted
 
 T = TypeVar("T")
 AUTOMATIC = "auto"  # None, as text
+_NUMBERED = ("COL", "CODE", "NAME")  # where a number stands for text: a position, a missing code, a sheet
 
 
 @dataclass(frozen=True)
@@ -51,17 +55,53 @@ class Setting:
             )
 
     def accept(self, value: Any) -> Any:
-        """From the looser forms that a program or a widget gives: one value for several, a position for a name."""
+        """Return the value in its declared type, from the looser forms that a program or a widget gives.
+
+        One value may stand for several, and a position for a column's name. Any other type raises KeywordError.
+        """
         if value is None:
             return self.default
-        self.check(value)
-        if self.item:
-            several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-            if self.read:
-                given = value.items() if isinstance(value, Mapping) else several
-                return get_origin(self.kind)(item for part in given for item in self.read(part))
-            return get_origin(self.kind)(map(str, several) if self.item is str else several)
-        return self.kind(value) if self.choices or self.kind is str else value
+        if not self.item:
+            value = self._of_type(value, get_origin(self.kind) or self.kind)
+            self.check(value)
+            return self.kind(value)
+        several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        if not self.read:
+            return get_origin(self.kind)(self._of_type(one, self.item) for one in several)
+        given = value.items() if isinstance(value, Mapping) else several
+        try:
+            return get_origin(self.kind)(item for part in given for item in self.read(part))
+        except TypeError:
+            raise self._wrong_type(value, self.kind) from None
+
+    def _of_type(self, value: Any, kind: type) -> Any:
+        is_switch = isinstance(value, bool | np.bool_)
+        number = value if isinstance(value, Real) and not is_switch else None
+        if kind is bool and (is_switch or number in (0, 1)):
+            return bool(value)
+        if kind is float and number is not None:
+            return float(number)
+        if kind is int and number is not None and float(number).is_integer():
+            return int(float(number))
+        if issubclass(kind, str) and (isinstance(value, str) or (number is not None and self.metavar in _NUMBERED)):
+            return str(value)
+        if kind is dict and isinstance(value, Mapping):
+            return {str(key): self._of_type(one, str) for key, one in value.items()}
+        if is_dataclass(kind) and isinstance(value, kind):
+            return value
+        raise self._wrong_type(value, kind)
+
+    def _wrong_type(self, value: Any, kind: type) -> KeywordError:
+        blanks = {"keyword": self.keyword, "value": reprlib.repr(value)}
+        if kind is bool:
+            return KeywordError(say("The keyword {keyword} takes True or False, not {value}.", **blanks))
+        if kind is int:
+            return KeywordError(say("The keyword {keyword} takes a whole number, not {value}.", **blanks))
+        if kind is float:
+            return KeywordError(say("The keyword {keyword} takes a number, not {value}.", **blanks))
+        if kind is str:
+            return KeywordError(say("The keyword {keyword} takes text, not {value}.", **blanks))
+        return KeywordError(say("The keyword {keyword} cannot take {value}.", **blanks))
 
     def spell(self, value: Any) -> str:
         if value is None:

@@ -16,11 +16,11 @@ state = session()
 st.header("Data", anchor=False)
 with st.container():
     reading_controls.refused(state)
-text.paragraph(markup.reading_summary(state.table))
+text.paragraph(markup.reading_summary(state.run.table))
 with st.container():
-    for column in state.table.columns:
+    for column in state.run.table.columns:
         text.callout("warning", column.doubt)
-    text.notes([*state.table.notes, *(note for column in state.table.columns for note in column.notes)])
+    text.notes([*state.run.table.notes, *(note for column in state.run.table.columns for note in column.notes)])
 with st.container():
     reading_controls.loaded(state)
 formula_controls.show(state)
@@ -31,10 +31,10 @@ with preview:
 with details:
     st.subheader("Rows left out", anchor=False)
     try:
-        rows = state.model.rows
+        rows = state.run.model.rows
     except InputError as error:
         text.callout("error", error)
-        rows = select_rows(state.table, replace(state.project.spec, weights=None, where="", holdout=0.0))
+        rows = select_rows(state.run.table, replace(state.project.spec, weights=None, where="", holdout=0.0))
     if not rows.left_out_count:
         text.paragraph("None: the model uses every row.")
     else:
@@ -48,6 +48,6 @@ with details:
     st.subheader("Columns", anchor=False)
     st.html(
         markup.table(
-            ["column", "read as", "unit"], [(c.name, c.kind, c.unit) for c in state.table.columns], numeric=False
+            ["column", "read as", "unit"], [(c.name, c.kind, c.unit) for c in state.run.table.columns], numeric=False
         )
     )

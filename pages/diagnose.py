@@ -9,7 +9,7 @@ from lsq.stats.findings import findings
 
 state = session()
 method_controls.heading("Diagnose", state)
-model, inference = state.model, state.inference
+model, inference = state.run.model, state.run.inference
 method_controls.missing_errors(state)
 with st.container():
     for warning in model.warnings:
@@ -19,7 +19,7 @@ st.html(markup.answer(inference))
 derived_and_test.derived(state)
 st.html(markup.findings_list(inference))
 with st.container():
-    is_curved = any(finding.kind == "curvature" for finding in findings(state.fit).found)
+    is_curved = any(finding.kind == "curvature" for finding in findings(state.run.fit).found)
     if (
         is_curved
         and model.axis is not None

@@ -2,7 +2,6 @@ import streamlit as st
 
 from lsq.app.export import figure_controls
 from lsq.app.fit import method_controls
-from lsq.app.predict import questions
 from lsq.app.session.session import session
 from lsq.app.sidebar import sharing
 from lsq.app.widgets import downloads, inputs, text
@@ -17,10 +16,10 @@ TABLE_LABELS = {"rows": "Results for each row"}
 
 state = session()
 method_controls.heading("Export", state)
-project, inference = state.project, state.inference
+project, inference = state.project, state.run.inference
 with st.container():
     try:
-        predictions, calibrations = questions.predictions(state), questions.calibrations(state)
+        predictions, calibrations = state.run.predictions, state.run.calibrations
     except InputError as error:
         predictions, calibrations = None, []
         text.callout("warning", f"Predictions and calibration are left out. {in_app(error)}")
@@ -36,7 +35,7 @@ with for_report:
     text.caption("One HTML file to hand in: the result, figures, findings, predictions, and how the data was read.")
 with for_playground:
     downloads.button(
-        "Playground", "playground.html", lambda: playground(state.model, project.descent, project.view.axes)
+        "Playground", "playground.html", lambda: playground(state.run.model, project.descent, project.view.axes)
     )
     text.caption(
         "The live views with plain descent, in one HTML file that needs no Python. It contains the plotted data."
@@ -52,7 +51,7 @@ st.subheader("Tables for a spreadsheet", anchor=False)
 with st.container(horizontal=True, vertical_alignment="center"):
     for stem, make in all_tables(inference, predictions, calibrations).items():
         downloads.table(TABLE_LABELS.get(stem, stem.capitalize()), stem, make)
-    semicolons = project.presentation.uses_semicolons(state.table)
+    semicolons = project.presentation.uses_semicolons(state.run.table)
     st.toggle(
         "Semicolons and decimal commas",
         semicolons,

@@ -8,7 +8,7 @@ from lsq.teach.fixes import raw_warning
 
 state = session()
 method_controls.toolbar(state)
-fit, inference = state.fit, state.inference
+fit, inference = state.run.fit, state.run.inference
 with st.container():
     # Above the views, since these change how the line should be read.
     for warning in fit.model.warnings:

@@ -11,7 +11,7 @@ from lsq.present.files.csv_files import prediction_table
 
 state = session()
 method_controls.heading("Predict", state)
-inference = state.inference
+inference = state.run.inference
 method_controls.missing_errors(state)
 
 asking, picture = st.columns([1, 1], gap="medium")
@@ -22,7 +22,7 @@ with asking:
     # Above the table, so that it stays under the pointer when a click on it also adds rows.
     download, answer = st.container(), st.container()
     try:
-        found = questions.predictions(state)
+        found = state.run.predictions
     except InputError as error:
         with answer:
             text.callout("error", error)

@@ -14,24 +14,24 @@ from lsq.project.page_settings import Tab
 state = session()
 method_controls.heading("Steps", state)
 titles = {
-    Tab.OLS: "OLS" if state.model.is_linear else "Levenberg-Marquardt",
+    Tab.OLS: "OLS" if state.run.model.is_linear else "Levenberg-Marquardt",
     Tab.DESCENT: "Gradient descent",
     Tab.CHECK: "Check my numbers",
 }
 tabs = {title: tab for tab, title in titles.items()}
-current = state.project.study.tab or (Tab.DESCENT if state.fit.plan else Tab.OLS)
+current = state.project.study.tab or (Tab.DESCENT if state.run.fit.plan else Tab.OLS)
 binding = inputs.binding("tab", titles[current], lambda title: state.change(tab=tabs[title]))
 places = dict(zip(titles, st.tabs(list(tabs), default=titles[current], **binding), strict=True))
 with places[current]:
     if current is Tab.OLS:
         working, picture = st.columns([3, 2], gap="medium")
         with working:
-            if state.model.is_linear:
-                least_squares_working(as_linear(state.model))
+            if state.run.model.is_linear:
+                least_squares_working(as_linear(state.run.model))
             else:
                 marquardt_working(state)
         with picture:
-            text.chart(squares_chart(state.model))
+            text.chart(squares_chart(state.run.model))
     elif current is Tab.DESCENT:
         descent_working(state)
     else:

@@ -25,6 +25,11 @@ def fit_text(content, *args, **keywords):
     return lsq.fit(read(content), *args, **keywords)
 
 
+def fit_of(result):
+    """Return the Fit behind a result, which the library does not make public."""
+    return result._run.fit
+
+
 def run_command(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):

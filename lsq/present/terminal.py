@@ -7,7 +7,7 @@ from lsq.wording import number, plus_minus
 
 
 def as_text(result: Result) -> str:
-    width, times = max(map(len, result.terms)), {one.name for one in result.model.features if one.is_time}
+    width, times = max(map(len, result.terms)), {one.name for one in result._run.model.features if one.is_time}
     lines = [result.equation, ""]
     for term, value, error in zip(result.terms, result.coefficients, result.std_errors, strict=True):
         rounded = f"  ({plus_minus(value, error)})" if value is not None and error else ""

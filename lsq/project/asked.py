@@ -5,13 +5,16 @@ from contextlib import suppress
 import pandas as pd
 
 from lsq.base import InputError
+from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Column, Kind, Table
 from lsq.data.typed import split_values, typed_number
 from lsq.model.model import Model
 from lsq.project.page_settings import Asking, Way
 from lsq.project.record import Source
+from lsq.stats.calibration import Sample, why_not
 from lsq.stats.forecast import can_forecast, rows_ahead
-from lsq.stats.new_inputs import asked_columns, rows_from_file, rows_from_frame
+from lsq.stats.new_inputs import asked_columns, completed, rows_from_file, rows_from_frame
+from lsq.stats.unknowns import options_for_unknowns, table_samples, typed_samples
 
 
 def ways(model: Model) -> list[Way]:
@@ -39,12 +42,30 @@ def typed_value(asking: Asking, model: Model, column: Column) -> str:
     return typed if typed in levels or not levels else levels[0]
 
 
+def given_rows(source: Source, model: Model) -> Table:
+    """Return the rows to predict from a file, a table or a DataFrame, with the model's computed columns."""
+    if source.data is not None:
+        return rows_from_file(model, source.name, source.data)
+    return completed(model, source.rows if isinstance(source.rows, Table) else rows_from_frame(model, source.rows))
+
+
+def unknowns(readings: str, source: Source | None, model: Model) -> tuple[list[Sample], list[str]]:
+    """Return the samples to calibrate, from a table or else from typed lines, and notes on how they were read."""
+    if source is None or source.is_missing:
+        return typed_samples(readings, model) if readings.strip() and not why_not(model) else ([], [])
+    options = options_for_unknowns(model)
+    if source.data is not None:
+        return table_samples(read_bytes(source.data, source.name, options), model)
+    rows = source.rows
+    return table_samples(rows if isinstance(rows, Table) else from_frame(rows, options=options), model)
+
+
 def new_rows(asking: Asking, file: Source | None, model: Model) -> Table | None:
     way = chosen_way(asking, model)
     if way is Way.AHEAD:
         return rows_ahead(model, asking.ahead) if asking.ahead.strip() else None
     if way is Way.FILE:
-        return rows_from_file(model, file.name, file.data) if file and file.data is not None else None
+        return given_rows(file, model) if file and not file.is_missing else None
     cells = {
         column.name: split_values(typed_value(asking, model, column), column.kind) for column in asked_columns(model)
     }

@@ -10,7 +10,7 @@ from lsq.data.table import ReadOptions, Table
 from lsq.model.build import build_model
 from lsq.model.spec import ModelSpec, choose_columns
 from lsq.model.table_formulas import with_computed
-from lsq.project.record import Project, Source, all_settings
+from lsq.project.record import SETTINGS, Project, Source
 from lsq.settings import Setting
 from lsq.wording import quoted
 
@@ -21,7 +21,7 @@ _AS_IS = "as_is"
 
 @cache
 def _parameters() -> dict[str, Setting]:
-    return {own.parameter: own for name, own in all_settings().items() if name not in ReadOptions.declared()}
+    return {own.parameter: own for name, own in SETTINGS.items() if name not in ReadOptions.declared()}
 
 
 def _spelled(project: Project) -> Link:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from lsq.base import InputError
 from lsq.data.edits import with_edits
 from lsq.data.examples import EXAMPLES
-from lsq.data.reader import read_bytes
+from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Table
 from lsq.model.spec import ModelSpec, choose_columns
 from lsq.model.table_formulas import with_computed
@@ -30,6 +30,8 @@ def read_source(project: Project) -> Table:
     source = project.source
     if source.example:
         return EXAMPLES[source.example].table()
+    if source.rows is not None:
+        return source.rows if isinstance(source.rows, Table) else from_frame(source.rows)
     if source.data is None:
         raise InputError(f"The file {quoted(source.name)} is missing.")
     return read_bytes(source.data, source.name, project.reading)

@@ -1,14 +1,16 @@
 """The record itself. Every action is a pure function from one Project to the next."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
-from functools import cache
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, get_type_hints
+
+import pandas as pd
 
 from lsq.base import InputError
 from lsq.data.edits import Edit
-from lsq.data.table import ReadOptions
+from lsq.data.table import ReadOptions, Table
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.spec import ModelSpec
 from lsq.model.table_formulas import with_name
@@ -30,12 +32,18 @@ _SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "beta", "loss
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or an example. The bytes are None while a file that was too large to keep is awaited."""
+    """The rows come from a file, from an example, or from a table that a program holds."""
 
     name: str
     digest: str = ""
     example: str | None = None
     data: bytes | None = field(default=None, repr=False, compare=False)
+    rows: Table | pd.DataFrame | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_missing(self) -> bool:
+        """A file that was too large for the browser to keep is missing until the user gives it again."""
+        return bool(self.digest) and self.data is None
 
     @classmethod
     def file(cls, name: str, data: bytes) -> "Source":
@@ -49,6 +57,7 @@ class Project:
     source: Source
     edits: tuple[Edit, ...] = ()
     new_rows: Source | None = None  # to predict from
+    unknowns: Source | None = None  # to calibrate
     reading: ReadOptions = field(default_factory=ReadOptions)
     spec: ModelSpec = field(default_factory=ModelSpec)
     solving: Solving = field(default_factory=lambda: Solving("gd"))
@@ -71,24 +80,24 @@ class Project:
 
     @property
     def files(self) -> list[Source]:
-        return [source for source in (self.source, self.new_rows) if source and source.digest]
+        return [source for source in (self.source, self.new_rows, self.unknowns) if source and source.digest]
 
     def get(self, name: str) -> Any:
-        return getattr(getattr(self, _groups()[name]), name)
+        return getattr(getattr(self, _GROUP_OF[name]), name)
 
     def values(self) -> Iterator[tuple[Setting, Any]]:
-        return ((own, self.get(name)) for name, own in all_settings().items())
+        return ((own, self.get(name)) for name, own in SETTINGS.items())
 
     def set(self, values: Mapping[str, Any]) -> "Project":
         """Just these settings, as a link or a file gives them. A bad value raises InputError."""
         groups: dict[str, dict[str, Any]] = {}
         for name, value in values.items():
-            groups.setdefault(_groups()[name], {})[name] = value
+            groups.setdefault(_GROUP_OF[name], {})[name] = value
         return replace(self, **{group: replace(getattr(self, group), **own) for group, own in groups.items()})
 
     def change(self, **changes: Any) -> "Project":
         """These settings as a user changes them, with whatever has to follow."""
-        changes = {name: all_settings()[name].accept(value) for name, value in changes.items()}
+        changes = {name: SETTINGS[name].accept(value) for name, value in changes.items()}
         changed = {name for name, value in changes.items() if value != self.get(name)}
         follows: dict[str, Any] = {}
         if "rate" in changes:
@@ -151,18 +160,20 @@ class Project:
         return replace(self, edits=tuple(earlier)).set({"excluded": excluded})
 
 
-@cache
-def _settings_by_group() -> dict[str, dict[str, Setting]]:
-    blank = Project(Source(""))
-    groups = ((entry.name, getattr(blank, entry.name)) for entry in fields(blank))
-    return {name: group.declared() for name, group in groups if isinstance(group, Settings)}
+def settings_by_name(groups: Iterable[type[Settings]]) -> dict[str, Setting]:
+    """Return every setting of these groups. Two with one name would shadow each other, so that is an error."""
+    every = [own for group in groups for own in group.declared().values()]
+    for spelling in ("name", "keyword", "flag", "parameter"):
+        uses = Counter(getattr(own, spelling) for own in every)
+        if repeated := [name for name, count in uses.items() if count > 1]:
+            raise TypeError(f"Two settings have the {spelling} {repeated[0]!r}.")
+    return {own.name: own for own in every}
 
 
-@cache
-def _groups() -> dict[str, str]:
-    return {name: group for group, declared in _settings_by_group().items() for name in declared}
-
-
-@cache
-def all_settings() -> dict[str, Setting]:
-    return {name: own for declared in _settings_by_group().values() for name, own in declared.items()}
+_GROUPS = {
+    name: kind
+    for name, kind in get_type_hints(Project).items()
+    if isinstance(kind, type) and issubclass(kind, Settings)
+}
+_GROUP_OF = {name: group for group, kind in _GROUPS.items() for name in kind.declared()}
+SETTINGS = settings_by_name(_GROUPS.values())

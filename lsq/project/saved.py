@@ -19,7 +19,7 @@ import msgspec
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.edits import Edit
 from lsq.data.examples import EXAMPLES
-from lsq.project.record import Project, Source, all_settings
+from lsq.project.record import SETTINGS, Project, Source
 
 FORMAT = 1
 SUFFIX = ".lsq"
@@ -43,6 +43,7 @@ class _Choices:
     settings: dict[str, Any]
     edits: tuple[Edit, ...] = ()
     new_rows: _File | None = None
+    unknowns: _File | None = None
 
 
 def to_json(project: Project) -> str:
@@ -50,8 +51,8 @@ def to_json(project: Project) -> str:
         return _File(source.name, source.digest, source.example)
 
     settings = {own.keyword: value for own, value in project.values()}
-    new_rows = named(project.new_rows) if project.new_rows else None
-    choices = _Choices(FORMAT, named(project.source), settings, project.edits, new_rows)
+    new_rows, unknowns = (named(source) if source else None for source in (project.new_rows, project.unknowns))
+    choices = _Choices(FORMAT, named(project.source), settings, project.edits, new_rows, unknowns)
     return json.dumps(msgspec.to_builtins(choices, order="deterministic"), indent=1)
 
 
@@ -63,7 +64,7 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
         is_whole = data is not None and hashlib.sha256(data).hexdigest() == file.sha256
         return Source(file.name, file.sha256, file.example, data if is_whole else None)
 
-    known = {own.keyword: own for own in all_settings().values()}
+    known = {own.keyword: own for own in SETTINGS.values()}
     try:
         stored = json.loads(text)
         is_newer = stored["format"] > FORMAT or stored["settings"].keys() - known.keys()
@@ -73,8 +74,8 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
                 known[keyword].name: msgspec.convert(value, known[keyword].annotation)
                 for keyword, value in choices.settings.items()
             }
-            new_rows = source(choices.new_rows) if choices.new_rows else None
-            project = Project(source(choices.data), choices.edits, new_rows).set(values)
+            new_rows, unknowns = (source(file) if file else None for file in (choices.new_rows, choices.unknowns))
+            project = Project(source(choices.data), choices.edits, new_rows, unknowns).set(values)
     except InputError as error:
         raise InputError(f"{_DAMAGED}: one of its settings is impossible. {error}") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -106,8 +107,10 @@ def from_file(data: bytes) -> Project:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             project = from_json(_member(archive, _CHOICES, _MAX_CHOICES_BYTES), {})
-            source = _with_bytes(archive, project.source)
-            return replace(project, source=source, new_rows=project.new_rows and _with_bytes(archive, project.new_rows))
+            new_rows, unknowns = (
+                _with_bytes(archive, source) if source else None for source in (project.new_rows, project.unknowns)
+            )
+            return replace(project, source=_with_bytes(archive, project.source), new_rows=new_rows, unknowns=unknowns)
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, ValueError, OverflowError):

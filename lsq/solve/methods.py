@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from lsq.messages import say
 from lsq.settings import Settings, setting
 from lsq.solve.curve_solvers import Marquardt, ScipyCurve
 from lsq.solve.descent.gradient_descent import Descent
@@ -11,9 +12,9 @@ from lsq.solve.direct.recursive import Recursive
 from lsq.solve.direct.scikit import Scikit
 from lsq.solve.fit import Solver
 
-ONLY_SQUARED = (
+ONLY_SQUARED = say(
     "Every method but gradient descent is built on squared loss. "
-    "Another loss has to be searched for, step by step, by gradient descent"
+    "Another loss has to be searched for, step by step, by gradient descent."
 )
 
 METHODS: dict[str, Callable[[Descent, Recursive], Solver]] = {

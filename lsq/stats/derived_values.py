@@ -51,6 +51,11 @@ def derivations(model: Model, group: Group, estimates: Array, texts: tuple[str, 
     return found
 
 
+def check_formulas(fit: Fit, texts: tuple[str, ...]) -> None:
+    if texts:
+        derivations(fit.model, groups_or_whole(fit.model)[0], fit.estimates, texts)
+
+
 def usable_formulas(fit: Fit, texts: tuple[str, ...]) -> tuple[str, ...]:
     """Those whose names are in this model."""
     usable: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from lsq.base import Indices, InputError
 from lsq.data.table import MICROSECONDS_PER_DAY, ReadOptions, Table
+from lsq.messages import say
 from lsq.model.model import Model
 from lsq.model.table_formulas import days_at
 from lsq.model.variable import DAYS_PER
@@ -24,11 +25,16 @@ def can_forecast(model: Model) -> bool:
     return model.axis is not None and model.features[model.axis].is_time
 
 
+def check_forecast(model: Model) -> None:
+    if not can_forecast(model):
+        text = say(
+            "A forecast needs a date as the one feature, besides a category. For a column of years, set its type."
+        )
+        raise InputError(ReadOptions.advice("types", text, "COL=date"))
+
+
 def rows_ahead(model: Model, until: str) -> Table:
     """`until` is a number of rows, a span such as "3 years", or a date. Each level of a category gets every date."""
-    if not can_forecast(model):
-        text = "A forecast needs a date as the one feature, besides a category. For a column of years, set its type"
-        raise InputError(ReadOptions.advice("types", text, "COL=date"))
     column = model.features[model.axis or 0].column
     known = model.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
     frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), model.rows.table)})

@@ -12,16 +12,17 @@ import numpy as np
 from streamlit.testing.v1 import AppTest
 
 from lsq.app.session.session import Session
+from lsq.app.shell.kept_work import Greeting
 
 APP = Path(__file__).parents[2] / "app.py"
 
 
 def loaded(content, **changes):
     state = Session({})
-    state.load_file("file.csv", (content if isinstance(content, str) else content.to_csv(index=False)).encode())
-    state.finish_loading()
+    state.loader.load_file("file.csv", (content if isinstance(content, str) else content.to_csv(index=False)).encode())
+    state.loader.finish()
     state.change(**changes)
-    assert (state.refusal, state.notices) == (None, [])
+    assert (state.loader.refusal, state.notices.messages) == (None, [])
     return state
 
 
@@ -33,7 +34,7 @@ class Shown:
 
         with mock.patch("streamlit.runtime.scriptrunner.script_runner._mpa_v1", run_as_the_server_does):
             self.app = AppTest.from_file(APP, default_timeout=90)
-            state.scratch["greeted"] = True  # there is no browser to wait for
+            state.memory(Greeting).has_come = True  # there is no browser to wait for
             self.app.session_state["lsq"] = state
             self.app.switch_page(f"pages/{page}.py").run()
         assert not self.app.exception, page

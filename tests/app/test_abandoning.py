@@ -1,6 +1,7 @@
 import threading
 
 from lsq import progress
+from lsq.app.shell.visitors import Visit
 from lsq.solve.direct.ols import Ols
 from tests.app.pages import Shown, loaded
 
@@ -14,14 +15,14 @@ def test_a_new_run_waits_until_the_abandoned_one_has_ended(monkeypatch):
         return solve(self, model)
 
     monkeypatch.setattr(Ols, "solve", noting)
-    state.running.acquire()
-    earlier = state.latest_run
+    state.memory(Visit).running.acquire()
+    earlier = state.memory(Visit).latest_run
 
     def end_when_replaced():
-        while state.latest_run is earlier:
+        while state.memory(Visit).latest_run is earlier:
             threading.Event().wait(0.01)
         order.append("ended")
-        state.running.release()
+        state.memory(Visit).running.release()
 
     threading.Thread(target=end_when_replaced, daemon=True).start()
     Shown(state, "fit")

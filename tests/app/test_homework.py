@@ -20,7 +20,7 @@ def test_the_form_starts_from_the_fit_page():
 
     assert rate_and_steps(page(rate=0.02, steps=37)) == (0.02, 37)
     state = loaded(FIVE, tab="check")
-    assert rate_and_steps(Shown(state, "steps")) == (state.fit.rate, state.fit.trace.steps[-1])
+    assert rate_and_steps(Shown(state, "steps")) == (state.run.fit.rate, state.run.fit.trace.steps[-1])
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import lsq
 from lsq.app.session.session import Session
 from lsq.present.live.scene import Scene
 from tests.app.pages import Shown, loaded
-from tests.helpers import noisy_frame, plants, sales
+from tests.helpers import fit_of, noisy_frame, plants, sales
 
 PAGES = ["fit", "data", "steps", "compare", "diagnose", "predict", "export"]
 
@@ -57,7 +57,7 @@ def test_every_page_renders_without_a_fault_a_nan_or_a_flag(name):
 
 def test_a_message_names_the_control_where_the_command_names_the_flag():
     assert "list it as a missing code (“Missing codes” on the Data page)" in Shown(STATES["missing code"](), "fit").text
-    assert "(--missing=-999)" in STATES["missing code"]().fit.notes[1]
+    assert "(--missing=-999)" in STATES["missing code"]().run.fit.notes[1]
 
 
 def test_most_rows_left_out_is_said_above_the_charts():
@@ -68,7 +68,7 @@ def test_most_rows_left_out_is_said_above_the_charts():
 
 def test_what_goes_to_the_browser_does_not_grow_with_the_rows():
     def size(rows):
-        scene = Scene.of(lsq.fit(noisy_frame(0, rows), method="gd"), True, ())
+        scene = Scene.of(fit_of(lsq.fit(noisy_frame(0, rows), method="gd")), True, ())
         return len(json.dumps([scene.backdrop(), scene.run()], allow_nan=False))
 
     assert size(200_000) < 1.1 * size(2_000)

@@ -78,15 +78,15 @@ def printed_by_script(fit, folder):
 def test_a_new_optimizer(monkeypatch, tmp_path):
     monkeypatch.setitem(OPTIMIZERS, "tenth", Tenth)
     state = loaded(FRAME, optimizer="tenth", rate=8)
-    assert state.fit.verdict.headline.startswith("Converged")
-    assert state.fit.coefficients == pytest.approx(np.polyfit(FRAME.a, FRAME.y, 1)[::-1], rel=1e-6)
-    assert sweep(state.model, state.project.descent).limit == pytest.approx(10)
+    assert state.run.fit.verdict.headline.startswith("Converged")
+    assert state.run.fit.coefficients == pytest.approx(np.polyfit(FRAME.a, FRAME.y, 1)[::-1], rel=1e-6)
+    assert sweep(state.run.model, state.project.descent).limit == pytest.approx(10)
     assert "A tenth" in next(box for box in Shown(state, "fit").app.selectbox if box.label == "Optimizer").options
     state.change(steps=3)
     assert "d_1 &= g_1 / 10" in Shown(state, "steps").latex
-    assert printed_by_script(state.fit, tmp_path) == pytest.approx(state.fit.coefficients, rel=1e-10)
+    assert printed_by_script(state.run.fit, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)
     state.change(rate=11)
-    assert "Keep the rate under 10." in state.fit.verdict.detail
+    assert "Keep the rate under 10." in state.run.fit.verdict.detail
 
 
 def test_a_new_loss(monkeypatch, tmp_path):
@@ -95,8 +95,8 @@ def test_a_new_loss(monkeypatch, tmp_path):
     oracle = optimize.least_squares(
         lambda b: np.array(b[0] + b[1] * FRAME.a - FRAME.y), [0, 0], loss="soft_l1", ftol=1e-15, xtol=1e-15
     )
-    assert state.fit.coefficients == pytest.approx(oracle.x, rel=1e-5)
-    assert "minimum of the soft loss" in state.fit.verdict.detail
-    assert "good" in sweep(state.model, state.project.descent).zones
+    assert state.run.fit.coefficients == pytest.approx(oracle.x, rel=1e-5)
+    assert "minimum of the soft loss" in state.run.fit.verdict.detail
+    assert "good" in sweep(state.run.model, state.project.descent).zones
     assert Soft().latex() in Shown(state, "steps").latex
-    assert printed_by_script(state.fit, tmp_path) == pytest.approx(state.fit.coefficients, rel=1e-10)
+    assert printed_by_script(state.run.fit, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)

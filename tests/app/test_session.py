@@ -7,6 +7,7 @@ import pytest
 from lsq.app.session.session import Session
 from lsq.data.edits import Edit
 from lsq.project import opening
+from lsq.project.record import Project
 from lsq.project.saved import from_json, to_file, to_json
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.teach.race import Entrant
@@ -33,30 +34,30 @@ def test_weights_leave_with_their_feature():
     state = loaded(LINE, features=["x", "g"], weights="x", weighting="1/x")
     state.change(features=["g"])
     assert state.project.spec.weights is None
-    assert "The weights went with “x”" in state.notices[0]
+    assert "The weights went with “x”" in state.notices.messages[0]
 
 
 def test_moving_the_start_keeps_the_race():
     runs = (Entrant("mine", 0.123),)
     state = loaded(LINE, runs=runs, lineup="own")
     state.change(start=(1, 2))
-    assert state.project.race.entrants(state.model, state.project.descent) == runs
+    assert state.project.race.entrants(state.run.model, state.project.descent) == runs
 
 
 def test_a_new_row_never_inherits_an_exclusion_and_undo_brings_it_back():
     state = loaded(LINE, excluded=[5])
     state.act(lambda project: project.edit(Edit(deleted=(5,))))
     state.act(lambda project: project.edit(Edit(((6, "x", "5"), (6, "y", "11")), added=(6,))))
-    assert state.model.rows.lines.tolist() == [2, 3, 4, 6]
-    state.undo_edit()
-    state.undo_edit()
-    assert (state.table.lines.tolist(), state.project.spec.excluded) == ([2, 3, 4, 5], {5})
+    assert state.run.model.rows.lines.tolist() == [2, 3, 4, 6]
+    state.act(Project.undo_edit)
+    state.act(Project.undo_edit)
+    assert (state.run.table.lines.tolist(), state.project.spec.excluded) == ([2, 3, 4, 5], {5})
 
 
 def test_an_edit_follows_the_files_decimal_mark():
     state = loaded("x;y\n1;0,5\n2;1,25\n")
     state.act(lambda project: project.edit(Edit(((2, "y", "0,773"), (3, "y", "1,250")))))
-    assert state.model.y.tolist() == [0.773, 1.25]
+    assert state.run.model.y.tolist() == [0.773, 1.25]
 
 
 def test_typed_values_follow_it_too_and_say_so():
@@ -70,10 +71,10 @@ def test_typed_values_follow_it_too_and_say_so():
 def test_a_file_gets_safe_defaults_and_no_link_and_survives_a_bad_one(name, data, cause):
     state = loaded("secret,y\n1,3\n2,5\n")
     assert (state.project.descent, state.link()) == (Descent(), {})
-    state.load_file(name, data)
-    state.finish_loading()
-    assert cause in state.refusal.message
-    assert state.fit.coefficients == pytest.approx([1, 2])
+    state.loader.load_file(name, data)
+    state.loader.finish()
+    assert cause in state.loader.refusal.message
+    assert state.run.fit.coefficients == pytest.approx([1, 2])
 
 
 def test_a_file_is_read_once_and_a_later_one_wins(monkeypatch):
@@ -86,30 +87,30 @@ def test_a_file_is_read_once_and_a_later_one_wins(monkeypatch):
 
     monkeypatch.setattr(opening, "read_bytes", slowly)
     state = Session({})
-    state.load_file("same.csv", b"x,y\n1,3\n2,5\n")
-    state.load_file("same.csv", b"x,y\n1,4\n2,7\n")
+    state.loader.load_file("same.csv", b"x,y\n1,3\n2,5\n")
+    state.loader.load_file("same.csv", b"x,y\n1,4\n2,7\n")
     release.set()
-    state.finish_loading()
-    state.finish_loading()
-    assert state.fit.coefficients == pytest.approx([1, 3])
+    state.loader.finish()
+    state.loader.finish()
+    assert state.run.fit.coefficients == pytest.approx([1, 3])
     assert len(reads) == len(set(reads))
 
 
 def test_work_without_its_file_shows_no_result_until_the_file_comes():
     kept = loaded(LINE, features=["z"], steps=7).project
     state = Session({})
-    state.load(from_json(to_json(kept), {}))
+    state.loader.load(from_json(to_json(kept), {}))
     shown = Shown(state, "diagnose")
     assert "“file.csv” is needed again" in shown.text
     assert not shown.app.header
-    state.load_file("renamed.csv", LINE.encode())
-    state.finish_loading()
+    state.loader.load_file("renamed.csv", LINE.encode())
+    state.loader.finish()
     assert (state.project.spec, state.project.descent) == (kept.spec, kept.descent)
 
 
 def test_the_uploader_opens_a_project():
     saved = loaded(LINE, method="ols", features=["x", "z"], excluded=[3]).project
     state = Session({})
-    state.load_file("renamed.zip", to_file(saved))
-    state.finish_loading()
+    state.loader.load_file("renamed.zip", to_file(saved))
+    state.loader.finish()
     assert state.project == saved

@@ -99,7 +99,7 @@ def test_the_downloaded_tables():
     def back(frame):
         return pd.read_csv(io.BytesIO(to_csv(frame)))
 
-    inference = loaded(FRAME, method="ols").inference
+    inference = loaded(FRAME, method="ols").run.inference
     predictions = back(prediction_table(predict(inference, read("a\n30\n")), 0.95)).iloc[0]
     names = [f"95% {kind} {side}" for kind in ("confidence", "prediction") for side in ("lower", "upper")]
     assert predictions[names].tolist() == near(ORACLE.get_prediction([1, 30]).summary_frame().iloc[0, 2:])
@@ -114,7 +114,7 @@ def test_the_downloaded_tables():
 
 
 def test_what_the_live_views_are_sent():
-    fit = loaded(FRAME, scale=False, rate=1e-4, steps=3, cost="half-mse").fit
+    fit = loaded(FRAME, scale=False, rate=1e-4, steps=3, cost="half-mse").run.fit
     scene, path = Scene.of(fit, False, ()), [np.zeros(2)]
     for _ in range(3):
         path.append(path[-1] - 1e-4 * gradient(path[-1]) / 2)

@@ -11,6 +11,7 @@ import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.project.links import from_link
 from tests.browser.driving import choose, enter, go, hold_slider, settle, wait_for_views
+from tests.helpers import fit_of
 
 METHODS = {"ols": "OLS", "gd": "Gradient descent", "sklearn": "scikit-learn"}
 DEFAULTS = {"rate": None, "steps": None, "start": None, "scale": True, "optimizer": "plain", "loss": "squared"}
@@ -156,13 +157,13 @@ class Walker:
         page, project = self.page, self.in_address()
         assert {name: project.get(name) for name in ("method", *DEFAULTS)} == {"method": self.method, **self.chosen}
         fit = lsq.fit(EXAMPLES["ten"].table(), method=self.method, **(self.chosen if self.method == "gd" else {}))
-        expect(page.get_by_test_id("lsq-verdict")).to_contain_text(fit.verdict.headline)
+        expect(page.get_by_test_id("lsq-verdict")).to_contain_text(fit_of(fit).verdict.headline)
         expect(page.get_by_test_id("lsq-equation").locator(".lsq-formula")).to_have_text(with_any_errors(fit.equation))
-        expect(page.get_by_role("radio", name=fit.solver.label, exact=True)).to_be_checked()
+        expect(page.get_by_role("radio", name=fit_of(fit).solver.label, exact=True)).to_be_checked()
         if self.method == "gd":
             expect(page.get_by_role("textbox", name="Number of steps")).to_have_value(str(self.chosen["steps"] or ""))
             expect(page.get_by_label("Scale features", exact=True)).to_be_checked(checked=self.chosen["scale"])
-            assert float(page.get_by_label("Exact rate").input_value()) == pytest.approx(fit.rate)
+            assert float(page.get_by_label("Exact rate").input_value()) == pytest.approx(fit_of(fit).rate)
 
 
 @pytest.mark.parametrize("seed", [1, 2])

@@ -9,7 +9,7 @@ import pytest
 
 import lsq
 from lsq import InputError
-from tests.helpers import fit_text, read
+from tests.helpers import fit_of, fit_text, read
 
 CLEAN = "x,y\n1.5,4\n2.5,6\n3.5,8\n5,11\n"
 BODY = CLEAN[4:]
@@ -127,7 +127,7 @@ def test_names_come_from_the_right_row():
 
 def test_rows_left_out_are_listed_by_line_and_only_for_the_models_columns():
     text = 'note,x,y\n"a\nb",1,3\n,2,5\n\nc,oops,7\nd,4,9,1\ne,5,11\nTotal,12,35\n'
-    assert fit_text(text).model.rows.left_out() == [
+    assert fit_of(fit_text(text)).model.rows.left_out() == [
         (6, "“x” holds “oops”, which gives no value"),
         (7, "4 cells, where the table has 3"),
         (9, "a totals row"),
@@ -226,7 +226,7 @@ def test_workbooks():
     )
     result = fit_text(data)
     assert result.coefficients == [1, 2]
-    assert result.model.rows.left_out()[0][0] == 7
+    assert fit_of(result).model.rows.left_out()[0][0] == 7
     assert lsq.fit(read(data, sheet="Days")).coefficients == [1, 3]
     with pytest.raises(InputError, match="“About”, “Run” and “Days”"):
         read(data, sheet="Other")

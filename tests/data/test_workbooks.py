@@ -8,7 +8,7 @@ import pytest
 import lsq
 from lsq import InputError, progress
 from lsq.data.reader import raw_lines
-from tests.helpers import fit_text, read
+from tests.helpers import fit_of, fit_text, read
 
 ROWS = [["x", "y"], [1, 3], [2, 5], [3, 7], [4, 9]]
 
@@ -59,7 +59,7 @@ def test_errors_unsaved_formulas_and_hidden_rows_are_named():
     sheet = sheet_of([*ROWS, [5, "#DIV/0!"], [6, "=1+2*A7"]])
     sheet.row_dimensions[3].hidden = True
     result = fit_text(saved(sheet))
-    assert result.model.rows.left_out() == [
+    assert fit_of(result).model.rows.left_out() == [
         (6, "“y” holds the spreadsheet error “#DIV/0!”"),
         (7, "“y” holds a formula with no saved value"),
     ]

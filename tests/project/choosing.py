@@ -5,21 +5,21 @@ from contextlib import suppress
 from lsq.base import InputError
 from lsq.data.table import ReadOptions
 from lsq.formula import spell_name
-from lsq.project.record import all_settings
+from lsq.project.record import SETTINGS
 from lsq.teach.race import Entrant
 
 TEXTS = ["", "1,5; 2", "a&b=c#d", ' "q", ', "auto", "面积\n"]
 
 
 def _pools(state, rng):
-    names, lines = state.table.names, state.table.lines.tolist()
+    names, lines = state.run.table.names, state.run.table.lines.tolist()
 
     def some(items):
         return rng.sample(items, rng.randint(0, min(len(items), 3)))
 
     terms, first = [], spell_name(names[0])
     with suppress(InputError):
-        terms = state.model.names
+        terms = state.run.model.names
     return {
         "target": names,
         "features": [some(names)],
@@ -50,12 +50,12 @@ def _pools(state, rng):
 
 
 def choose_something(state, rng):
-    own = rng.choice([own for name, own in all_settings().items() if name not in ReadOptions.declared()])
+    own = rng.choice([own for name, own in SETTINGS.items() if name not in ReadOptions.declared()])
     if own.name in ("weights", "weighting"):
-        spec, weighting = state.project.spec, rng.choice(all_settings()["weighting"].choices)
+        spec, weighting = state.project.spec, rng.choice(SETTINGS["weighting"].choices)
         names = [
             name
-            for name in state.table.names
+            for name in state.run.table.names
             if name != spec.target and (name in spec.features) == weighting.by_feature
         ]
         state.change(weights=rng.choice(names) if names else None, weighting=weighting if names else None)

@@ -19,7 +19,7 @@ def test_every_link_that_the_app_writes_opens_the_same_view(key):
     for _ in range(70):
         link = urlencode(state.link())
         again = opened(link)
-        assert (again.project, again.notices) == (state.project, []), link
+        assert (again.project, again.notices.messages) == (state.project, []), link
         choose_something(state, rng)
 
 
@@ -38,11 +38,11 @@ def test_every_link_that_the_app_writes_opens_the_same_view(key):
 )
 def test_links_of_the_first_release(query, expected):
     state = opened(query)
-    assert ({name: state.project.get(name) for name in expected}, state.notices) == (expected, [])
+    assert ({name: state.project.get(name) for name in expected}, state.notices.messages) == (expected, [])
 
 
 def test_a_bad_parameter_falls_back_with_a_note():
     bad = {"rate": "-1", "degree": "9", "x": "nope", "start": "1,2,3", "method": "?", "steps": "1e99"}
     state = Session({"example": "two", "cost": "half-mse", **bad})
     assert state.project.descent == Descent(cost="half-mse")
-    assert len(state.notices) == len(bad)
+    assert len(state.notices.messages) == len(bad)

@@ -23,7 +23,7 @@ from lsq.stats.findings import findings
 from lsq.teach.curve_ranking import rank_models
 from lsq.teach.fixes import offer_fix
 from tests.app.pages import Shown, loaded
-from tests.helpers import digits, fit_json, plants
+from tests.helpers import digits, fit_json, fit_of, plants
 
 DECAY, WAVE = EXAMPLES["decay"].table().frame, EXAMPLES["wave"].table().frame
 T, V = DECAY.seconds.to_numpy(), DECAY.volts.to_numpy()
@@ -58,10 +58,10 @@ def test_every_optimizer_and_loss_reaches_the_minimum(optimizer, loss):
     )
 
     def cost(theta):
-        return np.mean(result.loss.value(decay(T, *theta) - result.model.y))
+        return np.mean(fit_of(result).loss.value(decay(T, *theta) - fit_of(result).model.y))
 
     oracle = optimize.minimize(cost, BEST, method="Nelder-Mead", options={"xatol": 1e-10, "fatol": 1e-14})
-    assert cost(result.estimates) == pytest.approx(oracle.fun, rel=1e-6)
+    assert cost(fit_of(result).estimates) == pytest.approx(oracle.fun, rel=1e-6)
     assert result.status == "ok" or loss == "absolute"
 
 
@@ -94,13 +94,13 @@ def test_fixed_bounded_weighted_and_logged(method):
 @pytest.mark.parametrize("method", ["lm", "gd", "scipy"])
 def test_a_local_minimum_says_where_the_better_one_is(method):
     result = lsq.fit(WAVE, curve="A*sin(omega*x)", start={"A": -0.5, "omega": 3.1}, method=method)
-    assert result.verdict.outcome is Outcome.LOCAL_MINIMUM
-    assert "omega = 2.499" in result.verdict.detail
-    assert offer_fix(result.descent_settings, result).changes == {"start": None}
+    assert fit_of(result).verdict.outcome is Outcome.LOCAL_MINIMUM
+    assert "omega = 2.499" in fit_of(result).verdict.detail
+    assert offer_fix(result._run.project.descent, fit_of(result)).changes == {"start": None}
 
 
 def test_the_surface_is_the_true_one_and_its_marks_are_minima():
-    land = Scene.of(lsq.fit(WAVE, curve="A*sin(omega*x)"), True, ()).land
+    land = Scene.of(fit_of(lsq.fit(WAVE, curve="A*sin(omega*x)")), True, ()).land
 
     def cost(theta):
         return np.mean((theta[0] * np.sin(theta[1] * WAVE.x) - WAVE.y) ** 2)
@@ -183,14 +183,14 @@ def test_the_script_reproduces_it(tmp_path, keywords):
 def test_the_true_curve_ranks_first_and_can_be_adopted(first, curve, truth):
     x = np.linspace(0, 10, 80)
     state = loaded(pd.DataFrame({"a": x + first, "y": truth(x) + np.random.default_rng(0).normal(0, 0.03, 80)}))
-    assert ("curvature" in [finding.kind for finding in findings(state.fit).found]) == bool(curve)
-    ranked, _ = rank_models(state.model)
+    assert ("curvature" in [finding.kind for finding in findings(state.run.fit).found]) == bool(curve)
+    ranked, _ = rank_models(state.run.model)
     assert ranked[0].changes["curve"] == curve
     size = ranked[0].fit.model.size + 1
     assert ranked[0].aicc == pytest.approx(80 * np.log(ranked[0].fit.mse) + 2 * size * 80 / (79 - size))
     state.change(**ranked[0].changes)
-    assert state.fit.mse == pytest.approx(ranked[0].fit.mse)
-    assert not findings(state.fit).found
+    assert state.run.fit.mse == pytest.approx(ranked[0].fit.mse)
+    assert not findings(state.run.fit).found
 
 
 def test_steps_shows_the_derivatives_and_a_step():
@@ -207,15 +207,15 @@ def test_steps_shows_the_derivatives_and_a_step():
 def test_a_mistake_leaves_the_last_good_fit():
     state = loaded(DECAY, curve="decay", fix=["a=9"])
     with pytest.raises(lsq.InputError, match="never closed"):
-        state.try_change(curve="a*exp(-x/tau")
+        state.change_if_it_fits(curve="a*exp(-x/tau")
     assert state.project.spec.curve == "decay"
-    state.try_change(curve="A*exp(-x/tau)")
-    assert state.fit.coefficients == pytest.approx(BEST, rel=1e-6)
+    state.change_if_it_fits(curve="A*exp(-x/tau)")
+    assert state.run.fit.coefficients == pytest.approx(BEST, rel=1e-6)
 
 
 def test_a_default_rate_never_diverges_on_a_named_curve():
     for curve in ("logistic", "gaussian", "power", "michaelis-menten", "two-exponentials"):
-        model = lsq.fit(DECAY * [1000, 1e-3], curve=curve).model
+        model = fit_of(lsq.fit(DECAY * [1000, 1e-3], curve=curve)).model
         for descent in (Descent(steps=300), Descent(steps=300, scale=False), Descent(steps=300, optimizer="momentum")):
             assert descent.solve(model).status != "diverged", (curve, descent)
 

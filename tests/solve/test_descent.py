@@ -17,12 +17,12 @@ from lsq.solve.descent.stepping import walk
 from lsq.solve.direct.scikit import Scikit
 from lsq.solve.losses import LOSSES, Absolute
 from lsq.solve.robust import best_solution
-from tests.helpers import fit_json, noisy_frame
+from tests.helpers import fit_json, fit_of, noisy_frame
 
 CASES = Path(__file__).parents[1] / "cases"
 FRAME = noisy_frame(0)
 DESIGN, Y = np.c_[np.ones(40), FRAME.a, FRAME.b], FRAME.y.to_numpy()
-PROBLEM = lsq.fit(FRAME, "y", ["a", "b"]).model
+PROBLEM = fit_of(lsq.fit(FRAME, "y", ["a", "b"])).model
 
 
 def textbook(rate, steps, optimizer):
@@ -103,7 +103,7 @@ def test_the_least_absolute_yardstick_is_exact(rows, seed):
     frame = noisy_frame(seed, rows).round(1)
     design = np.c_[np.ones(rows), frame.a, frame.b]
     dual = optimize.linprog(-frame.y, A_eq=design.T, b_eq=np.zeros(3), bounds=np.c_[-frame.w, frame.w])
-    model = lsq.fit(frame, "y", ["a", "b"], weights="w").model
+    model = fit_of(lsq.fit(frame, "y", ["a", "b"], weights="w")).model
     found = frame.w @ np.abs(model.residuals(best_solution(model, Absolute())))
     assert found == pytest.approx(-dual.fun, rel=1e-12)
 

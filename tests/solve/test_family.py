@@ -10,7 +10,7 @@ import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.losses import LOSSES
-from tests.helpers import noisy_frame
+from tests.helpers import fit_of, noisy_frame
 
 TWO = pd.DataFrame({"x": [1, 2], "y": [3, 5]})
 RAW = {"method": "gd", "scale": False}
@@ -75,7 +75,7 @@ def test_divergence_keeps_a_finite_path(keywords, rate):
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("scale", [True, False])
 def test_gradients_against_finite_differences(loss, scale):
-    model = lsq.fit(noisy_frame(2), "y", ["a", "b"], weights="w").model
+    model = fit_of(lsq.fit(noisy_frame(2), "y", ["a", "b"], weights="w")).model
     cost = Descent(loss=loss, scale=scale).plan(model).cost
     point = cost.optimum * 1.05
     differences = [(cost.value(point + h) - cost.value(point - h)) / 2e-7 for h in 1e-7 * np.eye(3)]
@@ -113,7 +113,7 @@ def test_tukey_has_two_basins_and_a_plateau():
     assert up.coefficients == pytest.approx([2, 1.5], abs=0.3)
     assert down.coefficients == pytest.approx([-2, -1.5], abs=0.5)
     assert "local minimum" in down.notes[0]
-    assert (far.status, far.verdict.headline) == ("not_converged", "Stuck on a plateau.")
+    assert (far.status, fit_of(far).verdict.headline) == ("not_converged", "Stuck on a plateau.")
 
 
 @pytest.mark.parametrize("optimizer", ["plain", "momentum", "adam"])

@@ -5,7 +5,7 @@ import pytest
 import lsq
 from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.unknowns import typed_samples
-from tests.helpers import fit_json, fit_text
+from tests.helpers import fit_json, fit_of, fit_text
 
 X = np.linspace(0.5, 8, 12)
 MODELS = [
@@ -56,7 +56,7 @@ def test_a_table_of_unknowns(tmp_path, table):
 
 
 def test_typed_lines_are_separate_samples():
-    model = fit_text("x,y\n1,3\n2,5\n").model
+    model = fit_of(fit_text("x,y\n1,3\n2,5\n")).model
     samples, _ = typed_samples("4\n4.5; 5.5\ntap water\t6\t7\n2: 8 9\nB 1.5\ntap water; 8\n", model)
     expected = {"sample 1": (4,), "sample 2": (4.5, 5.5), "tap water": (6, 7, 8), "2": (8, 9), "B": (1.5,)}
     assert {sample.name: sample.readings for sample in samples} == expected
@@ -67,13 +67,13 @@ def test_typed_lines_are_separate_samples():
     ["1\t4.5\n2\t7\n", "sample\tabs\n1\t4.5\n2\t7\n", "S 1 4.5\nS 2 7\n", "id\tdilution\ty\n1\t10\t4.5\n2\t10\t7\n"],
 )
 def test_a_samples_number_is_not_one_of_its_readings(text):
-    samples, notes = typed_samples(text, fit_text("x,y\n1,3\n2,5\n").model)
+    samples, notes = typed_samples(text, fit_of(fit_text("x,y\n1,3\n2,5\n")).model)
     assert [(sample.name[-1], sample.readings) for sample in samples] == [("1", (4.5,)), ("2", (7,))]
     assert notes
 
 
 def test_typed_lines_may_mix_their_styles():
-    samples, _ = typed_samples("S 1\t4\t4.5\nS 2 7.5 7.7\n", fit_text("x,y\n1,3\n2,5\n").model)
+    samples, _ = typed_samples("S 1\t4\t4.5\nS 2 7.5 7.7\n", fit_of(fit_text("x,y\n1,3\n2,5\n")).model)
     assert [(sample.name, sample.readings) for sample in samples] == [("S 1", (4, 4.5)), ("S 2", (7.5, 7.7))]
 
 

@@ -13,7 +13,7 @@ import lsq
 from lsq.present import markup
 from lsq.present.summary.series import dots
 from lsq.stats.test_error import errors_by_degree, errors_by_ridge, errors_by_rows
-from tests.helpers import fit_json, fit_text, noisy_frame, plants, sales
+from tests.helpers import fit_json, fit_of, fit_text, noisy_frame, plants, sales
 
 PLANTS, SALES = plants(), sales()
 
@@ -123,13 +123,13 @@ def test_ridge(method, rel, keywords):
     if method == "gd":
         misses = np.average((oracle.predict(scaler.transform(terms)) - frame.y) ** 2, weights=weights)
         total = len(frame) if weights is None else weights.sum()
-        assert result.plan.cost.minimum == pytest.approx(misses + 7 * oracle.coef_ @ oracle.coef_ / total)
+        assert fit_of(result).plan.cost.minimum == pytest.approx(misses + 7 * oracle.coef_ @ oracle.coef_ / total)
 
 
 def test_held_out_rows_and_the_charts_of_their_error():
     frame = noisy_frame(4)
     result = lsq.fit(frame, "y", ["a", "b"], holdout=0.2)
-    model = result.model
+    model = fit_of(result).model
     test, train = frame.iloc[model.rows.held], frame.drop(index=model.rows.held)
 
     def error(spec):
@@ -149,7 +149,7 @@ def test_held_out_rows_and_the_charts_of_their_error():
 
 
 def test_over_time_the_latest_rows_are_held_out():
-    assert lsq.fit(SALES[::-1], holdout=0.1).model.rows.held.tolist() == list(range(6))
+    assert fit_of(lsq.fit(SALES[::-1], holdout=0.1)).model.rows.held.tolist() == list(range(6))
 
 
 def test_standard_deviations_scaled_or_exact():
@@ -177,7 +177,9 @@ def test_the_sd_of_a_logged_target_is_relative():
     result = lsq.fit(PLANTS, "height", "dose", weights="sd", weighting="sd", log="height")
     oracle = sm.WLS(np.log(PLANTS.height), sm.add_constant(PLANTS.dose), (PLANTS.height / PLANTS.sd) ** 2).fit()
     assert [*result.coefficients, result.chi_squared] == close([*oracle.params, oracle.ssr])
-    assert dots(result.model).bars.ravel().tolist() == close([PLANTS.height - PLANTS.sd, PLANTS.height + PLANTS.sd])
+    assert dots(fit_of(result).model).bars.ravel().tolist() == close(
+        [PLANTS.height - PLANTS.sd, PLANTS.height + PLANTS.sd]
+    )
 
 
 def test_a_time_of_day_is_forecast_without_a_date():

@@ -12,7 +12,7 @@ from lsq.data.examples import EXAMPLES
 from lsq.present import markup
 from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.findings import findings
-from tests.helpers import noisy_frame
+from tests.helpers import fit_of, noisy_frame
 
 OUTLIERS = EXAMPLES["outliers"].table().frame
 AT_TEN = pd.DataFrame({"x": [10.0]})
@@ -32,7 +32,7 @@ def test_a_run_predicts_and_calibrates_from_its_own_line(keywords):
     assert result.predictions[0]["fit"] != pytest.approx(
         np.polyval(np.polyfit(OUTLIERS.x, OUTLIERS.y, 1), 10), rel=0.02
     )
-    assert result.residuals == pytest.approx((OUTLIERS.y - intercept - slope * OUTLIERS.x).to_numpy())
+    assert fit_of(result).residuals == pytest.approx((OUTLIERS.y - intercept - slope * OUTLIERS.x).to_numpy())
     assert calibrate(result.inference, [Sample("", (9,))])[0].estimate == pytest.approx((9 - intercept) / slope)
 
 
@@ -51,7 +51,7 @@ def test_without_a_valid_interval_there_is_none_and_a_reason(keywords, why):
 def test_robust_errors_against_statsmodels(loss, norm):
     result = lsq.fit(OUTLIERS, method="gd", loss=loss, predict=AT_TEN)
     spec = sm.RLM(OUTLIERS.y.to_numpy(), sm.add_constant(OUTLIERS.x.to_numpy()), M=norm())
-    spread = result.loss.threshold / result.loss.tuning
+    spread = fit_of(result).loss.threshold / fit_of(result).loss.tuning
     same_scale = spec.fit(start_params=np.array([2, 1.5]), start_scale=spread, update_scale=False, tol=1e-13)
     assert result.coefficients == pytest.approx(same_scale.params, rel=1e-6)
     assert result.std_errors == pytest.approx(same_scale.bse, rel=1e-6)
@@ -84,6 +84,6 @@ def test_no_sign_is_said_only_of_what_was_tested():
 
 
 def test_a_robust_fit_names_its_outliers_and_is_not_told_to_be_robust():
-    [found] = [f for f in findings(lsq.fit(OUTLIERS, method="gd", loss="tukey")).found if "row" in f.kind]
+    [found] = [f for f in findings(fit_of(lsq.fit(OUTLIERS, method="gd", loss="tukey"))).found if "row" in f.kind]
     assert all(str(line) in found.what for line in (32, 35, 37, 39))
     assert "Huber" not in found.advice

@@ -12,7 +12,7 @@ from lsq.stats.calibration import Sample, calibrate
 from lsq.stats.findings import findings
 from lsq.stats.influence import row_statistics
 from lsq.stats.test_error import errors_by_degree
-from tests.helpers import fit_json, fit_text, noisy_frame
+from tests.helpers import fit_json, fit_of, fit_text, noisy_frame
 
 
 def close(expected):
@@ -41,7 +41,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         predict=new,
         level=0.9,
     )
-    terms, spec, rows = result.inference.terms(), result.inference.overall(), row_statistics(result)
+    terms, spec, rows = result.inference.terms(), result.inference.overall(), row_statistics(fit_of(result))
     expected = np.c_[oracle.params, oracle.bse, oracle.tvalues, oracle.pvalues, oracle.conf_int(0.1)]
     assert terms[["estimate", "std_error", "t", "p", "lower", "upper"]].to_numpy() == close(expected)
     others = (sm.WLS(x[:, j], np.delete(x, j, 1), w).fit() for j in range(intercept, x.shape[1]))
@@ -59,7 +59,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
     assert rows.standardised == close(influence.resid_studentized_internal)
 
     predicted = oracle.get_prediction(design(new), weights=new.w.to_numpy() ** weighted).summary_frame(0.1)
-    assert result.predicted.results.iloc[:, :5].to_numpy() == close(predicted.drop(columns="mean_se"))
+    assert result._predicted.results.iloc[:, :5].to_numpy() == close(predicted.drop(columns="mean_se"))
 
 
 def test_intervals_cover_at_their_stated_rate():
@@ -110,7 +110,7 @@ def test_new_rows_may_be_all_text_and_keep_the_date_order(tmp_path):
 
 
 def kinds(data, *args, **keywords):
-    return [finding.kind for finding in findings(lsq.fit(data, *args, **keywords)).found]
+    return [finding.kind for finding in findings(fit_of(lsq.fit(data, *args, **keywords))).found]
 
 
 def test_anscombes_quartet():
@@ -141,6 +141,6 @@ def test_clean_data_gets_few_false_alarms(rows):
 
 
 def test_overfitting_shows_in_the_leave_one_out_error():
-    errors = errors_by_degree(lsq.fit(EXAMPLES["curve"].table(), degree=12).model, None).set_index("value")
+    errors = errors_by_degree(fit_of(lsq.fit(EXAMPLES["curve"].table(), degree=12)).model, None).set_index("value")
     assert errors.training.is_monotonic_decreasing
     assert errors.test[2] < min(errors.test[1], errors.test[15]) / 2

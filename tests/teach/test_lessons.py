@@ -12,7 +12,7 @@ LINES = [key for key, example in EXAMPLES.items() if "curve" not in example.sett
 
 def raced(key, lineup):
     state = Session({"example": key})
-    model, descent = state.model, state.project.descent
+    model, descent = state.run.model, state.project.descent
     runners = race(model, descent, Race(lineup).entrants(model, descent), Race().passes)
     return lesson(lineup, runners), {runner.name: runner.fit for runner in runners}
 
@@ -50,15 +50,15 @@ def test_scaling_and_batches_on_the_valley():
 
 def lesson_of_round_data():
     state = loaded("x,y\n-1,3\n1,5\n-1,3.5\n1,5.5\n")
-    entrants = Race(Lineup.SCALING).entrants(state.model, state.project.descent)
-    return lesson(Lineup.SCALING, race(state.model, state.project.descent, entrants, 70))[1]
+    entrants = Race(Lineup.SCALING).entrants(state.run.model, state.project.descent)
+    return lesson(Lineup.SCALING, race(state.run.model, state.project.descent, entrants, 70))[1]
 
 
 def test_a_typed_rate_that_would_diverge_on_raw_features_is_pointed_out():
     state = loaded("area,price\n1000,200\n2000,390\n3000,610\n", rate=0.01, typed_rate=True)
-    warning = raw_warning(state.project.descent, state.fit)
+    warning = raw_warning(state.project.descent, state.run.fit)
     assert "would diverge" in warning and "“area” has values around 2160" in warning
     state.change(scale=False)
-    assert "“area” has values around 2160" in state.fit.verdict.detail
+    assert "“area” has values around 2160" in state.run.fit.verdict.detail
     state.change(scale=True, rate=1e-8)
-    assert not raw_warning(state.project.descent, state.fit)
+    assert not raw_warning(state.project.descent, state.run.fit)

@@ -12,8 +12,9 @@ from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.fit import Outcome
 from lsq.teach.fixes import offer_fix
 from lsq.teach.sweep import sweep
+from tests.helpers import fit_of
 
-PROBLEMS = {key: lsq.fit(EXAMPLES[key].table()).model for key in ("bowl", "valley", "outliers", "basins")}
+PROBLEMS = {key: fit_of(lsq.fit(EXAMPLES[key].table())).model for key in ("bowl", "valley", "outliers", "basins")}
 RUNS = [
     ("bowl", Descent(scale=False)),
     ("bowl", Descent(scale=False, steps=60)),

@@ -11,11 +11,11 @@ from lsq.teach.landscape import landscape
 from lsq.teach.race import Lineup, Race, race, steps_by_rate
 from lsq.teach.sweep import sweep
 from lsq.teach.worked_steps import line_sums, normal_equations, work_step
-from tests.helpers import noisy_frame
+from tests.helpers import fit_of, noisy_frame
 
 FRAME = noisy_frame(8)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
-PROBLEM = lsq.fit(FRAME, "y", "a").model
+PROBLEM = fit_of(lsq.fit(FRAME, "y", "a")).model
 
 
 def test_the_working_of_ols():
@@ -23,7 +23,7 @@ def test_the_working_of_ols():
     dx, dy = X - X.mean(), Y - Y.mean()
     assert [sums.x_mean, sums.y_mean, sums.xx, sums.xy] == pytest.approx([X.mean(), Y.mean(), dx @ dx, dx @ dy])
     design = np.c_[np.ones(40), X, FRAME.b]
-    products, targets = normal_equations(lsq.fit(FRAME, "y", ["a", "b"], weights="w").model)
+    products, targets = normal_equations(fit_of(lsq.fit(FRAME, "y", ["a", "b"], weights="w")).model)
     assert np.c_[products, targets] == pytest.approx(design.T * FRAME.w.to_numpy() @ np.c_[design, Y])
 
 
@@ -84,6 +84,6 @@ def test_side_by_side_says_why():
 
 def test_a_sample_keeps_the_extremes():
     x, y = np.random.default_rng(0).normal(size=(2, 50_000))
-    rows = shown_rows(lsq.fit(pd.DataFrame({"x": x, "y": y})).model)
+    rows = shown_rows(fit_of(lsq.fit(pd.DataFrame({"x": x, "y": y}))).model)
     assert len(rows) <= 1000
     assert {x.argmin(), x.argmax(), y.argmin(), y.argmax()} <= set(rows)

@@ -25,12 +25,12 @@ _LINEUPS = {
 
 
 def show(state: Session) -> None:
-    model, descent, chosen = state.model, state.project.descent, state.project.race
+    model, descent, chosen = state.run.model, state.project.descent, state.project.race
     has_own = chosen.runs or chosen.lineup is Lineup.OWN
     with st.container(horizontal=True, vertical_alignment="bottom"):
         inputs.segments("lineup", {key: label for key, label in _LINEUPS.items() if has_own or key is not Lineup.OWN})
         inputs.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
-    entrants = state.derive("entrants", (model, descent, chosen), lambda: chosen.entrants(model, descent))
+    entrants = state.cached("entrants", (model, descent, chosen), lambda: chosen.entrants(model, descent))
     results = st.container()
     with (fold := st.expander(f"Change the runs (up to {MOST_RUNNERS})", key="runs fold", on_change="rerun")):
         if fold.open:  # the grid's scripts would slow every first visit
@@ -40,18 +40,18 @@ def show(state: Session) -> None:
             text.callout("note", "There are no runs. Add one under “Change the runs”, or pick a line-up above.")
             return
         given = model, descent, entrants, chosen.passes
-        _results(state, state.derive("race", given, lambda: race(*given)))
+        _results(state, state.cached("race", given, lambda: race(*given)))
 
 
 def _results(state: Session, runners: list[Runner]) -> None:
-    model, chosen, axes = state.model, state.project.race, state.project.view.axes
+    model, chosen, axes = state.run.model, state.project.race, state.project.view.axes
     shows, lesson_text = lesson(chosen.lineup, runners)
     with st.container():
         text.callout("good" if shows else "note", lesson_text)
     mount(
         "racing",
         state,
-        state.derive("race scene", (runners, axes), lambda: race_scene(model, runners, axes, chosen.passes)),
+        state.cached("race scene", (runners, axes), lambda: race_scene(model, runners, axes, chosen.passes)),
     )
     rows = [(runner.name, float(runner.fit.descent[1].losses[-1]), str(runner.fit.verdict)) for runner in runners]
     st.html(markup.table(["run", "final cost", "how it ended"], rows, numeric=False))

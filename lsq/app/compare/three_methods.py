@@ -13,9 +13,9 @@ from lsq.wording import number
 
 
 def methods(state: Session) -> None:
-    model, descent = state.model, state.project.descent
+    model, descent = state.run.model, state.project.descent
     st.subheader("Three methods", anchor=False)
-    entries = state.derive("side by side", (model, descent), lambda: side_by_side(model, descent))
+    entries = state.cached("side by side", (model, descent), lambda: side_by_side(model, descent))
     first = entries[0].fit
     rows = [
         *zip(first.terms, *(entry.fit.coefficients for entry in entries), strict=True),
@@ -32,9 +32,9 @@ def methods(state: Session) -> None:
 
 
 def rates(state: Session) -> None:
-    model, descent = state.model, state.project.descent
+    model, descent = state.run.model, state.project.descent
     if model.is_linear:
         st.subheader("The steps that each rate needs", anchor=False)
         text.caption(f"For plain batch descent on {'scaled' if descent.scale else 'raw'} features, with squared loss.")
-        chart = state.derive("rates", (model, descent), lambda: rates_chart(*steps_by_rate(model, descent)))
+        chart = state.cached("rates", (model, descent), lambda: rates_chart(*steps_by_rate(model, descent)))
         mount("chart", state, chart, place="rates")

@@ -11,8 +11,10 @@ from lsq.wording import count, number
 
 
 def show(state: Session) -> None:
-    model = state.model
-    found, failed = state.derive("ranking", (state.table, common_ground(model.spec)), lambda: rank_models(model))
+    model = state.run.model
+    found, failed = state.run.cache.latest(
+        "ranking", (state.run.table, common_ground(model.spec)), lambda: rank_models(model), outlives_model=True
+    )
     if not found:
         text.callout("note", "There are too few rows to compare curves on.")
         return

@@ -10,6 +10,7 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import editable_grid, text
 from lsq.data.edits import Edit, as_text, next_line, with_edits
 from lsq.data.table import Kind, Table
+from lsq.project.record import Project
 
 _EDITABLE_CELLS = 5_000
 _PREVIEW_CELLS = 20_000
@@ -17,13 +18,17 @@ _LINE = " line"  # no column's name starts with a space
 
 
 def show(state: Session) -> None:
-    read = state.unedited
+    read = state.run.unedited
     if len(read) * len(read.columns) > _EDITABLE_CELLS or any(column.doubt for column in read.columns):
-        _preview(state.table)
+        _preview(state.run.table)
     else:
         text.caption("Double-click a cell to change it, or add rows at the bottom. Your file is not touched.")
         _editor(state)
-    st.button("Undo edit", on_click=state.undo_edit, disabled=not state.project.edits)
+
+    def undo() -> None:
+        state.act(Project.undo_edit)
+
+    st.button("Undo edit", on_click=undo, disabled=not state.project.edits)
 
 
 def _preview(table: Table) -> None:
@@ -41,9 +46,11 @@ def _preview(table: Table) -> None:
 
 def _editor(state: Session) -> None:
     """Cells are text, so that they are read by the file's own conventions."""
-    read = state.unedited
+    read = state.run.unedited
     table = with_edits(read, state.project.edits)
-    computed = [replace(column, name=f"{column.name} (computed)") for column in state.table.columns if column.formula]
+    computed = [
+        replace(column, name=f"{column.name} (computed)") for column in state.run.table.columns if column.formula
+    ]
     shown = replace(table, columns=(*table.columns, *computed))
     stored, lines, first_new = as_text(table), table.lines.tolist(), next_line(table, state.project.edits)
 

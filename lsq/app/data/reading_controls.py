@@ -1,6 +1,7 @@
 """How a file was read, and the controls that change it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -22,29 +23,29 @@ _WIDTH = 170
 
 def refused(state: Session) -> None:
     """A file that was not loaded has controls of its own, since they may be what it needs."""
-    project = state.refusal.project if state.refusal else None
+    project = state.loader.refusal.project if state.loader.refusal else None
     if not (project and project.source.data):
         return
     data, work = project.source.data, state.work if project.source == state.project.source else ""
     with st.expander("The file that was not loaded", expanded=True):
         text.callout("warning", f"These controls try {quoted(project.source.name)} again, read in another way.")
-        sheets = state.derive("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
-        _Controls("refused", lambda: project, lambda changed: state.load(changed, work)).layout(sheets, ())
-        lines = state.derive("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
+        sheets = state.cached("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
+        _Controls("refused", lambda: project, lambda changed: state.loader.load(changed, work)).layout(sheets, ())
+        lines = state.cached("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
         st.html(markup.file_lines(lines))
 
 
 def loaded(state: Session) -> None:
-    project, table = state.project, state.unedited
+    project, table = state.project, state.run.unedited
     if project.source.example:
         return
 
     def latest() -> Project:
         """Two quick changes must both count."""
-        is_rereading = state.loading and state.loading.work == state.work
-        return state.loading.project if state.loading and is_rereading else state.project
+        is_rereading = state.loader.loading and state.loader.loading.work == state.work
+        return state.loader.loading.project if state.loader.loading and is_rereading else state.project
 
-    controls = _Controls("loaded", latest, lambda changed: state.load(changed, state.work))
+    controls = _Controls("loaded", latest, lambda changed: state.loader.load(changed, state.work))
     lines, choices = st.columns([2, 3], gap="medium")
     with lines:
         st.html(markup.file_lines(table.excerpt))
@@ -54,13 +55,18 @@ def loaded(state: Session) -> None:
             _one_column(state, controls)
 
 
+@dataclass
+class _Picked:
+    position: int = 0  # of the column whose type and name are shown
+
+
 def _one_column(state: Session, controls: "_Controls") -> None:
-    table = state.unedited
-    position = min(state.scratch.get("column", 0), len(table.columns) - 1)
+    table = state.run.unedited
+    position = min(state.memory(_Picked).position, len(table.columns) - 1)
     column = table.columns[position]
 
     def choose(position: int) -> None:
-        state.scratch["column"] = position
+        state.memory(_Picked).position = position
 
     def retype(kind: str) -> None:
         controls.reread(types={**controls.project().reading.types, column.name: kind})

@@ -7,7 +7,6 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from lsq.app.predict import questions
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
@@ -24,7 +23,8 @@ def derived(state: Session) -> None:
         if typed:
             derived_values(
                 replace(
-                    state.inference, asked=replace(state.inference.asked, derive=(*state.inference.asked.derive, typed))
+                    state.run.inference,
+                    asked=replace(state.run.inference.asked, derive=(*state.run.inference.asked.derive, typed)),
                 )
             )
             state.change(derive=(*state.project.uncertainty.derive, typed))
@@ -32,7 +32,7 @@ def derived(state: Session) -> None:
     def remove(formula: str) -> None:
         state.change(derive=[own for own in state.project.uncertainty.derive if own != formula])
 
-    model, formulas = state.model, state.project.uncertainty.derive
+    model, formulas = state.run.model, state.project.uncertainty.derive
     names = list(places_by_name(model, groups_or_whole(model)[0]))
     with st.expander("Derive a value, with its error", expanded=bool(formulas)):
         inputs.formula_box(
@@ -47,7 +47,7 @@ def derived(state: Session) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.paragraph(
                     formula
-                    if formula in state.inference.asked.derive
+                    if formula in state.run.inference.asked.derive
                     else f"{formula} (left out: it does not suit this model)"
                 )
                 st.button("Remove", f"remove derived {place}", on_click=remove, args=(formula,))
@@ -55,16 +55,16 @@ def derived(state: Session) -> None:
 
 def _test_rows(state: Session) -> Table | None:
     """New rows that hold the target, or else the held-out ones."""
-    model = state.model
+    model = state.run.model
     with suppress(InputError):
-        if (found := questions.predictions(state)) and found.test_mse is not None:
-            return questions.new_rows(state)
+        if (found := state.run.predictions) and found.test_mse is not None:
+            return state.run.new_rows
     held = model.rows.held
     return model.once("held table", lambda: model.rows.table.taking(held)) if len(held) else None
 
 
 def errors(state: Session) -> None:
-    model, spec, test = state.model, state.model.spec, _test_rows(state)
+    model, spec, test = state.run.model, state.run.model.spec, _test_rows(state)
     charts: dict[str, tuple[Callable[[], pd.DataFrame], float]] = {}
     if model.is_linear and (test or spec.degree > 1):
         charts["degree"] = (lambda: test_error.errors_by_degree(model, test)), spec.degree
@@ -79,7 +79,7 @@ def errors(state: Session) -> None:
     how = "is on rows that the fit has not seen" if test else "predicts each row from the others"
     text.caption(f"For least squares. The {name} error {how}, so it rises once a model follows noise.")
     for place, (against, (compute, chosen)) in zip(st.columns(len(charts)), charts.items(), strict=True):
-        found = state.derive(against, (model, test), compute)
+        found = state.cached(against, (model, test), compute)
         with place:
             text.chart(error_chart(found, against, chosen, name, logarithmic=against != "degree"))
             if found["test"].notna().any() and against != "number of rows":

@@ -28,10 +28,10 @@ def _lines(lines: Collection[int]) -> str:
 
 def _exclude(state: Session, given: Iterable[object]) -> None:
     try:
-        lines = rows_among(state.table, frozenset(line for part in given for line in read_lines(part)))
-        state.try_change(excluded=state.project.spec.excluded | lines)
+        lines = rows_among(state.run.table, frozenset(line for part in given for line in read_lines(part)))
+        state.change_if_it_fits(excluded=state.project.spec.excluded | lines)
     except InputError as error:
-        state.notify(f"Nothing was excluded. {in_app(error)}")
+        state.notices.add(f"Nothing was excluded. {in_app(error)}")
 
 
 def _restore(state: Session, line: int) -> None:
@@ -40,11 +40,11 @@ def _restore(state: Session, line: int) -> None:
 
 def charts(state: Session) -> None:
     picked: set[int] = set()
-    figures = residual_charts(state.fit)
+    figures = residual_charts(state.run.fit)
     for place, (name, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
         event = place.plotly_chart(
             figure,
-            key=f"{name}-{state.id}-{hash((state.table, state.project.spec, state.project.solver))}",
+            key=f"{name}-{state.id}-{hash((state.run.table, state.project.spec, state.project.solver))}",
             on_select="rerun",
             config=CONFIG | _TOOLS,
             alt=figure.layout.title.text,
@@ -68,14 +68,14 @@ def what_changed(state: Session) -> None:
     spec = state.project.spec
     if not spec.excluded:
         return
-    table, solver, everything = state.table, state.project.solver, replace(spec, excluded=frozenset())
+    table, solver, everything = state.run.table, state.project.solver, replace(spec, excluded=frozenset())
 
     def with_every_row() -> Fit | None:
         with suppress(InputError):  # an excluded row may be one that no fit can take
             return solver.solve(build_model(table, everything))
         return None
 
-    whole = state.derive("all rows", (table, everything, solver), with_every_row)
+    whole = state.cached("all rows", (table, everything, solver), with_every_row)
 
     def summary(inference: Inference) -> dict[tuple[bool, str], object]:
         terms, overall = inference.terms(), inference.overall()
@@ -83,7 +83,7 @@ def what_changed(state: Session) -> None:
         label = markup.r_squared_label(spec.intercept)
         return {**estimates, (False, label): overall["r_squared"], (False, "residual SD"): overall["residual_sd"]}
 
-    before, after = summary(replace(state.inference, fit=whole)) if whole else {}, summary(state.inference)
+    before, after = summary(replace(state.run.inference, fit=whole)) if whole else {}, summary(state.run.inference)
     header = [
         "what changed",
         "with every row",

@@ -21,7 +21,7 @@ _CHARTS = {
 
 
 def show(state: Session, predictions: Predictions | None) -> None:
-    inference, style, axes = state.inference, state.project.presentation, state.project.view.axes
+    inference, style, axes = state.run.inference, state.project.presentation, state.project.view.axes
     draw = partial(figure, inference, style, new=predictions, axes=axes)
     picture, choices = st.columns([3, 2], gap="medium")
     with choices:
@@ -36,18 +36,18 @@ def show(state: Session, predictions: Predictions | None) -> None:
         try:
             key = inference.fit, inference.asked, style, predictions, axes
             st.image(
-                state.derive("figure", key, partial(draw, "svg")).decode(), width="stretch", alt=_CHARTS[style.chart]
+                state.cached("figure", key, partial(draw, "svg")).decode(), width="stretch", alt=_CHARTS[style.chart]
             )
         except InputError as error:
             text.callout("error", error)
 
 
 def _look(state: Session) -> None:
-    axis = axis_of(state.model)
+    axis = axis_of(state.run.model)
     inputs.text("heading")
     with st.container(horizontal=True):
         inputs.text("x_label", placeholder=axis.column.label if axis else "")
-        inputs.text("y_label", placeholder=state.model.target.column.label if axis else "")
+        inputs.text("y_label", placeholder=state.run.model.target.column.label if axis else "")
     with st.container(horizontal=True):
         for name in ("equation", "bands", "residuals", *([] if axis and axis.is_time else ["log_x"]), "log_y"):
             inputs.toggle(name)

@@ -18,20 +18,20 @@ _CHANGEABLE = {*Descent.declared(), "log_loss", "method"}
 
 
 def show(state: Session) -> None:
-    project, fit = state.project, state.fit
+    project, fit = state.project, state.run.fit
     descent, spec = project.descent, project.spec
     scene = Scene.of(fit, descent.scale, project.view.axes)
     at_any_rate = replace(descent, rate=None)
     slider_key = (
-        state.derive("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
+        state.cached("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
     )
     # A descent is about the way there; the other methods are about the answer.
-    errors = None if fit.plan or fit.why_no_errors else state.inference.std_errors
+    errors = None if fit.plan or fit.why_no_errors else state.run.inference.std_errors
     data = {
         # Zoom is kept for as long as this stays the same.
         "subject": str(hash((state.work, spec.target, spec.features, spec.logged, spec.curve))),
         "logLoss": project.view.log_loss,
-        "decimal": state.table.reading.decimal,
+        "decimal": state.run.table.reading.decimal,
         "backdrop": scene.backdrop(),
         "run": (run := scene.run(errors)),
         "sliderKey": slider_key,
@@ -40,10 +40,10 @@ def show(state: Session) -> None:
 
     # These take longer, so they follow once the views are on their way.
     with st.container(key="later"):
-        fix = state.derive("fix", fit, lambda: offer_fix(descent, fit))
+        fix = state.cached("fix", fit, lambda: offer_fix(descent, fit))
         _send_later(state, "fix", run["digest"], fix and {"label": fix.label, "changes": fix.changes})
         if slider_key:
-            slider = state.derive("slider", slider_key, lambda: scene.slider(sweep(fit.model, at_any_rate)))
+            slider = state.cached("slider", slider_key, lambda: scene.slider(sweep(fit.model, at_any_rate)))
             _send_later(state, "slider", slider_key, slider)
 
 
@@ -57,5 +57,5 @@ def _hear(state: Session, message: Message) -> None:
         try:
             changes |= {"rate": inputs.read_number(typed) if typed else None, "typed_rate": bool(typed)}
         except InputError as error:
-            state.notify(error)
+            state.notices.add(error)
     state.change(**changes)

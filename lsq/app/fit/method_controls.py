@@ -8,7 +8,7 @@ from lsq.app.fit import parameter_controls
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
-from lsq.messages import in_app, listing
+from lsq.messages import in_app, listing, say, together
 from lsq.model.curve_model import as_curve
 from lsq.solve.descent.gradient_descent import TEXTBOOK, CostConvention
 from lsq.solve.descent.optimizers import OPTIMIZERS
@@ -37,7 +37,7 @@ def toolbar(state: Session) -> None:
             parameter_controls.show(state)
     with st.container():
         if method != "gd" and not LOSSES[state.project.descent.loss].quadratic:
-            text.callout("note", f"{ONLY_SQUARED}. This is the fit for squared loss.")
+            text.callout("note", together(ONLY_SQUARED, say("This is the fit for squared loss.")))
 
 
 def _main_settings(state: Session, method: str) -> None:
@@ -81,7 +81,7 @@ def _more(state: Session, method: str) -> None:
             help="Take in the rows one at a time, and optionally forget the older ones.",
             **inputs.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
         )
-    if state.model.size > 2:
+    if state.run.model.size > 2:
         with left:
             _axis(state, "Map: across", 0)
         with right:
@@ -90,7 +90,7 @@ def _more(state: Session, method: str) -> None:
 
 def _axis(state: Session, label: str, which: int) -> None:
     def shown() -> list[str]:
-        return [state.model.names[axis or 0] for axis in chosen_axes(state.model, state.project.view.axes)]
+        return [state.run.model.names[axis or 0] for axis in chosen_axes(state.run.model, state.project.view.axes)]
 
     def use(name: str) -> None:
         axes = shown()
@@ -99,14 +99,14 @@ def _axis(state: Session, label: str, which: int) -> None:
         axes[which] = name
         state.change(axes=axes)
 
-    inputs.select_box(label, f"axis-{which}", shown()[which], use, inputs.as_is(state.model.names))
+    inputs.select_box(label, f"axis-{which}", shown()[which], use, inputs.as_is(state.run.model.names))
 
 
 def _start(state: Session) -> None:
-    decimal_commas = state.table.reading.decimal == ","
+    decimal_commas = state.run.table.reading.decimal == ","
 
     def use(typed: str) -> None:
-        names, inner = state.model.names, typed.strip("()[] ")
+        names, inner = state.run.model.names, typed.strip("()[] ")
         parts = [part for part in re.split(r";|,?\s+", inner) if part]
         if len(parts) != len(names):
             parts = [part for part in re.split(r"[;,\s]", inner) if part]
@@ -124,7 +124,7 @@ def _start(state: Session) -> None:
 def heading(title: str, state: Session) -> None:
     """With the fit that the page is about, and the rows that it left out."""
     st.header(title, anchor=False)
-    fit, rows = state.fit, state.model.rows
+    fit, rows = state.run.fit, state.run.model.rows
     method = fit.solver.label if fit.loss.quadratic else f"{fit.solver.label}, {fit.loss.label} loss"
     trouble = "" if fit.verdict.outcome is Outcome.MINIMUM else f" {fit.verdict.headline}"
     left_out = f" {rows.summary()}" if rows.left_out_count else ""
@@ -133,7 +133,7 @@ def heading(title: str, state: Session) -> None:
 
 def missing_errors(state: Session) -> None:
     """Why there are no errors or intervals, and the way to those of least squares."""
-    fit = state.fit
+    fit = state.run.fit
     with st.container(horizontal=True, vertical_alignment="center"):
         if why := fit.why_no_errors:
             text.callout("warning", f"This run has no standard errors or intervals, because {why}.")
@@ -144,7 +144,7 @@ def missing_errors(state: Session) -> None:
         if fit.verdict.outcome is not Outcome.MINIMUM and not fit.model.is_linear:
             text.callout("warning", fit.verdict.detail, fit.verdict.headline)
         if not fit.why_no_errors:
-            text.callout("note", " ".join(map(in_app, state.inference.notes)))
+            text.callout("note", " ".join(map(in_app, state.run.inference.notes)))
 
 
 def uncertainty(state: Session) -> None:
@@ -152,6 +152,6 @@ def uncertainty(state: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         inputs.segments("level", {level: f"{100 * level:g}%" for level in levels})
         why = "Errors that stay right when the scatter is larger for some rows than for others."
-        inputs.toggle("robust_errors", help=why, disabled=state.inference.trusts_sds)
-        if state.inference.has_sds and state.fit.loss.quadratic:
+        inputs.toggle("robust_errors", help=why, disabled=state.run.inference.trusts_sds)
+        if state.run.inference.has_sds and state.run.fit.loss.quadratic:
             inputs.toggle("exact_sd", help="Off, the errors are scaled so that reduced χ² is 1.")

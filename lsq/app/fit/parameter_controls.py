@@ -33,7 +33,7 @@ def _box(state: Session, name: str, box: int, value: float | None) -> None:
         )
         if box and (fixed is not None or is_outside):
             own[0] = None
-        state.try_change(
+        state.change_if_it_fits(
             start={name: own[0] for name, own in values.items() if own[0] is not None} or None,
             fix={name: own[1] for name, own in values.items() if own[1] is not None},
             bound={name: own[2:] for name, own in values.items() if own[2:] != [None, None]},
@@ -46,7 +46,7 @@ def _box(state: Session, name: str, box: int, value: float | None) -> None:
 
 def _current(state: Session) -> Values:
     spec, start = state.project.spec, state.project.descent.start
-    starts = as_curve(state.model).starts(start)[0] if start else {}
+    starts = as_curve(state.run.model).starts(start)[0] if start else {}
     fixed, bounds = named_numbers(spec.fix), named_ranges(spec.bound)
-    names = curve_parameters(state.table, spec.curve, state.model.spec.features[0])
+    names = curve_parameters(state.run.table, spec.curve, state.run.model.spec.features[0])
     return {name: [starts.get(name), fixed.get(name), *bounds.get(name, (None, None))] for name in names}

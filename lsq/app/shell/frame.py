@@ -24,35 +24,36 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
     st.html(f"<style>{_STYLE}</style>")
     bar = st.container(key="progress").empty()
     notices = st.container(key="notices")
-    if page != state.page:
-        state.page = page
-        state.clear_seen_notices()
-    note_visit(state)
-    run = state.latest_run = object()
+    visit = note_visit(state)
+    if page != visit.page:
+        visit.page = page
+        state.notices.clear_seen()
+    run = visit.latest_run = object()
     due = time.monotonic() + _QUIET_SECONDS
 
     def show_progress(task: str, fraction: float | None) -> None:
         # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
         nonlocal due
-        if time.monotonic() > due or fraction is None or state.latest_run is not run:
+        if time.monotonic() > due or fraction is None or visit.latest_run is not run:
             bar.progress(fraction or 0.0, task)
             due = time.monotonic() + _UPDATE_SECONDS
 
     def begin() -> None:
         with notices:
-            for notice in state.notices:
+            for notice in state.notices.messages:
                 text.callout("warning", notice)
         if (link := state.link()) != st.query_params.to_dict():
             st.query_params.from_dict(link)
 
     # An abandoned run ends before this one computes anything, so two never hold their arrays at once.
-    with state.running, progress.listening(show_progress):
+    with visit.running, progress.listening(show_progress):
         with _showing_errors():
             yield begin
         with notices, _showing_errors():
             downloads.deliver()
     bar.empty()
-    state.notices_seen = True
+    state.notices.mark_seen()
+    visit.has_seen_a_page = True
 
 
 @contextmanager

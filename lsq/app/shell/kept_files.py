@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from lsq.app.session.session import Session
-from lsq.app.shell.visitors import holder_of
+from lsq.app.shell.visitors import Visit, holder_of
 from lsq.base import MEGABYTE
 
 MAX_KEPT_BYTES = 25 * MEGABYTE
@@ -16,7 +16,7 @@ _ADDRESS = "/lsq-files"
 
 
 def address_for(state: Session) -> str:
-    return f"{_ADDRESS}/{state.ticket}"
+    return f"{_ADDRESS}/{state.memory(Visit).ticket}"
 
 
 def routes() -> list[Route]:
@@ -40,5 +40,5 @@ async def _take_back(request: Request) -> Response:
         data += part
         if len(data) > MAX_KEPT_BYTES:
             return Response(status_code=413)
-    state.returned_files.append((request.path_params["digest"], bytes(data)))
+    state.memory(Visit).returned_files.append((request.path_params["digest"], bytes(data)))
     return Response(status_code=204)

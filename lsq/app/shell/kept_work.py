@@ -1,5 +1,6 @@
 """Work is kept in the visitor's own browser, never on the server's disk. This is the server's side of that."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -7,6 +8,7 @@ import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.shell.kept_files import MAX_KEPT_BYTES, address_for
+from lsq.app.shell.visitors import Visit
 from lsq.app.widgets.components import mount
 from lsq.base import MEGABYTE, InputError
 from lsq.messages import listing
@@ -17,9 +19,16 @@ from lsq.project.saved import from_json, to_json
 _COOKIE = "lsq-keeps-work"  # holds nothing; it only says that this browser may have some
 
 
+@dataclass
+class Greeting:
+    """The browser greets a new session with any work that it has kept."""
+
+    has_come: bool = False
+
+
 def is_expected(state: Session) -> bool:
     """Whether to wait for the browser's work, so as not to show the example in its place meanwhile."""
-    return _COOKIE in st.context.cookies and "greeted" not in state.scratch
+    return _COOKIE in st.context.cookies and not state.memory(Greeting).has_come
 
 
 def show(state: Session) -> None:
@@ -43,7 +52,8 @@ def _run_again_on_reconnecting() -> None:
 
 
 def _work(state: Session) -> dict[str, Any]:
-    project, work = state.awaited or (state.project, state.work)
+    shown = state.loader.awaited or state
+    project, work = shown.project, shown.work
     small = [file.digest for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES]
     spec = project.spec
     return {
@@ -63,18 +73,19 @@ def _work(state: Session) -> dict[str, Any]:
 
 def _is_untouched(state: Session, project: Project) -> bool:
     key = project.source.example
-    return key is not None and project == state.derive("untouched", key, lambda: from_link({"example": key})[0])
+    return key is not None and project == state.cached("untouched", key, lambda: from_link({"example": key})[0])
 
 
 def _hear(state: Session, message: dict[str, Any]) -> None:
-    state.scratch["greeted"] = True
+    state.memory(Greeting).has_come = True
     if work := message.get("work"):
-        files = dict(state.returned_files)
-        state.returned_files.clear()
+        returned = state.memory(Visit).returned_files
+        files = dict(returned)
+        returned.clear()
         try:
             project = from_json(work["choices"], files)
         except InputError as error:
-            state.notify(f"The work kept in this browser cannot be opened. {error}")
+            state.notices.add(f"The work kept in this browser cannot be opened. {error}")
             return
-        state.uploads += 1
-        state.load(project, work["id"])
+        state.loader.empty_uploader()
+        state.loader.load(project, work["id"])

@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import secrets
+import threading
 import time
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 
 import streamlit as st
 from streamlit.runtime import Runtime
@@ -17,26 +19,38 @@ _SWEEP_SECONDS = 1
 
 
 @dataclass
-class _Visitor:
-    state: Session
-    last_seen: float
+class Visit:
+    """This is what the server keeps of one visitor, besides their work."""
+
+    page: str = ""
+    has_seen_a_page: bool = False
+    last_seen: float = 0.0
+    latest_run: object = None  # of the page's script
+    running: threading.Lock = field(default_factory=threading.Lock)
+    ticket: str = field(default_factory=secrets.token_hex)  # lets this browser, and no other, fetch and return files
+    returned_files: deque[tuple[str, bytes]] = field(default_factory=lambda: deque(maxlen=3))  # with their digests
 
 
-_visitors: dict[str, _Visitor] = {}
+_sessions: dict[str, Session] = {}
 
 
-def note_visit(state: Session) -> None:
+def note_visit(state: Session) -> Visit:
+    visit = state.memory(Visit)
+    visit.last_seen = time.monotonic()
     if context := get_script_run_ctx():
-        _visitors[context.session_id] = _Visitor(state, time.monotonic())
+        _sessions[context.session_id] = state
+    return visit
 
 
 def has_served() -> bool:
-    return any(visitor.state.notices_seen for visitor in list(_visitors.values()))
+    return any(state.memory(Visit).has_seen_a_page for state in list(_sessions.values()))
 
 
 def holder_of(ticket: str) -> Session | None:
-    states = (visitor.state for visitor in list(_visitors.values()))
-    return next((state for state in states if secrets.compare_digest(state.ticket.encode(), ticket.encode())), None)
+    for state in list(_sessions.values()):
+        if secrets.compare_digest(state.memory(Visit).ticket.encode(), ticket.encode()):
+            return state
+    return None
 
 
 async def free_departed_visitors() -> None:
@@ -45,14 +59,15 @@ async def free_departed_visitors() -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         departed = []
-        for key, visitor in list(_visitors.items()):
+        for key, state in list(_sessions.items()):
+            visit = state.memory(Visit)
             if Runtime.instance().is_active_session(key):
-                visitor.last_seen = time.monotonic()
-            elif time.monotonic() - visitor.last_seen > patience:
+                visit.last_seen = time.monotonic()
+            elif time.monotonic() - visit.last_seen > patience:
                 departed.append(key)
         for key in departed:
             Runtime.instance().close_session(key)
-            _visitors.pop(key).state.close()
+            _sessions.pop(key).close()
         if departed:
             gc.collect()
             release_memory()

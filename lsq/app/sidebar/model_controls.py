@@ -1,6 +1,7 @@
 """The sidebar's controls for the model."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import numpy as np
 import streamlit as st
@@ -34,10 +35,10 @@ _SEASONS = {None: "None", "year": "Yearly: by month", "week": "Weekly: by weekda
 def show(state: Session) -> None:
     spec, numeric = state.project.spec, _numeric(state)
     inputs.select("target", inputs.as_is([*numeric, spec.target]))
-    inputs.several("features", [name for name in state.table.names if name != spec.target or name in spec.features])
+    inputs.several("features", [name for name in state.run.table.names if name != spec.target or name in spec.features])
     _shape(state)
     with st.container():
-        if any(state.table.column(name).kind is Kind.DATE for name in spec.features):
+        if any(state.run.table.column(name).kind is Kind.DATE for name in spec.features):
             inputs.select("time_unit", {None: "automatic"} | {unit: f"{unit}s" for unit in DAYS_PER})
             if not spec.curve:
                 inputs.select("season", _SEASONS)
@@ -62,6 +63,13 @@ def show(state: Session) -> None:
         st.button(label, on_click=lambda: state.change(excluded=()), width="stretch")
 
 
+@dataclass
+class _OwnFormulas:
+    """A typed formula comes back after the user has tried a named curve."""
+
+    by_work: dict[str, str] = field(default_factory=dict)
+
+
 def _shape(state: Session) -> None:
     spec = state.project.spec
     titles = {_LINE: "Line", _POLYNOMIAL: "Polynomial"} | {key: named.title for key, named in NAMED_CURVES.items()}
@@ -71,36 +79,36 @@ def _shape(state: Session) -> None:
 
     def formula() -> str:
         spec = state.project.spec
-        return curve_text(state.table, spec.curve or "exponential", (spec.features or (spec.target,))[0])
+        return curve_text(state.run.table, spec.curve or "exponential", (spec.features or (spec.target,))[0])
 
     def use(key: str) -> None:
-        spec, slot = state.project.spec, f"own formula {state.work}"
+        spec, typed = state.project.spec, state.memory(_OwnFormulas).by_work
         if spec.curve and spec.curve not in titles:
-            state.scratch[slot] = spec.curve
+            typed[state.work] = spec.curve
         if key in (_LINE, _POLYNOMIAL):
             state.change(curve="", degree=1 if key == _LINE else 2)
             return
         # Another curve's parameters mean other things, whatever they are called.
-        shape = (
-            {"curve": state.scratch.get(slot) or formula()} if key == _OWN else {"curve": key, "fix": (), "bound": ()}
-        )
+        shape = {"curve": typed.get(state.work) or formula()} if key == _OWN else {"curve": key, "fix": (), "bound": ()}
         # A formula cannot compute with a category, but each of its levels can have its own curve.
-        texts = [name for name in spec.features if state.table.column(name).kind is Kind.TEXT]
+        texts = [name for name in spec.features if state.run.table.column(name).kind is Kind.TEXT]
         grouped = {"by": texts[0]} if len(texts) == 1 < len(spec.features) and not spec.by else {}
-        state.try_change(**shape, **grouped)
+        state.change_if_it_fits(**shape, **grouped)
         cleared = {
             "season": spec.season,
             "ridge": spec.ridge,
             "logarithm of a feature": set(spec.logged) - {spec.target},
         }
         if names := [f"the {name}" for name, value in cleared.items() if value]:
-            state.notify(f"A curve is all in its formula, so this was switched off: {listing(names)}.")
+            state.notices.add(f"A curve is all in its formula, so this was switched off: {listing(names)}.")
 
     inputs.select_box("Model", "shape", current, use, titles | {_OWN: "Your own formula"})
     with st.container():
         if spec.curve:
             why = "Such as a*exp(-x/tau) + c. x is the first feature; any name that is not a column's is a parameter."
-            inputs.formula_box("Formula", "formula", formula(), lambda typed: state.try_change(curve=typed), help=why)
+            inputs.formula_box(
+                "Formula", "formula", formula(), lambda typed: state.change_if_it_fits(curve=typed), help=why
+            )
             _typeset(state)
         elif spec.degree > 1:
             inputs.whole_number("degree", 1, MAX_DEGREE)
@@ -108,7 +116,7 @@ def _shape(state: Session) -> None:
 
 def _typeset(state: Session) -> None:
     with suppress(InputError):  # the page says why
-        curve = as_curve(state.model).curve
+        curve = as_curve(state.run.model).curve
         st.latex(curve.latex())
         text.caption(f"Parameters: {listing(curve.parameters, 30)}.")
 
@@ -122,10 +130,10 @@ def _groups(state: Session) -> None:
             if 1 < len(np.unique(column.values[:: len(table) // 5000 + 1])) <= most
         ]
 
-    spec, table = state.project.spec, state.table
+    spec, table = state.project.spec, state.run.table
     names = [
         name
-        for name in state.derive("few-valued", table, few_valued)
+        for name in state.run.cache.latest("few-valued", table, few_valued, outlives_model=True)
         if name != spec.target and (name,) != spec.features
     ]
     if names or spec.by:
@@ -134,7 +142,7 @@ def _groups(state: Session) -> None:
 
 
 def _numeric(state: Session) -> list[str]:
-    return [column.name for column in state.table.columns if column.kind is Kind.NUMBER]
+    return [column.name for column in state.run.table.columns if column.kind is Kind.NUMBER]
 
 
 def _weight_columns(state: Session, weighting: Weighting) -> list[str]:

@@ -15,7 +15,7 @@ from lsq.wording import number, quoted, tex
 
 
 def descent_working(state: Session) -> None:
-    fit = state.solved(state.project.descent)
+    fit = state.run.fit_by(state.project.descent)
     plan, trace = fit.descent
     last = last_whole_step(trace)
     text.caption(f"With the settings of the Fit page. {fit.verdict}")

@@ -89,7 +89,7 @@ class _Reader:
 
 
 def check_my_numbers(state: Session) -> None:
-    model, study = state.model, state.project.study
+    model, study = state.run.model, state.project.study
     columns = _columns(model)
     if columns is None or not 1 <= len(columns[0]) <= MOST_FEATURES:
         text.callout(
@@ -108,12 +108,12 @@ def check_my_numbers(state: Session) -> None:
     _form(state, names, rate, steps, cost)
     if not (study.my_slope.strip() and study.my_intercept.strip()):
         return
-    reader = _Reader(state.table, study)
+    reader = _Reader(state.run.table, study)
     try:
         typed = reader.digits("my_intercept", finite=False) + reader.digits("my_slope", len(names), finite=False)
         loop = reader.loop(rate, steps, cost, len(names))
         key = (model, [*map(str, typed)], loop)  # as Decimals, 1.5 would equal 1.500
-        found = state.derive("check", key, lambda: feedback(check_numbers(np.array(x).T, y, typed, loop)))
+        found = state.cached("check", key, lambda: feedback(check_numbers(np.array(x).T, y, typed, loop)))
     except InputError as error:
         text.notes(reader.notes)
         text.callout("error", error)
@@ -127,7 +127,7 @@ def _rate_and_steps(state: Session) -> tuple[float, int]:
     descent, study = state.project.descent, state.project.study
     rate, steps = descent.rate, study.my_steps or descent.steps
     if steps is None or (rate is None and not study.my_rate):
-        fit = state.solved(descent)
+        fit = state.run.fit_by(descent)
         rate, steps = fit.rate, int(fit.descent[1].steps[-1]) if steps is None else steps
     return rate or 0.0, max(steps, 1)
 

@@ -22,8 +22,8 @@ def derivatives(model: CurveModel) -> None:
 
 
 def marquardt_working(state: Session) -> None:
-    model, solver = as_curve(state.model), Marquardt(state.project.descent.start)
-    step = state.derive("damped step", (model, solver), lambda: work_damped_step(solver, model))
+    model, solver = as_curve(state.run.model), Marquardt(state.project.descent.start)
+    step = state.cached("damped step", (model, solver), lambda: work_damped_step(solver, model))
     st.markdown("**1. The curve, and its derivative by each parameter**")
     derivatives(model)
     if step is None:

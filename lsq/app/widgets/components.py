@@ -1,6 +1,7 @@
 """Mount one of our JavaScript modules in the page, and hear each of its messages once, in order."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -28,22 +29,26 @@ def _sources(name: str) -> tuple[str, str, str]:
     return html, css, _LOADER.format(assets=ASSETS, name=name)
 
 
+class _Answered(Counter[str]):
+    """This holds the serial number of the last message that was heard from each component."""
+
+
 def mount(
     name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None] | None = None, place: str = ""
 ) -> None:
     """Streamlit keeps only the later of two quick messages, so the browser repeats each until it is answered."""
-    key, slot = f"{name}{place}-{state.id}", f"answered {name}"
+    key, answered = f"{name}{place}-{state.id}", state.memory(_Answered)
 
     def received() -> None:
         for message in st.session_state[key].get("messages") or ():
-            if message["serial"] > state.scratch.get(slot, 0):
-                state.scratch[slot] = message["serial"]
+            if message["serial"] > answered[name]:
+                answered[name] = message["serial"]
                 if hear:
                     hear(message)
 
     html, css, js = _sources(name)
     component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)
-    sent = {"answered": state.scratch.get(slot, 0), "content": data}
+    sent = {"answered": answered[name], "content": data}
     # The same data keeps its stamp, or every run would redraw it.
-    stamp = state.derive(f"stamp {key}", sent, time.monotonic)
+    stamp = state.cached(f"stamp {key}", sent, time.monotonic)
     component(key=key, data={**sent, "stamp": stamp}, on_messages_change=received)

@@ -7,6 +7,7 @@ click asks for a run of the page, which makes the file and hands it to the brows
 import mimetypes
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -24,33 +25,42 @@ _PRESS = """<script>
 </script>"""
 
 
+@dataclass
+class _Downloads:
+    wanted: str = ""  # the key of the button that was clicked
+    making: tuple[str, Callable[[], bytes | str]] | None = None  # its file's name, and what makes the file
+    delivered: int = 0
+
+
 def button(label: str, name: str, make: Callable[[], bytes | str], place: str = "", **options: Any) -> None:
-    """`place` tells two buttons with one label apart."""
-    state, key = session(), re.sub(r"\W", "-", f"download {place} {label}")
-    st.button(label, key, on_click=lambda: state.scratch.update(wanted=key), icon=":material/download:", **options)
-    if state.scratch.get("wanted") == key:
-        state.scratch["making"] = name, make
+    """Show a button that downloads what `make` returns. `place` tells two buttons for one file apart."""
+    downloads, key = session().memory(_Downloads), re.sub(r"\W", "-", f"download {place or name}")
+    st.button(label, key, on_click=setattr, args=(downloads, "wanted", key), icon=":material/download:", **options)
+    if downloads.wanted == key:
+        downloads.making = name, make
 
 
 def table(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> None:
     state = session()
-    button(label, f"{stem}.csv", lambda: to_csv(make(), state.project.presentation.uses_semicolons(state.table)))
+    button(label, f"{stem}.csv", lambda: to_csv(make(), state.project.presentation.uses_semicolons(state.run.table)))
 
 
 def deliver() -> None:
     """At the end of the page, outside any popover, whose content the browser may not have."""
     state = session()
-    if making := state.scratch.pop("making", None):
+    downloads = state.memory(_Downloads)
+    making, downloads.making = downloads.making, None
+    if making:
         name, make = making
         try:
             data = make()
         except Exception:
-            del state.scratch["wanted"]  # or every later run would try again
+            downloads.wanted = ""  # or every later run would try again
             raise
-        state.scratch["delivered"] = state.scratch.get("delivered", 0) + 1
-        key = f"delivery-{state.id}-{state.scratch['delivered']}"
+        downloads.delivered += 1
+        key = f"delivery-{state.id}-{downloads.delivered}"
         with st.container(key="delivery"):
             mime = mimetypes.guess_type(name)[0] or "application/octet-stream"
             st.download_button("File", data, name, mime, key=key, on_click="ignore")
             st.html(_PRESS.format(key=key), unsafe_allow_javascript=True)
-    state.scratch.pop("wanted", None)
+    downloads.wanted = ""

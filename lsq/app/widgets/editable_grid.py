@@ -26,6 +26,10 @@ class _Open:
     shown: object
 
 
+class _Grids(dict[str, _Open]):
+    """These are a visitor's open grids, by name."""
+
+
 def show(
     name: str,
     current: object,
@@ -36,21 +40,22 @@ def show(
 ) -> None:
     """`store` acts on the rows as they now stand, and returns the value of `current` that they stand for."""
     state = session()
-    grid: _Open | None = state.scratch.get(f"grid {name}")
+    grids = state.memory(_Grids)
+    grid = grids.get(name)
 
     def key_of(grid: _Open) -> str:
         return f"{name}-{state.id}-{grid.generation}"
 
     if grid is None or grid.shown != current or key_of(grid) not in st.session_state:
         generation = grid.generation + 1 if grid else 0
-        grid = state.scratch[f"grid {name}"] = _Open(generation, frame(), height, store, current)
+        grid = grids[name] = _Open(generation, frame(), height, store, current)
 
     def changed() -> None:
         grid.shown = None
         try:
             grid.shown = grid.store(_rows(grid.frame, st.session_state[key_of(grid)]))
         except InputError as error:
-            state.notify(error)
+            state.notices.add(error)
 
     st.data_editor(
         grid.frame,

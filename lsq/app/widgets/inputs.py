@@ -6,6 +6,7 @@ no new value can reach it. So a widget is never set. When its value changes by o
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -14,17 +15,26 @@ from lsq.app.session.session import session
 from lsq.base import InputError
 from lsq.data.typed import typed_number
 from lsq.present import markup
-from lsq.project.record import all_settings
+from lsq.project.record import SETTINGS
 from lsq.wording import quoted
 
 T = TypeVar("T")
 Store = Callable[[Any], object]
 
 
+@dataclass
+class _Inputs:
+    """This is what the widgets remember between runs of the page, by their names."""
+
+    shown: dict[str, tuple[int, object]] = field(default_factory=dict)  # each one's generation and value
+    drafts: dict[str, tuple[object, str, InputError]] = field(default_factory=dict)  # refused text, and why
+    uploaded: set[str] = field(default_factory=set)  # the ids of the files that have been used
+
+
 def binding(name: str, current: object, store: Store) -> dict[str, Any]:
     """The key and the callback for a widget that is to be made with `current` as its initial value."""
     state = session()
-    widgets: dict[str, tuple[int, object]] = state.scratch.setdefault("widgets", {})
+    widgets = state.memory(_Inputs).shown
     generation, shown = widgets.get(name, (0, current))
     generation += shown != current
     widgets[name] = generation, current
@@ -37,14 +47,14 @@ def binding(name: str, current: object, store: Store) -> dict[str, Any]:
         try:
             store(st.session_state[key])
         except InputError as error:
-            state.notify(error)
+            state.notices.add(error)
 
     return {"key": key, "on_change": changed}
 
 
 def _setting(name: str) -> tuple[str, Any, Store]:
     state = session()
-    return all_settings()[name].label, state.project.get(name), lambda value: state.change(**{name: value})
+    return SETTINGS[name].label, state.project.get(name), lambda value: state.change(**{name: value})
 
 
 def toggle(name: str, **options: Any) -> None:
@@ -65,17 +75,18 @@ def text_box(label: str, name: str, current: str, store: Store, **options: Any) 
 
 def formula_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
     """Text that is refused stays in the box, with its mistake pointed at."""
-    state, slot = session(), f"draft {name}"
-    draft: tuple[object, str, InputError] | None = state.scratch.get(slot)
+    state = session()
+    drafts = state.memory(_Inputs).drafts
+    draft = drafts.get(name)
     if draft and draft[0] != (state.work, current):
         draft = None
 
     def use(typed: str) -> None:
-        state.scratch.pop(slot, None)
+        drafts.pop(name, None)
         try:
             store(typed.strip())
         except InputError as error:
-            state.scratch[slot] = (state.work, current), typed, error.with_traceback(None)
+            drafts[name] = (state.work, current), typed, error.with_traceback(None)
 
     text_box(label, name, draft[1] if draft else current, use, **options)
     with st.container():
@@ -91,7 +102,7 @@ def text(name: str, label: str = "", **options: Any) -> None:
 def number(name: str, **options: Any) -> None:
     """Emptied, it goes back to its default. Streamlit's own box cannot be emptied once it starts with a value."""
     label, current, store = _setting(name)
-    read = read_whole if all_settings()[name].kind is int else read_number
+    read = read_whole if SETTINGS[name].kind is int else read_number
 
     def use(typed: str) -> None:
         store(read(typed) if typed.strip() else None)
@@ -100,14 +111,14 @@ def number(name: str, **options: Any) -> None:
 
 
 def spell_number(value: float | None, digits: int = 15) -> str:
-    return "" if value is None else f"{value:.{digits}g}".replace(".", session().table.reading.decimal)
+    return "" if value is None else f"{value:.{digits}g}".replace(".", session().run.table.reading.decimal)
 
 
 def read_number(typed: str) -> float:
     """For a callback. It leaves a notice if the text could have been understood in another way."""
-    found = typed_number(typed, session().table)
+    found = typed_number(typed, session().run.table)
     if found.note:
-        session().notify(found.note)
+        session().notices.add(found.note)
     return found.value
 
 
@@ -166,8 +177,8 @@ def uploader(
         file = st.session_state[key]
         if file is None:
             removed()
-        elif state.scratch.get(f"file in {label}") != file.file_id:  # as in `binding`
-            state.scratch[f"file in {label}"] = file.file_id
+        elif file.file_id not in state.memory(_Inputs).uploaded:  # as in `binding`
+            state.memory(_Inputs).uploaded.add(file.file_id)
             use(file.name, file.getvalue())
 
     st.file_uploader(label, key=key, on_change=uploaded)

@@ -1,0 +1,25 @@
+"""A notice tells the user what became of their last action."""
+
+from lsq.messages import message_of
+
+
+class Notices:
+    """Notices stay until they have been shown and the user has moved on."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+        self._are_seen = False
+
+    def add(self, message: str | Exception) -> None:
+        self.clear_seen()
+        self.messages.append(message_of(message) if isinstance(message, Exception) else message)
+
+    def replace(self, messages: list[str]) -> None:
+        self.messages, self._are_seen = messages, False
+
+    def mark_seen(self) -> None:
+        self._are_seen = True
+
+    def clear_seen(self) -> None:
+        if self._are_seen:
+            self.replace([])

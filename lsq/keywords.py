@@ -1,0 +1,94 @@
+"""The command's flags and the library's keywords become a project here, and are checked as a request would be."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from lsq.base import InputError
+from lsq.changes import changed_to
+from lsq.messages import Message, say
+from lsq.model.spec import ModelSpec, Weighting, choose_columns
+from lsq.project.page_settings import Way
+from lsq.project.record import Project, Source
+from lsq.run import Run, run
+from lsq.settings import Settings
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.direct.recursive import Recursive
+from lsq.solve.losses import LOSSES
+from lsq.solve.methods import ONLY_SQUARED, Solving
+from lsq.stats.derived_values import check_formulas
+from lsq.stats.forecast import check_forecast
+from lsq.stats.inference import Uncertainty
+
+FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty)
+
+Values = Mapping[str, Any]  # by the name of each setting
+
+
+def new_project(source: Source) -> Project:
+    """Return the project that the command and the library start from: OLS, time in days, and nothing to predict."""
+    return Project(source).set({"method": "ols", "time_unit": "day", "way": Way.FILE})
+
+
+def with_questions(project: Project, predict: Source | None, forecast: object, calibrate: Source | None) -> Project:
+    """Return the project with the rows to predict and the unknowns to calibrate."""
+    if predict and forecast is not None:
+        raise InputError(say("Ask for predictions or for a forecast, not both."))
+    if predict:
+        project = replace(project, new_rows=predict).set({"way": Way.FILE})
+    elif forecast is not None:
+        project = project.set({"way": Way.AHEAD, "ahead": str(forecast)})
+    return replace(project, unknowns=calibrate) if calibrate else project
+
+
+def run_new(project: Project, values: Values) -> Run:
+    """Return the run of a new project with these settings. Columns that they do not name are chosen."""
+    asked = run(project.set(values))
+    return asked.with_project(replace(asked.project, spec=choose_columns(asked.table, asked.project.spec)))
+
+
+def run_saved(project: Project, values: Values) -> Run:
+    """Return the run of a saved project, on which each setting acts as the same change in the app would."""
+    saved = run(project.set({name: values[name] for name in values.keys() & {"computed"}}))
+    given = ModelSpec(**{name: values[name] for name in values.keys() & ModelSpec.declared().keys()})
+    named = given.in_names(lambda key: saved.table.column(key).name)
+    values = {name: getattr(named, name, value) for name, value in values.items()}
+    changed = changed_to(saved, project.change(**values)).project.set(values)
+    return saved.with_project(replace(changed, spec=choose_columns(saved.table, changed.spec)))
+
+
+def check_request(done: Run, values: Values, is_forecast: bool) -> list[Message]:
+    """Raise InputError for whatever was asked for and cannot be done, which the app would not have offered.
+
+    Return a remark for each other method whose settings were given.
+    """
+    project, method = done.project, done.project.method
+    if values.get("method", method) != method:
+        if project.spec.curve:
+            text = say("The method {method} is not for a curve. Use its counterpart.", method=values["method"])
+        else:
+            text = say("The method {method} needs a curve. Use its counterpart.", method=values["method"])
+        raise InputError(Solving.advice("method", text, method))
+    if method != "gd" and "loss" in values and not LOSSES[project.descent.loss].quadratic:
+        raise InputError(Solving.advice("method", ONLY_SQUARED, "gd"))
+    if values.get("exact_sd") and project.spec.weighting is not Weighting.SD:
+        text = say("Only standard deviations can be taken as exact. Weight by them.")
+        raise InputError(ModelSpec.advice("weighting", text, "sd"))
+    check_formulas(done.fit, values.get("derive", ()))
+    if is_forecast:
+        check_forecast(done.model)
+    _ = done.predictions, done.calibrations  # so that a mistake in them is raised now
+    return _ignored(project, values)
+
+
+def _ignored(project: Project, values: Values) -> list[Message]:
+    used = {"start", "steps"} if project.spec.curve else set()
+    remarks: dict[str, tuple[type[Settings], Message]] = {
+        "gd": (Descent, say("The settings for gradient descent need that method, and were ignored.")),
+        "rls": (Recursive, say("The settings for recursive least squares need that method, and were ignored.")),
+    }
+    return [
+        Solving.advice("method", remark, method)
+        for method, (group, remark) in remarks.items()
+        if method != project.method and (values.keys() - used) & group.declared().keys()
+    ]
