@@ -1,4 +1,4 @@
-"""Each loss beside its derivatives. To add one, write a class and list it in LOSSES.
+"""Each loss stands beside its derivatives. To add one, write a class and list it in LOSSES.
 
 A smooth loss is scaled to equal r² near zero, so that the rates of squared loss suit it.
 """
@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from lsq.base import Array
+from lsq.messages import say
 from lsq.solve.robust_minima import least_absolute, reweighted
 from lsq.wording import tex
 
@@ -18,6 +19,7 @@ from lsq.wording import tex
 @dataclass(frozen=True)
 class Loss(ABC):
     label: ClassVar[str]  # as it stands in a sentence
+    title: ClassVar[str]  # as it stands in a menu
     tuning: ClassVar[float] = math.inf  # the threshold, in units of the residuals' spread
     quadratic: ClassVar[bool] = False  # whether the QR factor gives its cost without the rows
     smooth: ClassVar[bool] = True  # at a corner the gradient never shrinks, and there are no standard errors
@@ -36,24 +38,25 @@ class Loss(ABC):
 
     @abstractmethod
     def latex(self) -> str:
-        """The definition of ρ(r)."""
+        """Return the definition of ρ(r)."""
 
     @abstractmethod
     def script(self) -> str:
-        """The slope at `r`, in Python."""
+        """Return the slope at `r`, in Python."""
 
     @abstractmethod
     def formula(self) -> str:
-        """Its value at r, in the formula language, for the browser to compute."""
+        """Return the value at r, in the formula language, for the browser to compute."""
 
     def minimise(self, columns: Array, y: Array, shares: Array, start: Array) -> Array:
-        """The minimum nearest `start`, found without descent. The columns are orthogonal."""
+        """Return the minimum nearest `start`, found without descent. The columns are orthogonal."""
         return reweighted(self.value, self.slope, columns, y, shares, start)
 
 
 @dataclass(frozen=True)
 class Squared(Loss):
-    label = "squared"
+    label = say("squared")
+    title = say("Squared")
     quadratic = True
 
     def value(self, r: Array) -> Array:
@@ -77,7 +80,8 @@ class Squared(Loss):
 
 @dataclass(frozen=True)
 class Absolute(Loss):
-    label = "absolute"
+    label = say("absolute")
+    title = say("Absolute")
     smooth = False
 
     def value(self, r: Array) -> Array:
@@ -104,7 +108,8 @@ class Absolute(Loss):
 
 @dataclass(frozen=True)
 class Huber(Loss):
-    label = "Huber"
+    label = say("Huber")
+    title = say("Huber")
     tuning = 1.345  # keeps 95% of the efficiency of OLS under normal errors
 
     def value(self, r: Array) -> Array:
@@ -118,7 +123,7 @@ class Huber(Loss):
         return np.where(np.abs(r) <= self.threshold, 2.0, 0.0)
 
     def latex(self) -> str:
-        return rf"\rho(r) = r^2 \text{{ up to }} |r| = c = {tex(self.threshold)}, \text{{ then }} 2c|r| - c^2"
+        return _in_two_pieces("r^2", "2c|r| - c^2", self.threshold)
 
     def script(self) -> str:
         return f"2 * np.clip(r, -{self.threshold!r}, {self.threshold!r})"
@@ -129,8 +134,9 @@ class Huber(Loss):
 
 @dataclass(frozen=True)
 class Tukey(Loss):
-    label = "Tukey"
-    tuning = 4.685  # likewise
+    label = say("Tukey")
+    title = say("Tukey")
+    tuning = 4.685  # keeps 95% of the efficiency of OLS under normal errors
     convex = False
 
     def _share(self, r: Array) -> Array:
@@ -150,16 +156,19 @@ class Tukey(Loss):
         return 2 * (1 - u) * (1 - 5 * u)
 
     def latex(self) -> str:
-        return (
-            r"\rho(r) = \tfrac{c^2}{3}\big(1 - (1 - r^2/c^2)^3\big) "
-            rf"\text{{ up to }} |r| = c = {tex(self.threshold)}, \text{{ then flat}}"
-        )
+        return _in_two_pieces(r"\tfrac{c^2}{3}\big(1 - (1 - r^2/c^2)^3\big)", r"\tfrac{c^2}{3}", self.threshold)
 
     def script(self) -> str:
         return f"2 * r * (1 - np.minimum((r / {self.threshold!r}) ** 2, 1)) ** 2"
 
     def formula(self) -> str:
         return f"{self.threshold**2 / 3!r} * (1 - (1 - min((r / {self.threshold!r})^2, 1))^3)"
+
+
+def _in_two_pieces(inside: str, outside: str, threshold: float) -> str:
+    """Return the LaTeX of a loss that has one form up to its threshold and another beyond it."""
+    cases = rf"\begin{{cases}} {inside} & |r| \le c \\ {outside} & |r| > c \end{{cases}}"
+    return rf"\rho(r) = {cases} \quad c = {tex(threshold)}"
 
 
 LOSSES: dict[str, type[Loss]] = {

@@ -1,4 +1,4 @@
-"""The minimum of a loss other than squares, on orthogonal columns."""
+"""These functions find the minimum of a loss other than squares, on orthogonal columns."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, Indices
+from lsq.messages import say
 
 OfResiduals = Callable[[Array], Array]
 
@@ -13,11 +14,11 @@ OfResiduals = Callable[[Array], Array]
 def reweighted(
     value: OfResiduals, slope: OfResiduals, columns: Array, y: Array, shares: Array, start: Array, rounds: int = 500
 ) -> Array:
-    """Least squares again and again, each row weighted so that its square has the loss's slope."""
+    """Return the minimum by repeated least squares, weighting each row's square to have the loss's slope."""
     point, residuals = start, columns @ start - y
     scale = float(np.sqrt(np.mean(residuals**2)))
     for done in range(rounds if scale else 0):
-        progress.report("Finding the robust minimum", done / (done + 20))
+        progress.report(say("Finding the robust minimum"), done / (done + 20))
         away_from_zero = np.copysign(np.maximum(np.abs(residuals), 1e-10 * scale), residuals)
         weighted = columns.T * (shares * slope(away_from_zero) / away_from_zero)
         step = np.linalg.lstsq(weighted @ columns, weighted @ residuals)[0]
@@ -32,7 +33,8 @@ def reweighted(
 
 
 def least_absolute(columns: Array, y: Array, shares: Array, start: Array) -> Array:
-    """Exact. Reweighting stalls at the corners, but it shows which rows a linear program has to decide about."""
+    """Return the exact minimum of the absolute loss."""
+    # Reweighting stalls at the corners, but it shows which rows a linear program has to decide about.
     near = reweighted(np.abs, np.sign, columns, y, shares, start, rounds=30)
     residuals = y - columns @ near
     if not residuals.any():
@@ -52,8 +54,8 @@ def least_absolute(columns: Array, y: Array, shares: Array, start: Array) -> Arr
 
 
 def _best_move(columns: Array, residuals: Array, shares: Array, undecided: Indices) -> Array | None:
-    """By the dual program, taking all other rows to stay on their side of the fit. None if they do not."""
-    progress.announce("Solving for the least absolute error")
+    """Return the best move by the dual program, or None if it takes a row that is not `undecided` across the fit."""
+    progress.announce(say("Solving for the least absolute error"))
     from scipy.optimize import linprog  # slow to import
 
     pulls = shares * np.sign(residuals)

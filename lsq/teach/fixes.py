@@ -99,6 +99,6 @@ def raw_warning(descent: Descent, fit: Fit) -> str:
     if not raw.limits or descent.rate <= raw.limits.stable:
         return ""
     return (
-        f"Without “Scale features” this rate would diverge, and your own code would print NaN. {steepness(raw)}"
+        f"Without “Scale features” this rate would diverge, and your own code would print NaN. {steepness(raw) or ''} "
         f"On the raw features, keep it under {number(rounded_down(raw.limits.stable, 3))}."
     )

@@ -33,8 +33,8 @@ class Tenth(Optimizer):
     def update(self, gradient, memory, step):
         return gradient / 10, memory
 
-    def default_rate(self, terrain):
-        return 10 * terrain.plain_rate
+    def default_rate(self, surface):
+        return 10 * surface.plain_rate
 
     def limits(self, steepest):
         return Limits(10 / steepest, 20 / steepest)
@@ -49,6 +49,7 @@ class Tenth(Optimizer):
 @dataclass(frozen=True)
 class Soft(Loss):
     label = "soft"
+    title = "Soft"
 
     def value(self, r):
         return 2 * (np.hypot(1, r) - 1)

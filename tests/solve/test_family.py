@@ -60,7 +60,8 @@ def test_the_stability_limit_is_real(optimizer, reach):
     assert below.mse < 1e-6
     assert above.mse > 1e6
     assert above.status == "diverged"
-    assert f"under {limit:.6g}" in above.notes[0]
+    shown = float(above.notes[0].split("under ")[1].removesuffix("."))
+    assert limit * (1 - 1e-5) < shown <= limit
 
 
 @pytest.mark.parametrize("keywords", [{}, {"steps": 10**6}, {"batch_size": 1}, {"optimizer": "momentum", "steps": 900}])

@@ -57,7 +57,7 @@ def _more(state: Session, method: str) -> None:
     spec, (left, right) = state.project.spec, st.container(width=460).columns(2)
     with left:
         why = "How much each row's miss adds to the cost."
-        inputs.select("loss", {name: kind.label.capitalize() for name, kind in LOSSES.items()}, help=why)
+        inputs.select("loss", {name: kind.title for name, kind in LOSSES.items()}, help=why)
     with right.container():
         if method == "gd":
             inputs.select("optimizer", {name: kind.label for name, kind in OPTIMIZERS.items()})

@@ -1,4 +1,4 @@
-"""The start, the rate and the number of steps when the user gives none."""
+"""These functions choose the start, the rate and the number of steps when the user gives none."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from lsq.base import MAX_STEPS, Array
 from lsq.model.curve_model import as_curve
 from lsq.solve.cost import Cost
-from lsq.solve.descent.optimizers import Terrain
+from lsq.solve.descent.optimizers import Surface
 from lsq.solve.descent.plan import Plan
 from lsq.solve.descent.stepping import walk
 from lsq.solve.losses import Absolute
@@ -20,6 +20,7 @@ _NOISE_LEFT = 0.003  # the share of the minimum that a stochastic run's noise sh
 
 
 def default_start(cost: Cost) -> Array:
+    """Return zeros for a line under squared loss, and otherwise a point from which the gradient leads down."""
     space, loss, model = cost.space, cost.loss, cost.model
     if loss.convex and not model.is_linear:
         return space.from_solution(rough_start(as_curve(model)))
@@ -32,15 +33,17 @@ def default_start(cost: Cost) -> Array:
 
 
 def default_rate(plan: Plan) -> float:
+    """Return a stable rate that takes enough steps to be worth watching."""
+
     def choose() -> float:
-        rate = _from_curvature(plan)
-        return rate if plan.cost.model.is_linear else _tried_out(plan, rate)
+        rate = _rate_from_curvature(plan)
+        return rate if plan.cost.model.is_linear else _lowered_until_downhill(plan, rate)
 
     return plan.once("default rate", choose)
 
 
-def _tried_out(plan: Plan, rate: float) -> float:
-    """A curve's cost can be far steeper on the way than at its minimum, so the first steps are tried."""
+def _lowered_until_downhill(plan: Plan, rate: float) -> float:
+    """Halve the rate until the first steps go down, since a curve can be far steeper there than at its minimum."""
     trial = replace(plan, cost=plan.cost.sampled(500), steps=150, until_converged=False, decay=1.0)
     rates = np.array([rounded_down(rate / 2**k, 2) for k in (*range(8), *range(8, 60, 4))])
     for run in walk(trial, rates, np.arange(trial.steps + 1)):
@@ -50,21 +53,21 @@ def _tried_out(plan: Plan, rate: float) -> float:
     return float(rates[0])
 
 
-def _from_curvature(plan: Plan) -> float:
+def _rate_from_curvature(plan: Plan) -> float:
     cost = plan.cost
     steepest, flattest = cost.curvatures[[0, -1]].tolist()
-    miss = _typical_miss(plan)
+    residual = _typical_residual(plan)
     rate = _plain_rate(plan)
     if not cost.loss.smooth:
-        rate *= 2 * miss  # the gradient does not grow with the residuals, so the rate has to
+        rate *= 2 * residual  # the gradient does not grow with the residuals, so the rate has to
     # Moving every parameter by this changes the fit by well under what it now misses by.
-    stride = miss / float(cost.directions[1][0]) / max(10, 2 * len(plan.start) ** 0.5)
-    terrain = Terrain(steepest, flattest, rate, stride / (4 if plan.batch_size else 1), plan.is_exact)
-    return rounded_down(plan.optimizer.default_rate(terrain), 2)
+    stride = residual / float(cost.directions[1][0]) / max(10, 2 * len(plan.start) ** 0.5)
+    surface = Surface(steepest, flattest, rate, stride / (4 if plan.batch_size else 1), plan.is_exact)
+    return rounded_down(plan.optimizer.default_rate(surface), 2)
 
 
-def _typical_miss(plan: Plan) -> float:
-    """The size of the residuals at the start. Outliers do not count under a loss that discounts them."""
+def _typical_residual(plan: Plan) -> float:
+    """Return the size of the residuals at the start, without the outliers that the loss discounts."""
     space, model = plan.cost.space, plan.cost.model
     if plan.cost.loss.quadratic:
         return float(np.sqrt(space.mean_square(plan.start))) or model.magnitude
@@ -87,7 +90,7 @@ def _plain_rate(plan: Plan) -> float:
 
 
 def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
-    """The most for a run that goes on until it settles; the length of a noisy or a decaying one, which cannot."""
+    """Return the cap on a run that goes on until it settles, or the length of a noisy or decaying one."""
     cost, quadratic = plan.cost, plan.cost.bowl is not None
     steepest, flattest = cost.curvatures[[0, -1]].tolist()
     if plan.batch_size:
@@ -95,9 +98,9 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
         shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
         steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
         least = 2000 if plan.optimizer.fixed_stride else 200
-        return int(rounded_down(float(np.clip(steps, least, 100_000 if cost.model.is_linear else 10_000)), 2)) * (
-            3 if asked_to_decay else 1
-        )
+        most = 100_000 if cost.model.is_linear else 10_000
+        steady_steps = int(rounded_down(float(np.clip(steps, least, most)), 2))
+        return 3 * steady_steps if asked_to_decay else steady_steps
     if decays:
         # Few rows give the absolute loss long, nearly flat floors; many rows make it smooth.
         return 10_000 if len(cost.model.y) <= 5_000 or steepest > 20 * flattest else 2_000

@@ -1,4 +1,4 @@
-"""Gradient descent. Every run in lsq is this loop, or is tested against it."""
+"""This is gradient descent. Every run in lsq is this loop, or is tested against it."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -15,7 +15,7 @@ def descend(
     decay: float = 1.0,
     limits: tuple[Array, Array] | None = None,
 ) -> Iterator[Array]:
-    """Yields the parameters after each step, for as long as the caller asks for more.
+    """Yield the parameters after each step, for as long as the caller asks for more.
 
     Given a stack of starts and a column of rates, it takes the steps of all those runs at once.
     """

@@ -1,4 +1,4 @@
-"""The settings of gradient descent, and from them a plan, a run and a Fit."""
+"""The settings of gradient descent lead to a plan, a run and a Fit."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -6,13 +6,14 @@ from enum import StrEnum
 import numpy as np
 
 from lsq.base import MAX_STEPS, InputError
+from lsq.messages import say
 from lsq.model.model import Model
 from lsq.model.parameters import read_start
 from lsq.settings import Settings, setting
 from lsq.solve.cost import Cost
 from lsq.solve.curve_space import space_for
 from lsq.solve.descent.automatic import default_rate, default_start, default_steps
-from lsq.solve.descent.closed_form import leap, steps_needed
+from lsq.solve.descent.closed_form import LONGEST_WALK, leap, steps_needed
 from lsq.solve.descent.optimizers import OPTIMIZERS
 from lsq.solve.descent.plan import Plan, Run, kept_steps
 from lsq.solve.descent.stepping import walk
@@ -22,7 +23,6 @@ from lsq.solve.losses import LOSSES
 from lsq.solve.robust import tuned
 
 _WHOLE_STEPS = 1_000
-_LONGEST_WALK = 500  # beyond this a plain run is computed in closed form
 
 
 class CostConvention(StrEnum):
@@ -36,52 +36,59 @@ class CostConvention(StrEnum):
 
 @dataclass(frozen=True)
 class Descent(Settings, Solver):
-    """None leaves the rate, the number of steps or the start to be chosen from the data."""
+    """A rate, a number of steps or a start that is None is chosen from the data."""
 
-    title = "gradient descent"
-    label = "Gradient descent"
+    title = say("gradient descent")
+    label = say("Gradient descent")
     pace = Pace.DESCENT
 
-    rate: float | None = setting(None, "Learning rate", "default: chosen from the data", "R")
-    steps: int | None = setting(None, "Number of steps", "default: until it converges", "N")
+    rate: float | None = setting(None, say("Learning rate"), say("default: chosen from the data"), "R")
+    steps: int | None = setting(None, say("Number of steps"), say("default: until it converges"), "N")
     start: tuple[float | str, ...] | None = setting(
-        None, "Start", "in the file's units, intercept first; for a curve, as in a=1,tau=2", "B0,B1", read=read_start
+        None,
+        say("Start"),
+        say("in the file's units, intercept first; for a curve, as in a=1,tau=2"),
+        "B0,B1",
+        read=read_start,
     )
-    scale: bool = setting(True, "Scale features", "descend on standardised features")
-    cost: CostConvention = setting(CostConvention.MSE, "Cost")
-    optimizer: str = setting("plain", "Optimizer", choices=OPTIMIZERS)
-    beta: float = setting(0.9, "Momentum (β)", "the share of its speed that momentum keeps; default: 0.9", "B")
-    loss: str = setting("squared", "Loss", choices=LOSSES)
-    batch_size: int | None = setting(None, "Rows in each step", "default: all", "N")
-    decay: bool = setting(False, "Let the rate decay", "let the rate fall over the run")
+    scale: bool = setting(True, say("Scale features"), say("descend on standardised features"))
+    cost: CostConvention = setting(CostConvention.MSE, say("Cost"))
+    optimizer: str = setting("plain", say("Optimizer"), choices=OPTIMIZERS)
+    beta: float = setting(
+        0.9, say("Momentum (β)"), say("the share of its speed that momentum keeps; default: 0.9"), "B"
+    )
+    loss: str = setting("squared", say("Loss"), choices=LOSSES)
+    batch_size: int | None = setting(None, say("Rows in each step"), say("default: all"), "N")
+    decay: bool = setting(False, say("Let the rate decay"), say("let the rate fall over the run"))
 
     def __post_init__(self) -> None:
         self.check_choices()
         if self.rate is not None and not 1e-300 <= self.rate <= 1e300:
-            raise InputError("The learning rate must be a positive number.")
+            raise InputError(say("The learning rate must be a positive number."))
         if self.steps is not None and self.steps not in range(MAX_STEPS + 1):
-            raise InputError(f"The number of steps must be a whole number from 0 to {MAX_STEPS:,}.")
+            raise InputError(say("The number of steps must be a whole number from 0 to {most:,}.", most=MAX_STEPS))
         if self.batch_size is not None and (self.batch_size < 1 or self.batch_size % 1):
-            raise InputError("The batch size must be a whole number, 1 or more.")
+            raise InputError(say("The batch size must be a whole number, 1 or more."))
         if not 0 <= self.beta < 1:
-            raise InputError("Momentum's β must be at least 0 and below 1.")
+            raise InputError(say("Momentum's β must be at least 0 and below 1."))
         if not all(isinstance(value, str) or abs(value) < 1e300 for value in self.start or ()):
-            raise InputError("The start must be ordinary numbers, below 1e300.")
+            raise InputError(say("The start must be ordinary numbers, below 1e300."))
 
     @property
     def standardises(self) -> bool:
         return self.scale
 
     def plan(self, model: Model) -> Plan:
+        """Return the descent on this model with everything decided but the rate."""
         if model.spec.ridge and not LOSSES[self.loss].quadratic:
-            raise InputError("Ridge adds to squared loss. With another loss, set the ridge to 0.")
+            raise InputError(say("Ridge adds to squared loss. With another loss, set the ridge to 0."))
         given = None if self.start is None else model.start_from(self.start)
         space, loss = space_for(model, self.scale), tuned(LOSSES[self.loss], model)
         cost = Cost(space, loss, self.cost.multiplier)
         optimizer = OPTIMIZERS[self.optimizer].suited_to(model.magnitude, self.beta)
         start = default_start(cost) if given is None else space.from_coefficients(given)
         if not np.isfinite(space.mean_square(start)):
-            raise InputError("At this start the predictions are undefined, or too large to compute with.")
+            raise InputError(say("At this start the predictions are undefined, or too large to compute with."))
         batch_size = int(self.batch_size) if self.batch_size and self.batch_size < len(model.y) else None
         plan = Plan(cost, optimizer, start, 0, self.steps is None, batch_size, int(model.spec.seed))
         # At a steady rate these runs may never settle, so an open-ended one always decays.
@@ -95,6 +102,7 @@ class Descent(Settings, Solver):
         return self.follow(self.plan(model))
 
     def follow(self, plan: Plan) -> Fit:
+        """Run the plan at this rate, and judge how it ended."""
         cost = plan.cost
         run = _run(plan, self.rate or default_rate(plan))
         trace = Trace(run.steps, run.parameters, cost.value(run.parameters))
@@ -153,18 +161,18 @@ def _run(plan: Plan, rate: float) -> Run:
     if not plan.has_closed_form:
         return walk(plan, rates, kept_steps(plan.steps, whole))[0]
     needed = steps_needed(plan, rates)
-    if min(plan.steps, needed[0] if plan.until_converged else np.inf) > _LONGEST_WALK:
+    if min(plan.steps, needed[0] if plan.until_converged else np.inf) > LONGEST_WALK:
         return leap(plan, rates, needed, whole)[0]
     return replace(walk(plan, rates, kept_steps(plan.steps, whole))[0], forecast=float(needed[0]))
 
 
 def _why_no_errors(plan: Plan, verdict: Verdict) -> str:
     if verdict.outcome is Outcome.DIVERGED:
-        return "it diverged"
+        return say("it diverged")
     if verdict.status is not Status.OK:
-        return "it has not converged"
+        return say("it has not converged")
     loss = plan.cost.loss
-    return "" if loss.smooth else f"the {loss.label} loss has no curvature to take them from"
+    return "" if loss.smooth else say("the {loss} loss has no curvature to take them from", loss=loss.label)
 
 
 TEXTBOOK = Descent(rate=0.0001, steps=10, scale=False)

@@ -1,4 +1,4 @@
-"""Update rules. Each sees gradients, never data. To add one, write a class and list it in OPTIMIZERS."""
+"""An optimizer is a rule that sees gradients, never data. To add one, write a class and list it in OPTIMIZERS."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from typing import ClassVar, Self
 import numpy as np
 
 from lsq.base import Array
+from lsq.messages import say
 from lsq.wording import tex
 
 Memory = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
-class Terrain:
-    """What is known of the cost before the first step."""
+class Surface:
+    """This is what is known of the cost before the first step."""
 
     steepest: float  # curvature
     flattest: float
@@ -25,7 +26,7 @@ class Terrain:
 
 @dataclass(frozen=True)
 class Limits:
-    """The rates at which a steady run in a bowl changes its behaviour."""
+    """These are the rates at which a steady run in a bowl changes its behaviour."""
 
     overshoot: float  # from here the path swings past the minimum
     stable: float
@@ -35,12 +36,12 @@ class Limits:
 class Optimizer(ABC):
     label: ClassVar[str]
     symbol: ClassVar[str] = "d"  # for the direction, in `working`
-    closed_form: ClassVar[bool] = False  # whether contraction.py computes its steps
+    closed_form: ClassVar[bool] = False  # whether closed_form.py computes its steps
     fixed_stride: ClassVar[bool] = False  # whether its steps keep their length as the gradient shrinks
 
     @classmethod
     def suited_to(cls, magnitude: float, beta: float) -> Self:
-        """For a target of this typical size. `beta` is the user's choice of momentum."""
+        """Return the optimizer for a target of this typical size, with the user's choice of momentum."""
         return cls()
 
     @abstractmethod
@@ -48,27 +49,27 @@ class Optimizer(ABC):
 
     @abstractmethod
     def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
-        """The direction that the rate multiplies, and what to remember. Steps count from 1."""
+        """Return the direction that the rate multiplies, and what to remember. Steps count from 1."""
 
     @abstractmethod
-    def default_rate(self, terrain: Terrain) -> float: ...
+    def default_rate(self, surface: Surface) -> float: ...
 
     @abstractmethod
     def limits(self, steepest: float) -> Limits | None:
-        """None if theory gives none: the slider's zones are then those observed."""
+        """Return the limits on a bowl of this curvature, or None if theory gives none."""
 
     @abstractmethod
     def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
-        """LaTeX lines that lead from g_k to the direction, given parameter k's memory before and after."""
+        """Return LaTeX lines that lead from g_k to the direction, given parameter k's memory before and after."""
 
     @abstractmethod
     def script(self) -> tuple[list[str], list[str]]:
-        """Python for before the loop, and for turning `gradient` into `direction` at `step`, which counts from 0."""
+        """Return Python for before the loop, and for turning `gradient` into `direction` at `step`, counted from 0."""
 
 
 @dataclass(frozen=True)
 class Plain(Optimizer):
-    label = "Plain"
+    label = say("Plain")
     symbol = "g"
     closed_form = True
 
@@ -78,8 +79,8 @@ class Plain(Optimizer):
     def update(self, gradient: Array, memory: Memory, step: int) -> tuple[Array, Memory]:
         return gradient, memory
 
-    def default_rate(self, terrain: Terrain) -> float:
-        return terrain.plain_rate
+    def default_rate(self, surface: Surface) -> float:
+        return surface.plain_rate
 
     def limits(self, steepest: float) -> Limits:
         return Limits(1 / steepest, 2 / steepest)
@@ -93,7 +94,7 @@ class Plain(Optimizer):
 
 @dataclass(frozen=True)
 class Momentum(Optimizer):
-    label = "Momentum"
+    label = say("Momentum")
     symbol = "v"
 
     beta: float = 0.9
@@ -109,12 +110,12 @@ class Momentum(Optimizer):
         velocity = self.beta * memory[0] + gradient
         return velocity, (velocity,)
 
-    def default_rate(self, terrain: Terrain) -> float:
-        rate = terrain.plain_rate * (1 - self.beta)  # it multiplies a steady gradient by 1 / (1 - beta)
-        if not terrain.exact:
+    def default_rate(self, surface: Surface) -> float:
+        rate = surface.plain_rate * (1 - self.beta)  # it multiplies a steady gradient by 1 / (1 - beta)
+        if not surface.exact:
             return rate
         # Once even the flattest direction swings, a higher rate gains nothing.
-        return min(max(rate, 2 * self.limits(terrain.flattest).overshoot), 1.8 / terrain.steepest)
+        return min(max(rate, 2 * self.limits(surface.flattest).overshoot), 1.8 / surface.steepest)
 
     def limits(self, steepest: float) -> Limits:
         return Limits((1 - self.beta**0.5) ** 2 / steepest, 2 * (1 + self.beta) / steepest)
@@ -129,7 +130,7 @@ class Momentum(Optimizer):
 
 @dataclass(frozen=True)
 class Adam(Optimizer):
-    label = "Adam"
+    label = say("Adam")
     fixed_stride = True
 
     epsilon: float = 1e-8
@@ -149,19 +150,19 @@ class Adam(Optimizer):
         size = np.sqrt(square / (1 - self.beta2**step)) + self.epsilon
         return mean / (1 - self.beta1**step) / size, (mean, square)
 
-    def default_rate(self, terrain: Terrain) -> float:
-        return terrain.stride
+    def default_rate(self, surface: Surface) -> float:
+        return surface.stride
 
     def limits(self, steepest: float) -> None:
         return None
 
     def working(self, k: int, gradient: float, before: list[float], after: list[float], direction: float) -> list[str]:
-        first, second = self.beta1, self.beta2
+        first, second, when = self.beta1, self.beta2, say("at step t")
         return [
             rf"u_{k} &\leftarrow {first}\,u_{k} + {1 - first:g}\,g_{k} = {tex(after[0])}, \quad "
             rf"v_{k} \leftarrow {second}\,v_{k} + {1 - second:g}\,g_{k}^2 = {tex(after[1])}",
             rf"d_{k} &= \frac{{u_{k} / (1 - {first}^t)}}{{\sqrt{{v_{k} / (1 - {second}^t)}} + {tex(self.epsilon)}}} "
-            rf"= {tex(direction)} \quad \text{{at step }} t",
+            rf"= {tex(direction)} \quad \text{{{when}}}",
         ]
 
     def script(self) -> tuple[list[str], list[str]]:

@@ -1,4 +1,4 @@
-"""A descent with everything decided but the rate, and the record of a run."""
+"""A Plan is a descent with everything decided but the rate, and a Run is the record of following it."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 from lsq.base import Array, Indices, Remembering
 from lsq.solve.cost import Cost
 from lsq.solve.descent.optimizers import Limits, Optimizer
+from lsq.solve.descent.rate_limit import without_rounding_error
 
 BLOW_UP = 1e8  # an open-ended run stops once its squared error has grown this many times
 
@@ -35,19 +36,21 @@ class Plan(Remembering):
 
     @property
     def is_exact(self) -> bool:
-        """Whether this is a steady, noiseless run in a bowl: the case that theory covers."""
+        """Return whether this is a steady, noiseless run in a bowl: the case that theory covers."""
         return self.batch_size is None and self.decay == 1 and self.cost.bowl is not None
 
     @property
     def limits(self) -> Limits | None:
-        return self.optimizer.limits(float(self.cost.curvatures[0])) if self.is_exact else None
+        """Return the rates from which the run overshoots and diverges, if theory gives them."""
+        limits = self.optimizer.limits(float(self.cost.curvatures[0])) if self.is_exact else None
+        return Limits(limits.overshoot, without_rounding_error(limits.stable)) if limits else None
 
     @property
     def has_closed_form(self) -> bool:
         return self.is_exact and self.optimizer.closed_form
 
     def steps_within(self, work: float, runs: int = 1) -> int:
-        """How many steps can be taken by computing about this many residuals."""
+        """Return how many steps can be taken by computing about this many residuals."""
         size = len(self.start)
         rows = self.batch_size or self.cost.rows_per_pass or size
         per_row = 1 + size / 50 if self.cost.model.is_linear else 2 + size
@@ -66,7 +69,7 @@ class Run:
 
 @lru_cache(16)
 def kept_steps(total: int, whole: int) -> Indices:
-    """The first `whole` steps, then ever sparser pairs: an even stride would hide a zigzag."""
+    """Return the first `whole` steps and then ever sparser pairs, since an even stride would hide a zigzag."""
     if total <= whole * 2:
         return np.arange(total + 1)
     later = np.geomspace(whole, total, whole // 2).round().astype(int)

@@ -7,13 +7,16 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, Indices, Mask
+from lsq.messages import say
 from lsq.solve.cost import Batch
 from lsq.solve.descent.descend import descend
 from lsq.solve.descent.plan import Plan, Run
 
+STEPS_BETWEEN_LOOKS = 10  # at whether a run has settled, where each look costs a pass over the rows
+
 
 def batch_rows(rows: int, batch_size: int, seed: int, batches: int) -> Iterator[Indices]:
-    """Groups of `batches` batches, cut from one shuffle after another."""
+    """Yield groups of `batches` batches, cut from one shuffle after another."""
     rng = np.random.default_rng(seed)
     needed = batches * batch_size
     queue = np.zeros(0, dtype=int)
@@ -34,9 +37,10 @@ def _batches(plan: Plan, per_group: int) -> Iterator[Batch | None]:
 
 
 def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
-    """One run for each rate, recorded at the steps in `keep`. It is quicker to look at many steps at once."""
+    """Return a run for each rate, recorded at the steps in `keep`."""
     cost, starts = plan.cost, np.tile(plan.start, (len(rates), 1))
-    stretch = 250 if cost.bowl or plan.batch_size else 10
+    # It is quicker to look at many steps at once.
+    stretch = 250 if cost.bowl or plan.batch_size else STEPS_BETWEEN_LOOKS
     stretch = int(np.clip(2_000_000 // (len(plan.start) * max(plan.batch_size or 1, len(rates))), 1, stretch))
     batches = _batches(plan, stretch)
     path = descend(
@@ -48,10 +52,10 @@ def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
         cost.space.limits,
     )
 
-    log = _Log(plan, starts, keep)
+    log = _Recorder(plan, starts, keep)
     latest = starts
     for done in range(0, plan.steps, stretch):
-        progress.report("Descending", done / plan.steps)
+        progress.report(say("Descending"), done / plan.steps)
         with np.errstate(over="ignore", invalid="ignore"):
             history = np.array([latest, *islice(path, min(stretch, plan.steps - done))])
             log.add(done, history)
@@ -61,7 +65,7 @@ def walk(plan: Plan, rates: Array, keep: Indices) -> list[Run]:
     return [log.run(lane, rate) for lane, rate in enumerate(rates.tolist())]
 
 
-class _Log:
+class _Recorder:
     """Each rate has a lane. A lane that has settled or blown up is no longer recorded."""
 
     def __init__(self, plan: Plan, starts: Array, keep: Indices) -> None:
@@ -75,7 +79,7 @@ class _Log:
         self.running = (self.arrivals < 0) | (not plan.until_converged)
 
     def add(self, done: int, history: Array) -> None:
-        """`history` starts with step `done`."""
+        """Record a stretch of steps, of which the first is step `done`."""
         inside = (self.keep > done) & (self.keep < done + len(history))
         self.recorded[inside] = history[self.keep[inside] - done]
         lanes = np.flatnonzero(self.running)

@@ -1,4 +1,4 @@
-"""How a descent ended, in plain words. The run is over before it is compared with the optimum."""
+"""A verdict says how a descent ended. The run is over before it is compared with the optimum."""
 
 import math
 from dataclasses import replace
@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from lsq.base import Array
-from lsq.messages import listing
+from lsq.messages import Message, listing, say, say_count, together
 from lsq.model.curve_model import CurveModel, as_curve, joined
 from lsq.model.model import Model
+from lsq.solve.descent import headlines
 from lsq.solve.descent.automatic import default_rate
 from lsq.solve.descent.plan import Plan, Run
 from lsq.solve.fit import Outcome, Verdict
@@ -17,14 +18,19 @@ from lsq.wording import count, number, percent, quoted, rounded_down
 
 
 def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
+    """Return how the run ended, given its cost at each recorded step."""
     cost, end = plan.cost, run.parameters[-1]
     if diverged := divergence(plan, run, losses):
         return diverged
     if not cost.is_convex and losses[-1] > 1.001 * cost.minimum and cost.is_flat(end):
-        detail = f"Every point is beyond the {cost.loss.label} loss's threshold here, so the surface is flat."
+        detail = say(
+            "Every point is beyond the {loss} loss's threshold here, so the surface is flat.", loss=cost.loss.label
+        )
         if not cost.model.is_linear:
-            detail = "Here a parameter barely moves the cost, so the gradient cannot bring it back. Start elsewhere."
-        return Verdict(Outcome.PLATEAU, "Stuck on a plateau.", detail)
+            detail = say(
+                "Here a parameter barely moves the cost, so the gradient cannot bring it back. Start elsewhere."
+            )
+        return Verdict(Outcome.PLATEAU, say("Stuck on a plateau."), detail)
     optimum = cost.nearest_optimum(end)
     with np.errstate(over="ignore", invalid="ignore"):
         arrived = cost.is_at(end, optimum)
@@ -60,93 +66,118 @@ def _is_higher(model: Model, cost: float, lowest: float) -> bool:
 
 def _better(model: Model, cost: float, lowest: float, coefficients: Array) -> str:
     where = listing(f"{name} = {number(value, 4)}" for name, value in zip(model.names, coefficients, strict=True))
-    return f"The cost is {number(cost, 4)} here, and {number(lowest, 4)} at the star: {where}."
+    return say(
+        "The cost is {cost} here, and {lowest} at the star: {where}.",
+        cost=number(cost, 4),
+        lowest=number(lowest, 4),
+        where=where,
+    )
 
 
 def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
+    """Return the verdict on a run that diverged, or None if it did not."""
     if run.arrival == run.steps[-1]:
         return None
     if limits := plan.limits:
         if run.rate <= limits.stable:
             return None
-        overflow = f", and the numbers overflow after step {run.steps[-1]:,} (your own code would print “not a number”)"
-        detail = f"Each step overshoots further than the last{overflow if run.overflowed else ''}."
-        return Verdict(
-            Outcome.DIVERGED, "Diverged.", f"{detail} {steepness(plan)}Keep the rate under {number(limits.stable, 6)}."
-        )
-    if not (run.overflowed or _blew_up(plan, run, losses)):
+        what = say("Each step overshoots further than the last.")
+        if run.overflowed:
+            what = say(
+                "Each step overshoots further than the last, and the numbers overflow after step {step:,} "
+                "(your own code would print “not a number”).",
+                step=int(run.steps[-1]),
+            )
+        advice = headlines.keep_under(limits.stable)
+    elif run.overflowed or _blew_up(plan, run, losses):
+        what = say("The steps overshoot and the cost grows.")
+        if not plan.cost.model.is_linear:
+            what = say("The steps overshoot and the cost grows or becomes undefined.")
+        advice = say("This kind of run has no exact limit: lower the rate.")
+        if run.rate > (usual := default_rate(plan)):
+            advice = say("This kind of run has no exact limit: lower the rate to about {rate}.", rate=number(usual))
+    else:
         return None
-    usual = default_rate(plan)
-    advice = f"lower the rate to about {number(usual)}" if run.rate > usual else "lower the rate"
-    what = "the cost grows" if plan.cost.model.is_linear else "the cost grows or becomes undefined"
-    detail = f"The steps overshoot and {what}. {steepness(plan)}This kind of run has no exact limit: {advice}."
-    return Verdict(Outcome.DIVERGED, "Diverged.", detail)
+    return Verdict(Outcome.DIVERGED, headlines.DIVERGED, together(what, steepness(plan), advice))
 
 
-def steepness(plan: Plan) -> str:
-    """The term that makes the surface steep, if one does."""
+def steepness(plan: Plan) -> Message | None:
+    """Return a sentence that names the term that makes the surface steep, if one does."""
     space = plan.cost.space
     sizes = np.linalg.norm(space.factor, axis=0)
     if space.scaled or sizes.max() < 5:
-        return ""
+        return None
     name, size = quoted(space.model.names[int(sizes.argmax())]), number(sizes.max(), 2)
     if space.model.is_linear:
-        return f"{name} has values around {size}, which makes the surface steep. "
-    return f"A unit of {name} moves the curve by about {size}, which makes the surface steep. "
+        return say("{name} has values around {size}, which makes the surface steep.", name=name, size=size)
+    return say("A unit of {name} moves the curve by about {size}, which makes the surface steep.", name=name, size=size)
 
 
 def _arrived(plan: Plan, run: Run, loss: float, optimum: Array) -> Verdict:
     cost, taken = plan.cost, int(run.steps[-1])
     steps = taken if run.arrival is None else run.arrival
-    headline = f"Converged in {count(steps, 'step')}." if steps else "The start is already at the minimum."
-    ran_on = f" It ran on to step {taken:,}, as asked." if steps < taken else ""
-    if cost.bowl:
-        answer = "ridge" if cost.model.spec.ridge else "least-squares"
-        detail = f"Every coefficient has reached the exact {answer} answer."
+    ran_on = say("It ran on to step {step:,}, as asked.", step=taken) if steps < taken else None
+    if cost.bowl and cost.model.spec.ridge:
+        detail = say("Every coefficient has reached the exact ridge answer.")
+    elif cost.bowl:
+        detail = say("Every coefficient has reached the exact least-squares answer.")
     elif cost.is_convex:
-        detail = f"This is the minimum of the {cost.loss.label} loss, not of the squares that OLS minimises."
+        detail = say(
+            "This is the minimum of the {loss} loss, not of the squares that OLS minimises.", loss=cost.loss.label
+        )
     elif _is_higher(cost.model, loss, cost.minimum):
-        detail = _better(cost.model, loss, cost.minimum, cost.space.coefficients(cost.optimum)) + ran_on
-        return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum after {count(steps, 'step')}.", detail)
+        better = _better(cost.model, loss, cost.minimum, cost.space.coefficients(cost.optimum))
+        return Verdict(Outcome.LOCAL_MINIMUM, headlines.in_local_minimum(steps), together(better, ran_on))
     elif cost.loss.quadratic:
         curves = as_curve(cost.model)
         verdict = of_curve(curves, curves.diagnosed(cost.space.solution(optimum)), f" in {count(steps, 'step')}")
-        return replace(verdict, detail=verdict.detail + ran_on)
+        return replace(verdict, detail=together(verdict.detail, ran_on))
     else:
-        detail = f"With the {cost.loss.label} loss there can be other minima, which another start may find."
-    return Verdict(Outcome.MINIMUM, headline, detail + ran_on)
+        detail = say(
+            "With the {loss} loss there can be other minima, which another start may find.", loss=cost.loss.label
+        )
+    headline = headlines.converged(steps) if steps else headlines.ALREADY_THERE
+    return Verdict(Outcome.MINIMUM, headline, together(detail, ran_on))
 
 
 def _short(plan: Plan, run: Run, losses: Array, optimum: Array) -> Verdict:
-    cost, end, steps = plan.cost, run.parameters[-1], count(int(run.steps[-1]), "step")
+    cost, end, steps = plan.cost, run.parameters[-1], int(run.steps[-1])
     excess = losses[-1] / cost.minimum - 1 if cost.minimum > 1e-20 * losses[0] else math.inf
     gaps = cost.space.gaps(end - optimum, optimum)
-    where = _worst_coefficient(plan, end, optimum, gaps)
+    worst = _worst_coefficient(plan, end, optimum, gaps)
     if excess < 0.05 and plan.batch_size and _is_wandering(run, optimum):
-        detail = (
-            f"The cost is within {_at_most(excess)} of its minimum; {where}. Each step sees only "
-            f"{count(plan.batch_size, 'row')}, so noise keeps the path jittering around the optimum."
+        close = say("The cost is within {share} of its minimum.", share=_percent_rounded_up(excess))
+        noise = say_count(
+            "Each step sees only {count:,} row, so noise keeps the path jittering around the optimum.",
+            "Each step sees only {count:,} rows, so noise keeps the path jittering around the optimum.",
+            plan.batch_size,
         )
-        return Verdict(Outcome.NEAR, f"Near the optimum after {steps}.", detail)
+        return Verdict(Outcome.NEAR, headlines.near_optimum(steps), together(close, worst, noise))
 
-    looks_done = excess < 0.1 and gaps.max() > 0.001
-    flat = f", although the cost is within {_at_most(excess)} of its minimum" if looks_done else ""
-    detail = f"{where[0].upper()}{where[1:]}{flat}. {_outlook(plan, run)}"
-    return Verdict(Outcome.SHORT, f"Not converged after {steps}.", detail.strip())
+    looks_done = None
+    if excess < 0.1 and gaps.max() > 0.001:
+        looks_done = say("Yet the cost is within {share} of its minimum.", share=_percent_rounded_up(excess))
+    detail = together(worst, looks_done, _forecast(run), _narrow_valley(plan))
+    return Verdict(Outcome.SHORT, headlines.not_converged(steps), detail)
 
 
-def _outlook(plan: Plan, run: Run) -> str:
-    """Only what theory guarantees: a short run's own pace says little about its later steps."""
-    sentences = []
+def _forecast(run: Run) -> Message | None:
+    """Return only what theory guarantees, since a short run's own pace says little about its later steps."""
     if run.forecast == math.inf:
-        sentences.append("At this rate it would never get there.")
-    elif run.forecast is not None and run.forecast > run.steps[-1]:
-        sentences.append(f"It would take about {_roughly(run.forecast)} steps.")
-    if plan.until_converged and plan.cost.space.scaled and plan.cost.is_narrow:
-        linear = "The terms are nearly collinear, so descent crawls along a valley; OLS has no such trouble."
-        curved = "Descent crawls along a narrow valley; Levenberg-Marquardt has no such trouble."
-        sentences.append(linear if plan.cost.model.is_linear else curved)
-    return " ".join(sentences)
+        return say("At this rate it would never get there.")
+    if run.forecast is None or run.forecast <= run.steps[-1]:
+        return None
+    if run.forecast == 1:
+        return say("It would take one step.")
+    return say("It would take about {steps} steps.", steps=rough_count(run.forecast))
+
+
+def _narrow_valley(plan: Plan) -> Message | None:
+    if not (plan.until_converged and plan.cost.space.scaled and plan.cost.is_narrow):
+        return None
+    if plan.cost.model.is_linear:
+        return say("The terms are nearly collinear, so descent crawls along a valley; OLS has no such trouble.")
+    return say("Descent crawls along a narrow valley; Levenberg-Marquardt has no such trouble.")
 
 
 def _blew_up(plan: Plan, run: Run, losses: Array) -> bool:
@@ -155,32 +186,46 @@ def _blew_up(plan: Plan, run: Run, losses: Array) -> bool:
 
 
 def _is_wandering(run: Run, optimum: Array) -> bool:
-    """Whether every parameter's later values scatter as widely as they miss, or it has all but arrived."""
+    """Return whether every parameter's later values scatter as widely as they miss, or have all but arrived."""
     errors = run.parameters[run.steps >= run.steps[-1] / 2] - optimum
     small = np.abs(errors[-1]) <= 0.02 * np.abs(optimum)
     return bool(np.all(small | (np.abs(errors[-1]) <= 2 * np.ptp(errors, axis=0))))
 
 
-def _worst_coefficient(plan: Plan, end: Array, optimum: Array, gaps: Array) -> str:
+def _worst_coefficient(plan: Plan, end: Array, optimum: Array, gaps: Array) -> Message:
+    """Return a sentence about the coefficient that is furthest from its optimum."""
     space = plan.cost.space
     worst = int(gaps.argmax())
-    name = quoted(space.model.names[worst])
-    if space.model.is_linear:
-        name = "the intercept" if worst == 0 and space.model.spec.intercept else f"the coefficient of {name}"
-    if gaps[worst] < 0.001:
-        return f"{name} is still {percent(gaps[worst])} from the optimum"
     actual, best = space.coefficients(np.array([end, optimum]))[:, worst]
-    best = best if abs(best) > space.negligible[worst] else 0.0
-    return f"{name} is {number(actual, 4)} where the optimum has {number(best, 4)}"
+    blanks = {
+        "name": quoted(space.model.names[worst]),
+        "gap": percent(gaps[worst]),
+        "actual": number(actual, 4),
+        "best": number(best if abs(best) > space.negligible[worst] else 0.0, 4),
+    }
+    is_close = gaps[worst] < 0.001  # four digits would not show the difference
+    if not space.model.is_linear:
+        if is_close:
+            return say("{name} is still {gap} from the optimum.", **blanks)
+        return say("{name} is {actual} where the optimum has {best}.", **blanks)
+    if worst == 0 and space.model.spec.intercept:
+        if is_close:
+            return say("The intercept is still {gap} from the optimum.", **blanks)
+        return say("The intercept is {actual} where the optimum has {best}.", **blanks)
+    if is_close:
+        return say("The coefficient of {name} is still {gap} from the optimum.", **blanks)
+    return say("The coefficient of {name} is {actual} where the optimum has {best}.", **blanks)
 
 
-def _at_most(fraction: float) -> str:
-    """Rounded up, so that "within" is true."""
+def _percent_rounded_up(fraction: float) -> str:
+    """Return the fraction as a percentage that is never below it, so that "within" is true."""
     if fraction < 1e-4:
         return percent(1e-4)
     return percent(rounded_down(fraction, 2) + 10.0 ** (math.floor(math.log10(fraction)) - 1))
 
 
-def _roughly(steps: float) -> str:
-    rounded = float(f"{steps:.2g}")
-    return f"{steps:,.0f}" if steps < 1000 else f"{rounded:,.0f}" if steps < 1e12 else number(steps, 2)
+def rough_count(steps: float) -> str:
+    """Return a number of steps, to two digits if it is 1,000 or more."""
+    if steps < 1000:
+        return f"{steps:.0f}"
+    return f"{float(f'{steps:.2g}'):,.0f}" if steps < 1e12 else number(steps, 2)

@@ -1,0 +1,29 @@
+"""These sentences open the verdict on a descent. The playground shows the same ones."""
+
+from lsq.messages import Message, say, say_count
+from lsq.solve.descent.rate_limit import limit_text
+
+DIVERGED = say("Diverged.")
+ALREADY_THERE = say("The start is already at the minimum.")
+
+
+def converged(steps: int) -> Message:
+    return say_count("Converged in {count:,} step.", "Converged in {count:,} steps.", steps)
+
+
+def not_converged(steps: int) -> Message:
+    return say_count("Not converged after {count:,} step.", "Not converged after {count:,} steps.", steps)
+
+
+def near_optimum(steps: int) -> Message:
+    return say_count("Near the optimum after {count:,} step.", "Near the optimum after {count:,} steps.", steps)
+
+
+def in_local_minimum(steps: int) -> Message:
+    return say_count(
+        "Stopped in a local minimum after {count:,} step.", "Stopped in a local minimum after {count:,} steps.", steps
+    )
+
+
+def keep_under(limit: float) -> Message:
+    return say("Keep the rate under {limit}.", limit=limit_text(limit))
