@@ -1,95 +1,145 @@
-"""Levenberg-Marquardt within bounds, then Gauss-Newton for the last digits."""
+"""Levenberg-Marquardt within bounds, then Gauss-Newton for the last digits, for a batch of problems at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from lsq import progress
-from lsq.base import Array
+from lsq.base import Array, Indices, Mask
+from lsq.messages import say
 from lsq.model.curve import Curve
+from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.points import Points
-from lsq.solve.search.tangent import EPSILON, Tangent, tangent_at, with_linear_solved
+from lsq.solve.search.tangent import EPSILON, Problems, Tangent, Tangents
 
 MOST_STEPS = 2_000
 FIRST_DAMPING = 1e-2
-_NEAR_DAMPING = 1e-12
+NEAR_DAMPING = 1e-12
 _MOST_POLISHING_STEPS = 100
+_MOST_PATH_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """One row for the start, and one for each step taken."""
+    """Each array has one entry for the start, and one for each step taken."""
 
     thetas: Array
     rss: Array
-    # That of the step which led here: NaN at the start, and 0 for a Gauss-Newton step.
+    # The damping of the step that led here: NaN at the start, and 0 for a Gauss-Newton step.
     dampings: Array
+
+
+class Run:
+    """A batch of problems on their way down. Each has its own damping, and drops out when it arrives."""
+
+    def __init__(self, problems: Problems, start: Tangents, most_steps: int = MOST_STEPS) -> None:
+        everyone = np.arange(len(start.rss))
+        self.problems, self.most_steps = problems, most_steps
+        self.here = start.take(everyone)
+        self.steps = np.zeros(len(everyone), dtype=int)
+        self._most_kept = max(_MOST_PATH_CELLS // max(start.theta.size, 1), 2)
+        self._visits = [(everyone, self.steps.copy(), start.theta, start.rss, np.full(len(everyone), np.nan))]
+
+    @np.errstate(all="ignore")
+    def descend(self, first_damping: float = FIRST_DAMPING, tolerance: float = 1e-7) -> "Run":
+        """Take damped steps until the Gauss-Newton step is that small a part of the residuals.
+
+        Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum.
+        """
+        count, task = len(self.steps), say("Fitting the curve")
+        damping, growth = np.full(count, first_damping), np.full(count, 2.0)
+        moving = np.flatnonzero(self._is_short(tolerance, self.here.rounding))
+        scales = self._first_scales() if first_damping >= FIRST_DAMPING and len(moving) else self.here.lengths.copy()
+        while len(moving):
+            progress.report(task, max(1 - len(moving) / count, self.steps[moving[0]] / self.most_steps))
+            here = self.here if len(moving) == count else self.here.take(moving)
+            # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
+            fading = np.minimum(scales[moving] / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
+            step = here.step(self.problems.shared, damping[moving, None, None] * fading**2)
+            promised = here.gain(step)
+            trial = self.problems.tangents(here.theta + step, moving)
+            hopeful = promised > EPSILON * here.rss
+            better = hopeful & (trial.rss < here.rss)
+            delivered = np.minimum((here.rss - trial.rss) / promised, 1.0)
+            self._move(moving, trial, better, damping[moving])
+            factor = np.where(better, np.maximum(0.1, 1 - (2 * delivered - 1) ** 3), growth[moving])
+            damping[moving] = np.maximum(damping[moving] * factor, 1e-30)
+            growth[moving] = np.where(better, 2.0, 2 * growth[moving])
+            scales[moving[better]] = np.maximum(trial.lengths, scales[moving] / 2)[better]
+            moving = moving[hopeful & (self._is_short(tolerance, self.here.rounding) & (damping < 1e30))[moving]]
+        return self
+
+    @np.errstate(all="ignore")
+    def polish(self) -> "Run":
+        """Take Gauss-Newton steps, which keep shrinking after the loss has stopped falling at half the digits."""
+        # With many rows each step is dear, and by then the parameters are within 1e-4 of a standard error.
+        rows = self.problems.rows.counts.reshape(len(self.steps), -1).sum(axis=1)
+        tolerance = np.where(rows > 100_000, 1e-4 / np.sqrt(rows), 1e-14)
+        moving = np.arange(len(self.steps))
+        for _ in range(_MOST_POLISHING_STEPS):
+            moving = moving[self._is_short(tolerance, self.here.rounding / 100)[moving]]
+            if not len(moving):
+                break
+            here = self.here.take(moving)
+            trial = self._gauss_newton(here, moving)
+            # A step along a curved valley lands a little up its side, and the next one comes back down.
+            again = np.flatnonzero(np.isfinite(trial.rss) & ~_is_closer(trial, here))
+            if len(again):
+                trial.put(again, self._gauss_newton(trial.take(again), moving[again]))
+            closer = _is_closer(trial, here)
+            self._move(moving, trial, closer, np.zeros(len(moving)))
+            moving = moving[closer]
+        return self
+
+    def path(self) -> Path:
+        """Return every problem's path, as (steps + 1, problems, ...). One that has arrived waits for the others.
+
+        Where that would take too much memory, the last entry leaps to the end.
+        """
+        length = min(self.steps.max(initial=0), self._most_kept) + 1
+        thetas, rss = np.tile(self.here.theta, (length, 1, 1, 1)), np.tile(self.here.rss, (length, 1))
+        dampings = np.full(rss.shape, np.nan)
+        problems, steps, *visited = map(np.concatenate, zip(*self._visits, strict=True))
+        thetas[steps, problems], rss[steps, problems], dampings[steps, problems] = visited
+        return Path(thetas, rss, dampings)
+
+    def _is_short(self, tolerance: Array | float, rounding: Array) -> Mask:
+        """Return which problems are short of their minimum and have steps left."""
+        enough = np.maximum(tolerance * np.sqrt(self.here.rss), rounding)
+        return (self.here.remaining > enough) & (self.steps < self.most_steps)
+
+    def _move(self, problems: Indices, trial: Tangents, accepted: Mask, dampings: Array) -> None:
+        if not accepted.all():
+            problems, trial, dampings = problems[accepted], trial.take(accepted), dampings[accepted]
+        self.here.put(problems, trial)
+        self.steps[problems] += 1
+        steps = self.steps[problems]
+        visit = (problems, steps, trial.theta, trial.rss, dampings)
+        if steps.max(initial=0) >= self._most_kept:
+            kept = steps < self._most_kept
+            visit = (problems[kept], steps[kept], trial.theta[kept], trial.rss[kept], dampings[kept])
+        self._visits.append(visit)
+
+    def _first_scales(self) -> Array:
+        """With an amplitude far too small, a rate seems to matter little and would leap. Damp it as if it mattered."""
+        curve, lengths = self.problems.curve, self.here.lengths
+        if not (curve.linear and curve.nonlinear):
+            return lengths.copy()
+        return np.maximum(lengths, self.problems.with_linear_solved(self.here).lengths)
+
+    def _gauss_newton(self, here: Tangents, problems: Indices) -> Tangents:
+        return self.problems.tangents(here.theta + here.step(self.problems.shared), problems)
+
+
+def _is_closer(trial: Tangents, here: Tangents) -> Mask:
+    no_higher = np.sqrt(trial.rss) <= np.sqrt(here.rss) * (1 + 1e-12) + here.rounding
+    return no_higher & (trial.remaining < here.remaining)
 
 
 def minimise(
     curve: Curve, points: Points, start: Tangent, most_steps: int = MOST_STEPS, near: bool = False
 ) -> tuple[Tangent, Path]:
-    """`near` says that the start is all but at its minimum, where damping only costs steps."""
-    visited = [(start, np.nan)]
-    with np.errstate(all="ignore"):
-        for step in islice(damped_steps(curve, points, start, near), most_steps):
-            visited.append(step)
-            progress.report("Fitting the curve", len(visited) / most_steps)
-        spare = min(most_steps + 1 - len(visited), _MOST_POLISHING_STEPS)
-        visited += [(here, 0.0) for here in islice(polishing_steps(curve, points, visited[-1][0]), spare)]
-    tangents, dampings = zip(*visited, strict=True)
-    path = Path(np.array([at.theta for at in tangents]), np.array([at.rss for at in tangents]), np.array(dampings))
-    return tangents[-1], path
-
-
-def damped_steps(curve: Curve, points: Points, here: Tangent, near: bool) -> Iterator[tuple[Tangent, float]]:
-    """Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum."""
-    damping = _NEAR_DAMPING if near else FIRST_DAMPING
-    scales, growth = here.lengths if near else _first_scales(curve, points, here), 2.0
-    while here.remaining > max(1e-7 * np.sqrt(here.rss), here.rounding) and damping < 1e30:
-        # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
-        fading = np.minimum(scales / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
-        step = here.step(damping * fading**2)
-        promised = here.gain(step)
-        if not promised > EPSILON * here.rss:
-            return
-        trial = tangent_at(curve, points, np.clip(here.theta + step, curve.lower, curve.upper))
-        if trial is None or trial.rss >= here.rss:
-            damping, growth = damping * growth, 2 * growth
-            continue
-        yield trial, damping
-        delivered = min((here.rss - trial.rss) / promised, 1.0)
-        damping, growth = max(damping * max(0.1, 1 - (2 * delivered - 1) ** 3), 1e-30), 2.0
-        here, scales = trial, np.maximum(trial.lengths, scales / 2)
-
-
-def _first_scales(curve: Curve, points: Points, here: Tangent) -> Array:
-    """With an amplitude far too small, a rate seems to matter little and would leap. So damp it as if it were right."""
-    solved = with_linear_solved(curve, points, here) if curve.linear and curve.nonlinear else None
-    return here.lengths if solved is None else np.maximum(here.lengths, solved.lengths)
-
-
-def polishing_steps(curve: Curve, points: Points, here: Tangent) -> Iterator[Tangent]:
-    """The loss stops falling at half the digits, but the step keeps shrinking until all of them are right."""
-    # With many rows each step is dear, and by then the parameters are within 1e-4 of a standard error.
-    enough = 1e-4 / np.sqrt(len(points)) if len(points) > 100_000 else 1e-14
-    while here.remaining > max(enough * np.sqrt(here.rss), here.rounding / 100):
-        trial = _gauss_newton(curve, points, here)
-        # A step along a curved valley lands a little up its side, and the next one comes back down.
-        if trial and not _is_closer(trial, here):
-            trial = _gauss_newton(curve, points, trial)
-        if not (trial and _is_closer(trial, here)):
-            return
-        yield trial
-        here = trial
-
-
-def _gauss_newton(curve: Curve, points: Points, here: Tangent) -> Tangent | None:
-    return tangent_at(curve, points, np.clip(here.theta + here.step(), curve.lower, curve.upper))
-
-
-def _is_closer(trial: Tangent, here: Tangent) -> bool:
-    no_higher = np.sqrt(trial.rss) <= np.sqrt(here.rss) * (1 + 1e-12) + here.rounding
-    return bool(no_higher and trial.remaining < here.remaining)
+    """Fit a single curve. `near` says that the start is all but at its minimum, where damping only costs steps."""
+    run = Run(Problems.of(curve, GroupedPoints.whole(points)), start.as_batch(start.remaining), most_steps)
+    path = run.descend(NEAR_DAMPING if near else FIRST_DAMPING).polish().path()
+    return Tangent.of(run.here), Path(path.thetas[:, 0, 0], path.rss[:, 0], path.dampings[:, 0])

@@ -11,7 +11,7 @@ from lsq import progress
 from lsq.base import Array, Indices, InputError
 from lsq.model.curve import Inputs
 
-_BLOCK_ROWS = 16_384
+BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Points:
 
     def blocks(self) -> Iterator["Points"]:
         """Small enough for the formula's intermediate arrays to stay in the processor's cache."""
-        for start in range(0, len(self), _BLOCK_ROWS):
-            if start and start % (16 * _BLOCK_ROWS) == 0:
+        for start in range(0, len(self), BLOCK_ROWS):
+            if start and start % (16 * BLOCK_ROWS) == 0:
                 progress.report("Reading the rows for one step", start / len(self))
-            yield self.take(slice(start, start + _BLOCK_ROWS))
+            yield self.take(slice(start, start + BLOCK_ROWS))
 
     def weighted(self, values: Array) -> Array:
         return values if self.roots is None else values * self.roots

@@ -1,51 +1,235 @@
-"""The linear problem that stands for the curve near one point, reduced by QR to k rows."""
+"""The linear problem that stands for the curve near one point, reduced by QR to k rows for each group.
 
-from collections.abc import Iterator
+Everything is worked for a batch of problems at once. A problem is one group, or several groups that share some
+parameters, so parameters come as (problems, groups in each, k). One curve is a batch of one.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from scipy.linalg.lapack import dgeqrf
 
-from lsq.base import Array, Mask
+from lsq.base import Array, Indices, Mask
 from lsq.model.curve import Curve
-from lsq.solve.search.points import Points
+from lsq.solve.search.grouped_points import GroupedPoints
+from lsq.solve.search.points import BLOCK_ROWS, Points
+from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, solve, triangles, volumes
+
+__all__ = ["EPSILON", "SINGULAR", "Problems", "Tangent", "Tangents", "tangent_at", "with_linear_solved"]
 
 EPSILON = float(np.finfo(float).eps)
-# A direction in which unit columns combine to less than this is taken to be redundant.
-SINGULAR = 1e-12
-_MANY_ROWS = 20_000
+
+# From some problems' numbers and parameters, more rows for each of their groups: derivatives, then a residual.
+Penalty = Callable[[Indices, Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Tangents:
+    """Each array has one entry for each problem."""
+
+    theta: Array
+    # Σ w·r². It is infinite where the curve or a derivative is not finite on some row.
+    rss: Array
+    # A group's weighted Jacobian is Q · factor · diag(lengths), and `reachable` is Qᵀ times its weighted residuals.
+    # The length of a shared parameter's column is taken over all the groups.
+    factor: Array
+    lengths: Array
+    reachable: Array
+    # Which parameters are not pressed against a bound.
+    movable: Mask
+    # The length of the residuals that rounding alone could leave.
+    rounding: Array
+    # How far the Gauss-Newton step would move the fitted values. It is zero at a minimum.
+    remaining: Array
+
+    def take(self, problems: Indices | Mask) -> "Tangents":
+        return Tangents(*(values[problems] for values in vars(self).values()))
+
+    def put(self, problems: Indices, others: "Tangents") -> None:
+        """Overwrite those problems' tangents."""
+        for values, new in zip(vars(self).values(), vars(others).values(), strict=True):
+            values[problems] = new
+
+    def step(self, shared: Mask | None = None, damping: Array | float = 0.0) -> Array:
+        """Minimise |r - J·step|² + Σ damping·(length·step)². With no damping, this is the Gauss-Newton step."""
+        size = self.theta.shape[-1]
+        free = self.movable & (self.lengths > 0)
+        factor = (self.factor * free[..., None, :]).reshape(-1, size, size)
+        # Any damping gives an empty column a step of zero, and keeps the matrix regular.
+        damping = np.where(free, damping, 1.0).reshape(-1, size)
+        target = self.reachable.reshape(-1, size, 1)
+        if shared is None:
+            scaled = solve(factor, damping, target)
+        else:
+            scaled = _solve_sharing(factor, damping, target, shared, len(self.theta))
+        return scaled.reshape(free.shape) / np.where(free, self.lengths, np.inf)
+
+    def change(self, step: Array) -> Array:
+        """Return how the step would move the fitted values if the curve were linear, in the basis of `reachable`."""
+        return np.asarray(np.matvec(self.factor, step * self.lengths))
+
+    def gain(self, step: Array) -> Array:
+        """Return how far the step would lower the sum of squares if the curve were linear in its parameters."""
+        change = self.change(step)
+        return _dots(change, 2 * self.reachable - change)
+
+
+def _dots(first: Array, second: Array) -> Array:
+    return np.asarray(np.einsum("pgk,pgk->p", first, second))
+
+
+def _solve_sharing(factor: Array, damping: Array, target: Array, shared: Mask, problems: int) -> Array:
+    """Eliminate each group's own parameters, solve for the shared ones, and substitute back: linear in the groups."""
+    own, columns = factor[..., ~shared], np.concatenate([factor[..., shared], target], axis=-1)
+    taken_up = solve(own, damping[:, ~shared], columns)
+    left = np.concatenate([columns - own @ taken_up, -np.sqrt(damping[:, ~shared, None]) * taken_up], axis=1)
+    left = left.reshape(problems, -1, left.shape[-1])
+    members = len(factor) // problems
+    common = solve(left[..., :-1], damping[::members, shared], left[..., -1:]).repeat(members, axis=0)
+    solved = np.empty(target.shape)
+    solved[:, shared], solved[:, ~shared] = common, taken_up[..., -1:] - taken_up[..., :-1] @ common
+    return solved
+
+
+@dataclass(frozen=True, eq=False)
+class Problems:
+    """A batch of least-squares problems on one curve."""
+
+    curve: Curve
+    # The groups of the first problem, then those of the second, and so on.
+    rows: GroupedPoints
+    # (problems, groups in each, k). A parameter whose bounds are equal is held.
+    lower: Array
+    upper: Array
+    # Which parameters have one value for all the groups of a problem, if any have.
+    shared: Mask | None = None
+    penalty: Penalty | None = None
+
+    @classmethod
+    def of(cls, curve: Curve, rows: GroupedPoints, shared: Mask | None = None) -> "Problems":
+        """Return one problem for each group, or one for them all if they share a parameter."""
+        if shared is not None and shared.any() and len(rows) > 1:
+            repeats = (1, len(rows), 1)
+        else:
+            repeats, shared = (len(rows), 1, 1), None
+        return cls(curve, rows, np.tile(curve.lower, repeats), np.tile(curve.upper, repeats), shared)
+
+    def holding(self, held: Mask, theta: Array) -> "Problems":
+        return replace(self, lower=np.where(held, theta, self.lower), upper=np.where(held, theta, self.upper))
+
+    def rows_of(self, which: Indices) -> GroupedPoints:
+        members = self.lower.shape[1]
+        return self.rows.take((which[:, None] * members + np.arange(members)).ravel())
+
+    @np.errstate(all="ignore")
+    def tangents(self, theta: Array, which: Indices | None = None) -> Tangents:
+        """Return the tangents of the problems numbered `which`, or of all, at the nearest theta within the bounds."""
+        which = np.arange(len(theta)) if which is None else which
+        lower, upper, rows, size = self.lower[which], self.upper[which], self.rows_of(which), theta.shape[-1]
+        theta = np.minimum(np.maximum(theta, lower), upper)
+        whole = reduced(self.curve, rows, theta.reshape(-1, size), range(size))
+        if self.penalty:
+            columns = np.concatenate([whole, self.penalty(which, theta).reshape(len(rows), -1, size + 1)], axis=1).mT
+            whole = triangles(lambda chosen: [columns[chosen]], len(rows))
+        whole = whole.reshape(*theta.shape[:2], size + 1, size + 1)
+        lengths, rss = column_lengths(whole[..., :size]), _dots(whole[..., size], whole[..., size])
+        rounding = EPSILON * np.hypot.reduce(rows.sizes.reshape(len(which), -1) + np.vecdot(np.abs(theta), lengths), 1)
+        if (undefined := ~np.isfinite(rss + rounding)).any():
+            whole[undefined], lengths[undefined], rss[undefined], rounding[undefined] = 0.0, 0.0, np.inf, 0.0
+        if self.shared is not None:
+            lengths[..., self.shared] = np.hypot.reduce(lengths[..., self.shared], axis=1, keepdims=True)
+        factor = whole[..., :size, :size] / np.where(lengths > 0, lengths, 1.0)[..., None, :]
+        reachable = whole[..., :size, size].copy()
+        movable = (theta > lower) & (theta < upper)
+        if not movable.all():
+            downhill = np.vecmat(reachable, factor)
+            if self.shared is not None:
+                downhill[..., self.shared] = downhill[..., self.shared].sum(axis=1, keepdims=True)
+            movable = ~(((theta <= lower) & (downhill <= 0)) | ((theta >= upper) & (downhill >= 0)))
+        here = Tangents(theta, rss, factor, lengths, reachable, movable, rounding, np.sqrt(_dots(reachable, reachable)))
+        # With every parameter free and none redundant, the Gauss-Newton step reaches all that is reachable.
+        limited = ~(movable.all(axis=(1, 2)) & (volumes(factor[:, 0]) > SOUND_VOLUME**2)) | (self.shared is not None)
+        if (limited := limited & ~undefined).any():
+            some = here.take(limited)
+            change = some.change(some.step(self.shared))
+            here.remaining[limited] = np.sqrt(_dots(change, change))
+        return here
+
+    def with_linear_solved(self, here: Tangents, which: Indices | None = None) -> Tangents:
+        """Return the tangents at the best values of the linear parameters, with the others held."""
+        is_linear = np.zeros(here.theta.shape, dtype=bool)
+        is_linear[..., self.curve.linear] = True
+        which = np.arange(len(here.theta)) if which is None else which
+        is_linear &= self.lower[which] < self.upper[which]
+        return self.tangents(here.theta + replace(here, movable=is_linear).step(self.shared), which)
+
+
+def column_lengths(matrices: Array) -> Array:
+    """Return the length of each column, even where its square would overflow or vanish."""
+    lengths = np.sqrt(np.einsum("...ij,...ij->...j", matrices, matrices))
+    if (extreme := (lengths < 1e-140) | (lengths > 1e140)).any():
+        lengths[extreme] = np.hypot.reduce(matrices.mT[extreme], axis=-1)
+    return np.asarray(lengths)
+
+
+def reduced(curve: Curve, rows: GroupedPoints, thetas: Array, by: Sequence[int]) -> Array:
+    """Return each group's QR triangle of the weighted derivatives by those parameters, then the weighted residuals."""
+    if len(rows) == 1:
+        blocks = partial(_columns, curve, rows[0].blocks, thetas, by)
+        return triangles(blocks, 1, rows.counts[0] > BLOCK_ROWS)
+    whole = np.zeros((len(rows), len(by) + 1, len(by) + 1))
+    for groups, stack in rows.stacks():
+        blocks = partial(_columns, curve, list(stack).__iter__, thetas[groups], by)
+        whole[groups] = triangles(blocks, len(groups), rows.counts[groups[0]] > BLOCK_ROWS)
+    return whole
+
+
+def _columns(
+    curve: Curve, blocks: Callable[[], Iterator[Points]], thetas: Array, by: Sequence[int], chosen: Mask | slice
+) -> Iterator[Array]:
+    program = curve.program(by)
+    for block in blocks():
+        value, *slopes = program.run(curve.scope(thetas, block.inputs))
+        columns = np.empty((len(by) + 1, len(thetas), block.y.shape[-1]))
+        for j, slope in enumerate(slopes):
+            columns[j] = slope
+        np.subtract(block.y, value, out=columns[-1])
+        yield block.weighted(columns).swapaxes(0, 1)[chosen]
 
 
 @dataclass(frozen=True, eq=False)
 class Tangent:
+    """The tangent of a single curve, with the fields of `Tangents` for its one problem and one group."""
+
     theta: Array
-    # Σ w·r².
     rss: float
-    # The weighted Jacobian is Q · factor · diag(lengths), and `reachable` is Qᵀ times the weighted residuals.
     factor: Array
     lengths: Array
     reachable: Array
-    # Not pressed against a bound.
     movable: Mask
-    # The length of the residuals that rounding alone could leave.
     rounding: float
 
-    def step(self, damping: Array | None = None) -> Array:
-        """Minimises |r - J·step|² + Σ damping·(length·step)². With no damping, it is the Gauss-Newton step."""
-        matrix, target = self.factor[:, self.movable], self.reachable
-        if damping is not None:
-            matrix = np.vstack([matrix, np.diag(np.sqrt(damping[self.movable]))])
-            target = np.concatenate([target, np.zeros(matrix.shape[1])])
-        scaled = np.zeros(len(self.theta))
-        scaled[self.movable] = np.linalg.lstsq(matrix, target, rcond=SINGULAR)[0]
-        with np.errstate(all="ignore"):
-            return scaled / np.where(self.lengths > 0, self.lengths, np.inf)
+    @classmethod
+    def of(cls, batch: Tangents, problem: int = 0) -> "Tangent":
+        at, rss, rounding = (problem, 0), float(batch.rss[problem]), float(batch.rounding[problem])
+        one = cls(
+            batch.theta[at], rss, batch.factor[at], batch.lengths[at], batch.reachable[at], batch.movable[at], rounding
+        )
+        vars(one)["remaining"] = float(batch.remaining[problem])
+        return one
 
-    def gain(self, step: Array) -> float:
-        """How far the step would lower the sum of squares, if the curve were linear in its parameters."""
-        change = self.factor @ (step * self.lengths)
-        return float(change @ (2 * self.reachable - change))
+    def as_batch(self, remaining: float = np.nan) -> Tangents:
+        theta, factor, lengths = self.theta[None, None], self.factor[None, None], self.lengths[None, None]
+        rss, rounding, left = np.array([[self.rss], [self.rounding], [remaining]])
+        return Tangents(
+            theta, rss, factor, lengths, self.reachable[None, None], self.movable[None, None], rounding, left
+        )
+
+    @np.errstate(all="ignore")
+    def step(self, damping: Array | None = None) -> Array:
+        """Return the damped step, or with no damping the Gauss-Newton step."""
+        return np.asarray(self.as_batch().step(None, 0.0 if damping is None else damping)[0, 0])
 
     @cached_property
     def remaining(self) -> float:
@@ -53,63 +237,16 @@ class Tangent:
         return float(np.linalg.norm(self.factor @ (self.step() * self.lengths)))
 
 
-@np.errstate(all="ignore")
 def tangent_at(curve: Curve, points: Points, theta: Array) -> Tangent | None:
-    """None if the curve or a derivative is not finite on some row."""
-    size = len(theta)
-    whole = _by_cholesky(_blocks(curve, points, theta)) if len(points) > _MANY_ROWS else None
-    if whole is None:
-        whole = _by_qr(_blocks(curve, points, theta))
-    lengths, rss = np.hypot.reduce(whole[:, :size], axis=0), float(whole[:, size] @ whole[:, size])
-    rounding = EPSILON * (points.size + float(np.abs(theta) @ lengths))
-    if not np.isfinite(rss + rounding):
-        return None
-    factor, reachable = whole[:size, :size] / np.where(lengths > 0, lengths, 1.0), whole[:size, size]
-    downhill = factor.T @ reachable
-    pressed = ((theta <= curve.lower) & (downhill <= 0)) | ((theta >= curve.upper) & (downhill >= 0))
-    return Tangent(theta, rss, factor, lengths, reachable, ~pressed, rounding)
+    """Return a single curve's tangent, or None if the curve or a derivative is not finite on some row."""
+    return _if_defined(Problems.of(curve, GroupedPoints.whole(points)).tangents(theta[None, None]))
 
 
+@np.errstate(all="ignore")
 def with_linear_solved(curve: Curve, points: Points, here: Tangent) -> Tangent | None:
-    """At the best values of the linear parameters, with the others held."""
-    is_linear = np.isin(np.arange(len(here.theta)), curve.linear)
-    solved = here.theta + replace(here, movable=is_linear).step()
-    return tangent_at(curve, points, np.clip(solved, curve.lower, curve.upper))
+    """Return a single curve's tangent at the best values of the linear parameters, with the others held."""
+    return _if_defined(Problems.of(curve, GroupedPoints.whole(points)).with_linear_solved(here.as_batch()))
 
 
-def _blocks(curve: Curve, points: Points, theta: Array) -> Iterator[Array]:
-    """(k + 1, rows) at a time: the weighted derivatives, then the weighted residuals."""
-    program = curve.program(range(len(theta)))
-    for block in points.blocks():
-        value, *slopes = program.run(curve.scope(theta, block.inputs))
-        columns = np.empty((len(theta) + 1, len(block)))
-        for j, slope in enumerate(slopes):
-            columns[j] = slope
-        np.subtract(block.y, value, out=columns[-1])
-        yield block.weighted(columns)
-
-
-def _by_cholesky(blocks: Iterator[Array]) -> Array | None:
-    """The same triangle as the QR's, several times faster. None if that would leave fewer than ten digits."""
-    gram = np.sum([np.vecdot(block[:, None], block) for block in blocks], axis=0)
-    lengths = np.sqrt(np.diag(gram))
-    if not ((lengths > 1e-140) & (lengths < 1e140)).all():
-        return None
-    cosines = gram / np.outer(lengths, lengths)
-    if np.linalg.eigvalsh(cosines)[0] < 1e-5:
-        return None
-    return np.asarray(np.linalg.cholesky(cosines).T * lengths)
-
-
-def _by_qr(blocks: Iterator[Array]) -> Array:
-    triangles = np.triu([_packed_triangle(block.T) for block in blocks])
-    return np.triu(_packed_triangle(triangles.reshape(-1, triangles.shape[-1])))
-
-
-def _packed_triangle(matrix: Array) -> Array:
-    """A square with the QR's triangle on and above its diagonal, and LAPACK's working below."""
-    size = matrix.shape[1]
-    top = dgeqrf(matrix, overwrite_a=True)[0][:size]
-    square = np.zeros((size, size))
-    square[: len(top)] = top
-    return square
+def _if_defined(batch: Tangents) -> Tangent | None:
+    return Tangent.of(batch) if np.isfinite(batch.rss[0]) else None
