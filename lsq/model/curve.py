@@ -99,7 +99,7 @@ class Curve:
     def evaluate(self, theta: Array, inputs: Inputs, by: Iterable[int]) -> Array:
         """(..., 1 + len(by), n): the value, then its derivatives by those places in theta."""
         parts = self.program(by).run(self.scope(theta, inputs))
-        stacked = np.empty((*np.shape(theta)[:-1], len(parts), len(inputs[0])))
+        stacked = np.empty((*np.shape(theta)[:-1], len(parts), np.shape(inputs[0])[-1]))
         for j, part in enumerate(parts):
             stacked[..., j, :] = part
         return stacked

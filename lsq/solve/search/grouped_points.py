@@ -51,6 +51,18 @@ class GroupedPoints:
         """Return those groups, which may repeat, without copying their rows."""
         return GroupedPoints(self.points, self.firsts[groups], self.counts[groups], self.sizes[groups])
 
+    def sampled(self, most: int, rng: np.random.Generator) -> "GroupedPoints":
+        """Return at most that many rows of each group, in the order of the first input."""
+        small = self.counts * (self.counts <= most)
+        group = np.arange(len(self)).repeat(small)
+        parts = [self.points.take(np.arange(len(group)) + (self.firsts - np.cumsum(small) + small)[group])]
+        large = np.flatnonzero(self.counts > most)
+        parts += [self[one].sample(most, rng) for one in large.tolist()]
+        group = np.concatenate([group, large.repeat([len(part) for part in parts[1:]])])
+        points = Points.joined(parts)
+        order = np.argsort(points.inputs[0])
+        return GroupedPoints.of(points.take(order), group[order], len(self))
+
     def stacks(self) -> Iterator[tuple[Indices, Iterator[Points]]]:
         """Yield groups of similar size, and their rows in blocks of (groups, rows). Empty groups are left out."""
         order = np.argsort(self.counts, kind="stable")

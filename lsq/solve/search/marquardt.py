@@ -28,6 +28,17 @@ class Path:
     # The damping of the step that led here: NaN at the start, and 0 for a Gauss-Newton step.
     dampings: Array
 
+    def waiting(self, length: int) -> "Path":
+        """Return the path at that length: it waits at its end if it is shorter, and leaps there if it is longer."""
+        at = np.minimum(np.arange(length), len(self.rss) - 1)
+        at[-1] = len(self.rss) - 1
+        return Path(self.thetas[at], self.rss[at], self.dampings[at])
+
+
+def longest_path(parameters: int) -> int:
+    """Return how many entries a path of so many parameters may keep."""
+    return max(_MOST_PATH_CELLS // max(parameters, 1), 3)
+
 
 class Run:
     """A batch of problems on their way down. Each has its own damping, and drops out when it arrives."""
@@ -37,11 +48,12 @@ class Run:
         self.problems, self.most_steps = problems, most_steps
         self.here = start.take(everyone)
         self.steps = np.zeros(len(everyone), dtype=int)
-        self._most_kept = max(_MOST_PATH_CELLS // max(start.theta.size, 1), 2)
+        self._most_kept = longest_path(start.theta.size) - 1
+        self._visits: list[tuple[Indices, Indices, Array, Array, Array]]
         self._visits = [(everyone, self.steps.copy(), start.theta, start.rss, np.full(len(everyone), np.nan))]
 
     @np.errstate(all="ignore")
-    def descend(self, first_damping: float = FIRST_DAMPING, tolerance: float = 1e-7) -> "Run":
+    def descend(self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = 1e-7) -> "Run":
         """Take damped steps until the Gauss-Newton step is that small a part of the residuals.
 
         Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum.

@@ -1,7 +1,7 @@
 """The rows that a curve is fitted to, and smaller samples that stand for them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, Indices, InputError
+from lsq.messages import say
 from lsq.model.curve import Inputs
 
 BLOCK_ROWS = 16_384
@@ -23,19 +24,28 @@ class Points:
 
     @classmethod
     def of(cls, inputs: Inputs, y: Array, weights: Array | None = None) -> "Points":
-        """`inputs` follow the curve's columns. Rows of zero weight are left out."""
+        """Return the rows that have any weight. `inputs` follow the order of the curve's columns."""
         columns, y = tuple(np.asarray(column, dtype=float) for column in inputs), np.asarray(y, dtype=float)
         if any(column.shape != y.shape for column in columns):
             raise ValueError("Each input needs one value for each y.")
         if not all(np.isfinite(column).all() for column in (*columns, y)):
-            raise InputError("A curve can only be fitted to finite numbers.")
+            raise InputError(say("A curve can only be fitted to finite numbers."))
         if weights is None:
             return cls(columns, y)
         weights = np.asarray(weights, dtype=float)
         if not (np.isfinite(weights) & (weights >= 0)).all():
-            raise InputError("Weights must be finite and not negative.")
+            raise InputError(say("Weights must be finite and not negative."))
         points = cls(columns, y, np.sqrt(weights))
         return points if weights.all() else points.take(np.flatnonzero(weights))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Points"]) -> "Points":
+        """Return the rows of all the parts, one part after another."""
+        inputs = tuple(map(np.concatenate, zip(*(part.inputs for part in parts), strict=True)))
+        y = np.concatenate([part.y for part in parts])
+        if all(part.roots is None for part in parts):
+            return cls(inputs, y)
+        return cls(inputs, y, np.concatenate([part.weighted(np.ones(len(part))) for part in parts]))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -45,10 +55,10 @@ class Points:
         return Points(tuple(column[rows] for column in self.inputs), self.y[rows], roots)
 
     def blocks(self) -> Iterator["Points"]:
-        """Small enough for the formula's intermediate arrays to stay in the processor's cache."""
+        """Yield the rows in blocks small enough for the formula's arrays to stay in the processor's cache."""
         for start in range(0, len(self), BLOCK_ROWS):
             if start and start % (16 * BLOCK_ROWS) == 0:
-                progress.report("Reading the rows for one step", start / len(self))
+                progress.report(say("Reading the rows for one step"), start / len(self))
             yield self.take(slice(start, start + BLOCK_ROWS))
 
     def weighted(self, values: Array) -> Array:
@@ -68,7 +78,7 @@ class Points:
 
     @cached_property
     def interest(self) -> Array:
-        """Cumulative chances of each row: half are even, and half go to rows that stand out, as on a narrow peak."""
+        """The rows' cumulative chances in a sample. Half of the chance goes to rows that stand out, as on a peak."""
         chances = self.weighted(self.y - np.median(self.y[:: len(self) // 1_000 + 1]))
         np.square(chances, out=chances)
         chances += chances.mean() or 1.0
@@ -77,7 +87,7 @@ class Points:
         return chances
 
     def sample(self, rows: int, rng: np.random.Generator) -> "Points":
-        """At most that many rows, weighted so that their sum of squares estimates the whole one."""
+        """Return at most that many rows, weighted so that their sum of squares estimates the whole one."""
         if len(self) <= rows:
             return self
         # One from each stretch, at random within it: an even stride would alias frequencies.

@@ -2,6 +2,7 @@
 
 from lsq.messages import listing
 from lsq.solve.search.diagnosis import Convergence, Diagnosis
+from lsq.solve.search.group_diagnosis import GroupDiagnosis
 from lsq.wording import quoted
 
 _REMARKS = {
@@ -23,8 +24,10 @@ _REMARKS = {
 _UNDETERMINED = "The data say nothing about {names}: other values draw exactly the same curve. Fix it, or remove it."
 
 
-def remarks(diagnosis: Diagnosis) -> list[str]:
+def remarks(diagnosis: Diagnosis | GroupDiagnosis) -> list[str]:
     """Nothing, if the fit has converged inside its bounds."""
+    if isinstance(diagnosis, GroupDiagnosis) and diagnosis.refusal:
+        return [diagnosis.refusal]
     said = []
     if diagnosis.outcome is not Convergence.CONVERGED:
         alone = diagnosis.outcome is Convergence.INSEPARABLE and len(diagnosis.names) == 1

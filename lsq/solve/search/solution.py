@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq import progress
-from lsq.base import Array, InputError
+from lsq.base import Array, InputError, Mask
+from lsq.messages import message_of, say, say_count
 from lsq.model.curve import Curve
 from lsq.solve.search.diagnosis import Diagnosis, diagnose
 from lsq.solve.search.marquardt import MOST_STEPS, Path, minimise
 from lsq.solve.search.points import Points
 from lsq.solve.search.tangent import Tangent, tangent_at
-from lsq.wording import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +24,18 @@ class Solution:
 
 
 def levenberg_marquardt(curve: Curve, points: Points, start: Array, most_steps: int = MOST_STEPS) -> Solution:
+    """Run Levenberg-Marquardt from the start, within the curve's bounds."""
     end, path = minimise(curve, points, _checked_start(curve, points, start), most_steps)
     return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
 
 
 def solution_at(curve: Curve, points: Points, theta: Array) -> Solution:
-    """Diagnoses a point that some other method has reached."""
+    """Diagnose a point that some other method has reached."""
     return levenberg_marquardt(curve, points, theta, most_steps=0)
 
 
 def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
-    """SciPy's trust-region reflective method. Its path holds only the start and the end."""
+    """Run SciPy's trust-region reflective method. Its path holds only the start and the end."""
     from scipy.optimize import least_squares
 
     first = _checked_start(curve, points, start)
@@ -43,7 +44,7 @@ def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
     with np.errstate(all="ignore"):
         units = np.where(first.theta != 0, np.abs(first.theta), residual_unit / first.lengths)
         units = 2.0 ** np.round(np.log2(np.where(np.isfinite(units), units, 1.0)))
-        progress.announce("Running SciPy")
+        progress.announce(say("Running SciPy"))
         found = least_squares(
             lambda u: points.weighted(curve.predict(u * units, points.inputs) - points.y) / residual_unit,
             first.theta / units,
@@ -62,29 +63,55 @@ def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
     return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
 
 
-def check_rows(curve: Curve, points: Points) -> None:
-    if len(points) < len(curve.names):
-        needed = len(curve.names)
-        raise InputError(f"A curve with {count(needed, 'parameter')} needs at least {count(needed, 'row')}.")
-    if not 1e-130 < points.size < 1e150 and points.y.any():
-        raise InputError("The target's values are too large or too small to square. Rescale them.")
+def check_rows(curve: Curve, points: Points, needed: int | None = None) -> None:
+    """Refuse rows that no start could fit. A group that shares parameters has fewer `needed` than the curve has."""
+    needed = needed or len(curve.names)
+    if len(points) < needed:
+        raise InputError(
+            say_count(
+                "A curve with {count:,} parameter needs at least {count:,} row.",
+                "A curve with {count:,} parameters needs at least {count:,} rows.",
+                needed,
+            )
+        )
+    if not is_squarable(points.size) and points.y.any():
+        raise InputError(say("The target's values are too large or too small to square. Rescale them."))
+
+
+def is_squarable(size: Array | float) -> Mask:
+    """Return whether sums of squares of about that length fit in a float, with room for their rounding."""
+    return np.asarray((size > 1e-130) & (size < 1e150))
 
 
 def undefined_rows(curve: Curve, points: Points, theta: Array) -> int:
+    """Return the number of rows on which the curve is not finite."""
     return sum(int((~np.isfinite(curve.predict(theta, block.inputs))).sum()) for block in points.blocks())
+
+
+def refusal_of_start(curve: Curve, points: Points, start: Array) -> str:
+    """Return why no step can be taken from a start that is out of bounds or has no tangent."""
+    try:
+        curve.check_start(dict(zip(curve.names, start, strict=True)))
+    except InputError as error:
+        return message_of(error)
+    if rows := undefined_rows(curve, points, start):
+        return say_count(
+            "At this start the formula is undefined or too large on {count:,} row.",
+            "At this start the formula is undefined or too large on {count:,} rows.",
+            rows,
+        )
+    return say("At this start the formula is too large or too steep to take a step from.")
 
 
 def _checked_start(curve: Curve, points: Points, start: Array) -> Tangent:
     start = np.array(start, dtype=float)
     check_rows(curve, points)
-    curve.check_start(dict(zip(curve.names, start, strict=True)))
-    if first := tangent_at(curve, points, start):
-        return first
-    if rows := undefined_rows(curve, points, start):
-        raise InputError(f"At this start the formula is undefined or too large on {count(rows, 'row')}.")
-    raise InputError("At this start the formula is too large or too steep to take a step from.")
+    first = tangent_at(curve, points, start)
+    if first is None or (first.theta != start).any():
+        raise InputError(refusal_of_start(curve, points, start))
+    return first
 
 
 def _finite(slopes: Array) -> Array:
-    """SciPy raises on an infinite slope, such as a square root's at zero."""
+    """Replace infinite slopes, such as a square root's at zero, on which SciPy would raise."""
     return np.nan_to_num(slopes, nan=0.0, posinf=0.0, neginf=0.0)

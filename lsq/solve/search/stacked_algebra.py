@@ -39,7 +39,7 @@ def triangles(blocks: Callable[[Mask | slice], Iterable[Array]], count: int, is_
 def solve(matrices: Array, damping: Array, targets: Array) -> Array:
     """Return the x that minimises |matrix·x - target|² + Σ damping·x², for each matrix and each column of targets."""
     count, _, size = matrices.shape
-    if count <= _FEW_MATRICES:
+    if count <= _FEW_MATRICES or not size:
         return _by_svd(matrices, damping, targets)
     gram = _gram(np.concatenate([matrices.mT, targets.mT], axis=1))
     gram[:, range(size), range(size)] += damping

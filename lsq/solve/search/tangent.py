@@ -43,6 +43,13 @@ class Tangents:
     # How far the Gauss-Newton step would move the fitted values. It is zero at a minimum.
     remaining: Array
 
+    @classmethod
+    def undefined(cls, count: int, size: int) -> "Tangents":
+        """Return places for the tangents of that many problems, each of one group and `size` parameters."""
+        theta, lengths, reachable = np.zeros((3, count, 1, size))
+        factor, movable = np.zeros((count, 1, size, size)), np.ones(theta.shape, dtype=bool)
+        return cls(theta + np.nan, np.full(count, np.inf), factor, lengths, reachable, movable, *np.zeros((2, count)))
+
     def take(self, problems: Indices | Mask) -> "Tangents":
         return Tangents(*(values[problems] for values in vars(self).values()))
 
@@ -53,17 +60,21 @@ class Tangents:
 
     def step(self, shared: Mask | None = None, damping: Array | float = 0.0) -> Array:
         """Minimise |r - J·step|² + Σ damping·(length·step)². With no damping, this is the Gauss-Newton step."""
-        size = self.theta.shape[-1]
         free = self.movable & (self.lengths > 0)
-        factor = (self.factor * free[..., None, :]).reshape(-1, size, size)
-        # Any damping gives an empty column a step of zero, and keeps the matrix regular.
-        damping = np.where(free, damping, 1.0).reshape(-1, size)
-        target = self.reachable.reshape(-1, size, 1)
-        if shared is None:
-            scaled = solve(factor, damping, target)
-        else:
-            scaled = _solve_sharing(factor, damping, target, shared, len(self.theta))
+        system = self._system(free, damping)
+        scaled = solve(*system) if shared is None else _solve_sharing(*system, shared, len(self.theta))
         return scaled.reshape(free.shape) / np.where(free, self.lengths, np.inf)
+
+    def left_for(self, shared: Mask) -> Array:
+        """Return what each group's own parameters cannot take up of the shared columns, and then of the residuals."""
+        return _eliminated(*self._system(self.movable & (self.lengths > 0), 0.0), shared)[1]
+
+    def _system(self, free: Mask, damping: Array | float) -> tuple[Array, Array, Array]:
+        """Return each group's matrix, damping and target, with empty columns for the parameters that are not free."""
+        height, size = self.factor.shape[-2:]
+        factor = (self.factor * free[..., None, :]).reshape(-1, height, size)
+        # Any damping gives an empty column a step of zero, and keeps the matrix regular.
+        return factor, np.where(free, damping, 1.0).reshape(-1, size), self.reachable.reshape(-1, height, 1)
 
     def change(self, step: Array) -> Array:
         """Return how the step would move the fitted values if the curve were linear, in the basis of `reachable`."""
@@ -79,15 +90,20 @@ def _dots(first: Array, second: Array) -> Array:
     return np.asarray(np.einsum("pgk,pgk->p", first, second))
 
 
-def _solve_sharing(factor: Array, damping: Array, target: Array, shared: Mask, problems: int) -> Array:
-    """Eliminate each group's own parameters, solve for the shared ones, and substitute back: linear in the groups."""
+def _eliminated(factor: Array, damping: Array, target: Array, shared: Mask) -> tuple[Array, Array]:
+    """Fit each group's own columns to the shared ones and to the target. Return the coefficients and what is left."""
     own, columns = factor[..., ~shared], np.concatenate([factor[..., shared], target], axis=-1)
     taken_up = solve(own, damping[:, ~shared], columns)
-    left = np.concatenate([columns - own @ taken_up, -np.sqrt(damping[:, ~shared, None]) * taken_up], axis=1)
+    return taken_up, np.concatenate([columns - own @ taken_up, -np.sqrt(damping[:, ~shared, None]) * taken_up], axis=1)
+
+
+def _solve_sharing(factor: Array, damping: Array, target: Array, shared: Mask, problems: int) -> Array:
+    """Eliminate each group's own parameters, solve for the shared ones, and substitute back: linear in the groups."""
+    taken_up, left = _eliminated(factor, damping, target, shared)
     left = left.reshape(problems, -1, left.shape[-1])
     members = len(factor) // problems
     common = solve(left[..., :-1], damping[::members, shared], left[..., -1:]).repeat(members, axis=0)
-    solved = np.empty(target.shape)
+    solved = np.empty((*damping.shape, 1))
     solved[:, shared], solved[:, ~shared] = common, taken_up[..., -1:] - taken_up[..., :-1] @ common
     return solved
 
@@ -114,6 +130,12 @@ class Problems:
         else:
             repeats, shared = (len(rows), 1, 1), None
         return cls(curve, rows, np.tile(curve.lower, repeats), np.tile(curve.upper, repeats), shared)
+
+    def take(self, which: Indices) -> "Problems":
+        """Return those problems, which may repeat."""
+        penalty = self.penalty
+        renumbered = penalty and (lambda chosen, theta: penalty(which[chosen], theta))
+        return Problems(self.curve, self.rows_of(which), self.lower[which], self.upper[which], self.shared, renumbered)
 
     def holding(self, held: Mask, theta: Array) -> "Problems":
         return replace(self, lower=np.where(held, theta, self.lower), upper=np.where(held, theta, self.upper))

@@ -1,0 +1,156 @@
+"""A fit of many groups from complete starts. The groups may share some parameters."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lsq.base import Array, Indices, InputError, Mask
+from lsq.messages import message_of
+from lsq.model.curve import Curve
+from lsq.solve.search.group_diagnosis import (
+    GroupDiagnosis,
+    diagnose_groups,
+    diagnose_sharing,
+    holding_shared,
+    is_clean,
+    is_nonlinear,
+    is_stationary,
+)
+from lsq.solve.search.grouped_points import GroupedPoints
+from lsq.solve.search.marquardt import FIRST_DAMPING, MOST_STEPS, Path, Run, longest_path
+from lsq.solve.search.solution import Solution, check_rows, is_squarable, levenberg_marquardt, refusal_of_start
+from lsq.solve.search.tangent import Problems, Tangents
+
+# With more groups than this, parameters are left within about a millionth of a standard error.
+_MOST_POLISHED_GROUPS = 100
+_STEPS_IN_A_ROUND = 60
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class GroupedSolution:
+    # (groups, k). A shared parameter is repeated, and a group that could not be fitted has NaN.
+    thetas: Array
+    # Each group's Σ w·r².
+    rss: Array
+    diagnoses: Sequence[GroupDiagnosis]
+    # Its thetas are (steps + 1, groups, k). Its rss is the total, and its dampings are the first fitted group's.
+    path: Path
+    find_others: Callable[[], Iterable[Solution]] = tuple
+
+    @classmethod
+    def of_one(cls, best: Solution, others: Sequence[Solution] = ()) -> "GroupedSolution":
+        """Return a single curve's solution as that of one group."""
+        path = Path(best.path.thetas[:, None], best.path.rss, best.path.dampings)
+        return cls(best.theta[None], np.array([best.rss]), [GroupDiagnosis.of(best.diagnosis)], path, others.__iter__)
+
+    @cached_property
+    def others(self) -> Array:
+        """The first group's other local minima, as (n, k). With many groups, asking for them costs a search."""
+        return np.array([other.theta for other in self.find_others()]).reshape(-1, self.thetas.shape[1])
+
+    def with_refused(self, refusals: Mapping[int, str]) -> "GroupedSolution":
+        """Return the solution with a place for each refused group, by its number among all the groups."""
+        if not refusals:
+            return self
+        count, size = len(self.rss) + len(refusals), self.thetas.shape[1]
+        fitted = unrefused(count, refusals)
+        thetas, rss = np.full((len(self.path.rss), count, size), np.nan), np.full(count, np.nan)
+        thetas[:, fitted], rss[fitted] = self.path.thetas, self.rss
+        found = iter(self.diagnoses)
+        diagnoses = [GroupDiagnosis.refused(refusals[g]) if g in refusals else next(found) for g in range(count)]
+        path = Path(thetas, self.path.rss, self.path.dampings)
+        return GroupedSolution(thetas[-1], rss, diagnoses, path, tuple if 0 in refusals else self.find_others)
+
+    @classmethod
+    def empty(cls, size: int) -> "GroupedSolution":
+        """Return the solution of no groups, for a curve of that many parameters."""
+        return cls(np.empty((0, size)), np.empty(0), [], Path(np.empty((1, 0, size)), np.zeros(1), np.full(1, np.nan)))
+
+
+@np.errstate(all="ignore")
+def minimise_groups(
+    curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int = MOST_STEPS
+) -> GroupedSolution:
+    """Run Levenberg-Marquardt from each group's start. With `most_steps=0` it only diagnoses the starts.
+
+    A shared parameter starts at the first fitted group's value. A group that cannot be fitted is refused in its
+    diagnosis, unless it is the only one, which raises an InputError.
+    """
+    starts = np.array(starts, dtype=float)
+    if len(rows) == 1:
+        return GroupedSolution.of_one(levenberg_marquardt(curve, rows[0], starts[0], most_steps))
+    refusals = refusals_of_rows(curve, rows, shared)
+    starts[:, shared] = starts[np.isfinite(starts).all(axis=1).argmax(), shared]
+    first = Problems.of(curve, rows).tangents(starts[:, None])
+    for group in np.flatnonzero(np.isinf(first.rss) | (first.theta[:, 0] != starts).any(axis=1)).tolist():
+        refusals.setdefault(group, refusal_of_start(curve, rows[group], starts[group]))
+    fitted = unrefused(len(rows), refusals)
+    if not len(fitted):
+        found = GroupedSolution.empty(len(shared))
+    elif shared.any() and len(fitted) > 1:
+        found = _minimise_sharing(Problems.of(curve, rows.take(fitted), shared), shared, starts[fitted], most_steps)
+    else:
+        run = run_groups(Problems.of(curve, rows.take(fitted)), first.take(fitted), most_steps, len(rows))
+        found = independent_solution(run.problems, run.here, run.path())
+    return found.with_refused(refusals)
+
+
+def run_groups(
+    problems: Problems, start: Tangents, most_steps: int, groups: int, damping: float = FIRST_DAMPING
+) -> Run:
+    """Take the problems to their minima, and to the last digit if the whole fit has few `groups`."""
+    run = Run(problems, start, most_steps).descend(damping)
+    return run.polish() if groups <= _MOST_POLISHED_GROUPS else run
+
+
+def independent_solution(problems: Problems, ends: Tangents, path: Path) -> GroupedSolution:
+    """Return the solution of groups that share nothing, from their ends and from the path of their batch."""
+    diagnoses = diagnose_groups(problems.curve, problems.rows, ends)
+    whole = Path(path.thetas[:, :, 0], path.rss.sum(axis=1), path.dampings[:, 0])
+    return GroupedSolution(ends.theta[:, 0], ends.rss, diagnoses, whole)
+
+
+def refusals_of_rows(curve: Curve, rows: GroupedPoints, shared: Mask) -> dict[int, str]:
+    """Return why each group that no start could help cannot be fitted."""
+    needed, refusals = max(int((~shared).sum()), 1), {}
+    for group in np.flatnonzero((rows.counts < needed) | ~is_squarable(rows.sizes)).tolist():
+        try:
+            check_rows(curve, rows[group], needed)
+        except InputError as error:
+            refusals[group] = message_of(error)
+    return refusals
+
+
+def unrefused(count: int, refusals: Mapping[int, str]) -> Indices:
+    return np.delete(np.arange(count), list(refusals))
+
+
+def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps: int) -> GroupedSolution:
+    """Take joint steps, which have one damping for all, so that a group which runs away holds up the rest.
+
+    If they do not arrive, each group goes on alone, and those that still have not arrived sit out the next round.
+    """
+    curve, rows = problem.curve, problem.rows
+    thetas, paths, taking_part = starts[None], [], problem
+    for round_ in range(1, _MOST_ROUNDS + 1):
+        allowed = most_steps if round_ == _MOST_ROUNDS else min(most_steps, _STEPS_IN_A_ROUND)
+        run = run_groups(taking_part, taking_part.tangents(thetas), allowed, len(rows))
+        paths.append(run.path())
+        thetas, most_steps = run.here.theta, most_steps - int(run.steps[0]) - 1
+        has_settled = taking_part is problem or run.here.rss[0] > paths[-1].rss[0, 0] * (1 - 1e-10)
+        if (is_stationary(run.here)[0] and has_settled) or most_steps < 0 or round_ == _MOST_ROUNDS or shared.all():
+            break
+        alone = Problems.of(holding_shared(curve, shared, thetas[0, 0]), rows)
+        ends = Run(alone, alone.tangents(thetas[0][:, None, ~shared]), _STEPS_IN_A_ROUND).descend().here
+        thetas[0][:, ~shared] = ends.theta[:, 0]
+        astray = ~is_clean(alone.curve, rows, ends)
+        taking_part = (
+            problem.holding(astray[:, None] & ~shared & is_nonlinear(curve), thetas) if astray.any() else problem
+        )
+    path = Path(*(np.concatenate(parts)[:, 0] for parts in zip(*(vars(one).values() for one in paths), strict=True)))
+    rss = Problems.of(curve, rows).tangents(thetas[0][:, None]).rss
+    diagnoses = diagnose_sharing(problem, shared, problem.tangents(thetas))
+    return GroupedSolution(thetas[0], rss, diagnoses, path.waiting(min(len(path.rss), longest_path(thetas.size))))

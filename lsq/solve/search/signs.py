@@ -1,0 +1,42 @@
+"""Which parameters are scales that mean nothing on the other side of zero, such as Km, EC50, a lifetime or a width."""
+
+import numpy as np
+
+from lsq.base import Array, Mask
+from lsq.formula import evaluate
+from lsq.formula.tree import Call, Node, Number, parameters_in, walk
+from lsq.model.curve import Curve
+from lsq.solve.search.grouped_points import GroupedPoints
+
+
+def keeps_sign(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
+    """Return, for each group and parameter, whether the formula breaks down as the parameter passes through zero.
+
+    It does if a divisor, or the inside of a root, logarithm or power, is then zero on any row. It also does if a
+    quotient is then 0/0 at the origin, as in x/(Km + x), where a pole appears between the origin and the rows.
+    """
+    # These values are zero because of the formula's form, so any two rows show it.
+    ends = rows.points.take(np.column_stack([rows.firsts, rows.firsts + rows.counts - 1])).inputs
+    origin = [np.zeros(1)] * len(ends)
+    signed = np.zeros(thetas.shape, dtype=bool)
+    for node in walk(curve.formula.tree):
+        if not isinstance(node, Call) or (inside := _must_not_vanish(node)) is None:
+            continue
+        for j in curve.nonlinear:
+            if curve.names[j] not in parameters_in(inside):
+                continue
+            zeroed = np.where(np.arange(thetas.shape[1]) == j, 0.0, thetas)
+            signed[:, j] |= ~(np.abs(evaluate(inside, curve.scope(zeroed, ends))) > 0).any(axis=1)
+            if node.function == "/":
+                before, after = (evaluate(node, curve.scope(theta, origin))[:, 0] for theta in (thetas, zeroed))
+                signed[:, j] |= np.isnan(after) & np.isfinite(before)
+    return np.asarray(signed & (thetas != 0))
+
+
+def _must_not_vanish(node: Call) -> Node | None:
+    match node:
+        case Call("^", (_, Number(power))) if power >= 0 and power.is_integer():
+            return None
+        case Call("/", (_, inside)) | Call("^", (inside, _)) | Call("sqrt" | "ln" | "log10" | "log2", (inside,)):
+            return inside
+    return None
