@@ -4,14 +4,15 @@ from lsq.app.compare import race_controls, three_methods, which_curve
 from lsq.app.fit import method_controls
 from lsq.app.session.session import session
 from lsq.app.widgets import inputs
+from lsq.messages import say
 
 state = session()
-method_controls.heading("Compare", state)
+method_controls.heading(say("Compare"), state)
 is_ranking = state.project.view.which_curve
 binding = inputs.binding("which_curve", is_ranking, lambda chosen: state.change(which_curve=chosen))
-titles = {False: "Runs and methods", True: "Which curve?"}
+titles = {False: say("Runs and methods"), True: say("Which curve?")}
 st.segmented_control(
-    "Compare",
+    say("Compare"),
     list(titles),
     default=is_ranking,
     required=True,
@@ -22,7 +23,7 @@ st.segmented_control(
 if is_ranking:
     which_curve.show(state)
 else:
-    st.subheader("A race", anchor=False)
+    st.subheader(say("A race"), anchor=False)
     race_controls.show(state)
     three_methods.methods(state)
     three_methods.rates(state)

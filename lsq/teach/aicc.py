@@ -1,10 +1,10 @@
-"""How curves with different numbers of parameters are compared."""
+"""AICc compares curves that have different numbers of parameters."""
 
 import math
 
 
 def aicc(rss: float, rows: int, parameters: int) -> float:
-    """Up to a constant that is the same for every model of these rows. The scatter counts as a parameter."""
+    """Return AICc, up to a constant that all models of these rows share. The scatter counts as a parameter."""
     size = parameters + 1
     if rows <= size + 1:
         return math.inf

@@ -1,4 +1,4 @@
-"""The methods side by side."""
+"""The three methods are run side by side, and their answers compared."""
 
 import time
 from contextlib import suppress
@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from lsq.base import InputError
+from lsq.messages import Message, say, together
 from lsq.model.build import build_model
 from lsq.model.model import Model
 from lsq.solve.curve_solvers import Marquardt, ScipyCurve
@@ -15,7 +16,9 @@ from lsq.solve.curve_space import space_for
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.direct.ols import Ols
 from lsq.solve.direct.scikit import Scikit
-from lsq.solve.fit import Fit, Solver, Status
+from lsq.solve.fit import Fit, Outcome, Solver
+
+_AGREEING_DIGITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Entry:
 
 
 def side_by_side(model: Model, descent: Descent) -> list[Entry]:
-    """The exact method, descent and the library's, less any that refuses the problem."""
+    """Return the fits by the exact method, descent and the library, less any that refuses the problem."""
     own, library = (Ols(), Scikit()) if model.is_linear else (Marquardt(descent.start), ScipyCurve(descent.start))
     import_module("sklearn.linear_model" if model.is_linear else "scipy.optimize")  # so that loading it is not timed
 
@@ -54,16 +57,33 @@ def side_by_side(model: Model, descent: Descent) -> list[Entry]:
     return [Entry(fit, spent, digits(fit)) for fit, spent in results]
 
 
-def why_they_differ(entries: list[Entry]) -> str:
+def agreement(entries: list[Entry]) -> Message:
+    """Return whether the methods agree, judged by the digits that their table shows, and why."""
+    first, *others = entries
+    apart = [entry.fit for entry in others if entry.digits < _AGREEING_DIGITS]
+    sentences = [_difference(fit, first.fit) for fit in apart]
+    if others and not apart:
+        sentences.append(_shared_digits(entries))
     for fit in (entry.fit for entry in entries):
-        if fit.status is not Status.OK:
-            return f"{fit.solver.label} differs. {fit.verdict}"
-        if not fit.loss.quadratic:
-            return f"Descent differs because it minimises the {fit.loss.label} loss, and the others squared error."
-    first = entries[0].fit
+        if fit.verdict.outcome is not Outcome.MINIMUM:
+            verdict = together(fit.verdict.headline, fit.verdict.detail)
+            sentences.append(say("{method}: {verdict}", method=fit.solver.label, verdict=verdict))
     if len(entries) < 3:
-        return "A method that cannot take this model is left out. On the Fit page it says why."
-    if min(entry.digits for entry in entries) < 5:
-        return " ".join(["They differ.", *(f"{entry.fit.solver.label}: {entry.fit.verdict}" for entry in entries)])
-    reason = "squared error has one minimum" if first.model.is_linear else "they reached the same minimum"
-    return f"All three agree: {reason}, and descent stops once it is within 7 digits of it."
+        sentences.append(say("A method that cannot take this model is left out. On the Fit page it says why."))
+    return together(*sentences)
+
+
+def _difference(fit: Fit, first: Fit) -> Message:
+    if fit.loss.quadratic:
+        return say("{method} differs from {first}.", method=fit.solver.label, first=first.solver.label)
+    return say("Descent differs: it minimises the {loss} loss, and the others squared error.", loss=fit.loss.label)
+
+
+def _shared_digits(entries: list[Entry]) -> Message:
+    digits = int(min(entry.digits for entry in entries))
+    if len(entries) < 3:
+        return say("The two agree to at least {digits} digits.", digits=digits)
+    fits = [entry.fit for entry in entries]
+    if fits[0].model.is_linear and all(fit.loss.quadratic for fit in fits):
+        return say("All three agree to at least {digits} digits: squared error has one minimum.", digits=digits)
+    return say("All three agree to at least {digits} digits.", digits=digits)

@@ -1,14 +1,16 @@
-"""One click that mends a descent. A fix is offered only after it has been run and seen to work."""
+"""A fix mends a descent in one click. It is offered only after it has been run and seen to work."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lsq.messages import say, together
 from lsq.solve.curve_solvers import Marquardt
 from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.descent.rate_limit import limit_text
 from lsq.solve.descent.verdict import steepness
 from lsq.solve.fit import Fit, Outcome
-from lsq.wording import number, rounded_down
+from lsq.wording import quoted
 
 _MOST_STEPS, _MOST_WORK = 60_000, 3e8  # for one trial; a fix that needs more is not offered
 _AUTOMATIC = {"rate": None, "steps": None}
@@ -26,15 +28,16 @@ def _converged(fit: Fit) -> bool:
 
 
 def _settled(fit: Fit) -> bool:
-    """With batches, near is as close as it gets."""
+    """Return whether it converged or, with batches, came as near as their noise allows."""
     return _converged(fit) or fit.verdict.outcome is Outcome.NEAR
 
 
 def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
+    """Return the smallest change that was seen to mend the fit, if there is one."""
     if fit.plan is None:
         is_astray = descent.start and not fit.model.is_linear and not _converged(fit)
         works = is_astray and _converged(type(fit.solver)().solve(fit.model))
-        return Fix("Start near the lower minimum", {"start": None}, _converged) if works else None
+        return Fix(say("Start near the lower minimum"), {"start": None}, _converged) if works else None
     tried = [descent]
     for fix in _candidates(descent, fit):
         mended = replace(descent, **fix.changes)
@@ -48,39 +51,39 @@ def offer_fix(descent: Descent, fit: Fit) -> Fix | None:
         or not _converged(Marquardt(descent.start).solve(fit.model))
     ):
         return None
-    return Fix("Use Levenberg-Marquardt", {"method": "lm"}, _converged)
+    return Fix(say("Use Levenberg-Marquardt"), {"method": "lm"}, _converged)
 
 
 def _candidates(descent: Descent, fit: Fit) -> Iterator[Fix]:
-    """The smallest change comes first."""
+    """Yield the fixes that suit how the run ended, with the smallest change first."""
     (plan, trace), outcome = fit.descent, fit.verdict.outcome
-    scale = Fix("Scale the features", {"scale": True, **_AUTOMATIC}, _settled)
+    scale = Fix(say("Scale the features"), {"scale": True, **_AUTOMATIC}, _settled)
     if outcome is Outcome.DIVERGED:
-        yield Fix("Use a safe rate", {"rate": None}, _settled)
-        yield Fix("Use a safe rate, with enough steps", _AUTOMATIC, _settled)
-        yield replace(scale, label="Use a safe rate, on scaled features")
-        yield Fix("Use a safe rate and start", {"start": None, **_AUTOMATIC}, _settled)
+        yield Fix(say("Use a safe rate"), {"rate": None}, _settled)
+        yield Fix(say("Use a safe rate, with enough steps"), _AUTOMATIC, _settled)
+        yield replace(scale, label=say("Use a safe rate, on scaled features"))
+        yield Fix(say("Use a safe rate and start"), {"start": None, **_AUTOMATIC}, _settled)
     elif outcome in (Outcome.LOCAL_MINIMUM, Outcome.PLATEAU):
-        yield Fix("Start near the lower minimum", {"start": None}, _converged)
-        yield Fix("Start near the lower minimum", {"start": None, **_AUTOMATIC}, _converged)
+        yield Fix(say("Start near the lower minimum"), {"start": None}, _converged)
+        yield Fix(say("Start near the lower minimum"), {"start": None, **_AUTOMATIC}, _converged)
     elif outcome is Outcome.NEAR:
 
         def is_calmer(trial: Fit) -> bool:
             return _settled(trial) and trial.descent[1].losses[-1] < trace.losses[-1]
 
-        yield Fix("Let the rate decay", {"decay": True}, is_calmer)
-        yield Fix("Use every row in each step", {"batch_size": None, **_AUTOMATIC}, _converged)
+        yield Fix(say("Let the rate decay"), {"decay": True}, is_calmer)
+        yield Fix(say("Use every row in each step"), {"batch_size": None, **_AUTOMATIC}, _converged)
     elif outcome is Outcome.SHORT:
         if plan.cost.is_narrow and not descent.scale:
             yield scale
-        yield Fix("Run until it converges", {"steps": None}, _converged)
-        yield Fix("Choose rate and steps for me", {"decay": False, **_AUTOMATIC}, _settled)
-        yield Fix("Use every row in each step", {"batch_size": None, **_AUTOMATIC}, _converged)
+        yield Fix(say("Run until it converges"), {"steps": None}, _converged)
+        yield Fix(say("Choose rate and steps for me"), {"decay": False, **_AUTOMATIC}, _settled)
+        yield Fix(say("Use every row in each step"), {"batch_size": None, **_AUTOMATIC}, _converged)
         yield scale
 
 
 def _trial(descent: Descent, fit: Fit) -> Fit | None:
-    """None if it would take too long to find out."""
+    """Return the fit with these settings, or None if it would take too long to find out."""
     plan = descent.plan(fit.model)
     affordable = plan.steps if plan.has_closed_form else min(plan.steps_within(_MOST_WORK), _MOST_STEPS)
     if affordable == plan.steps:
@@ -92,13 +95,17 @@ def _trial(descent: Descent, fit: Fit) -> Fit | None:
 
 
 def raw_warning(descent: Descent, fit: Fit) -> str:
-    """For someone whose own code, which does not scale, gave NaN at this rate."""
+    """Return a warning if the rate works only thanks to scaling, which the user's own code may lack."""
     if not (descent.scale and descent.rate and fit.plan and fit.plan.limits) or fit.verdict.outcome is Outcome.DIVERGED:
         return ""
     raw = replace(descent, scale=False).plan(fit.model)
     if not raw.limits or descent.rate <= raw.limits.stable:
         return ""
-    return (
-        f"Without “Scale features” this rate would diverge, and your own code would print NaN. {steepness(raw) or ''} "
-        f"On the raw features, keep it under {number(rounded_down(raw.limits.stable, 3))}."
+    return together(
+        say(
+            "Without {control} this rate would diverge, and after enough steps your own code would print NaN.",
+            control=quoted(Descent.declared()["scale"].label),
+        ),
+        steepness(raw),
+        say("On the raw features, keep it under {limit}.", limit=limit_text(raw.limits.stable)),
     )

@@ -1,103 +1,151 @@
-"""What a ready line-up shows, said only if the race has just shown it."""
+"""A ready line-up has a lesson, which is told only if the race's chart of the costs shows it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from lsq.messages import Message, say, say_count, together
 from lsq.solve.fit import Status
-from lsq.teach.race import Lineup, Runner
-from lsq.wording import count, number
-
-Runners = dict[str, Runner]
+from lsq.teach.race import CLEARLY, Lead, Lineup, Runner, lead_of
+from lsq.wording import number, quoted
 
 
-def lesson(lineup: Lineup, runners: list[Runner]) -> tuple[bool, str]:
-    """Whether it shows, and the lesson or else why not."""
+@dataclass(frozen=True)
+class Lesson:
+    is_shown: bool
+    text: str  # the lesson, or else what the race shows instead
+
+
+def lesson(lineup: Lineup, runners: list[Runner]) -> Lesson:
+    """Return what the race shows. The runners come in the order of their line-up."""
     if lineup is Lineup.OWN:
-        return True, ""
-    if runners[0].excess(0) <= 1e-12 * runners[0].fit.model.magnitude ** 2:
-        return False, "The start is already at the minimum, so there is nothing to race for."
-    return _LESSONS[lineup]({runner.name: runner for runner in runners})
-
-
-def _is_ahead(one: Runner, other: Runner) -> bool:
-    return one.passes_to_arrive() < other.passes_to_arrive()
+        return Lesson(True, "")
+    plan = runners[0].fit.descent[0]
+    if runners[0].costs[0] - plan.cost.minimum <= 1e-12 * plan.cost.model.magnitude**2:
+        return Lesson(False, say("The start is already at the minimum, so there is nothing to race for."))
+    return _LESSONS[lineup](runners)
 
 
 def _narrowness(runner: Runner) -> float:
-    """How many times longer than wide the rings are."""
+    """Return how many times longer than wide the rings of its map are."""
     steepest, flattest = runner.fit.descent[0].cost.curvatures[[0, -1]]
     return float(np.sqrt(steepest / flattest))
 
 
 def _swings(runner: Runner) -> bool:
-    """Whether it stays in the valley, and turns back across it at most steps."""
+    """Return whether it stays in the valley, and turns back across it at most steps."""
     moves = np.diff(runner.fit.descent[1].parameters, axis=0)
     if runner.fit.status is Status.DIVERGED or len(moves) < 2:
         return False
     return bool(np.mean(np.sum(moves[1:] * moves[:-1], axis=1) < 0) > 0.5)
 
 
-def _rates(runs: Runners) -> tuple[bool, str]:
-    behind = [name for name in ("too slow", "oscillating") if not _is_ahead(runs["right"], runs[name])]
-    if not _swings(runs["oscillating"]):
-        behind.append("oscillating")
-    if not behind and runs["diverging"].fit.status is Status.DIVERGED:
-        return True, "A low rate crawls, one near the limit swings from side to side, and one past it flies off."
-    if runs["right"].fit.model.is_linear:
-        return False, f"From this start, “{(behind or ['diverging'])[0]}” keeps up: there is little to swing across."
-    return (
-        False,
-        "A curve's steepness changes on the way, so its rates have no sharp limit and these names are rough.",
+def _lead_in_words(ahead: Runner, behind: Runner, lead: Lead) -> Message:
+    return say(
+        "From pass {since:,} on, {ahead} never trails {behind}: at pass {widest:,} its cost is {low} against {high}.",
+        since=lead.since,
+        ahead=quoted(ahead.name),
+        behind=quoted(behind.name),
+        widest=lead.widest,
+        low=number(lead.low, 3),
+        high=number(lead.high, 3),
     )
 
 
-def _scaling(runs: Runners) -> tuple[bool, str]:
-    raw, scaled = (number(_narrowness(runs[name]), 2) for name in ("raw", "scaled"))
-    if _is_ahead(runs["scaled"], runs["raw"]) and _narrowness(runs["raw"]) > 1.2 * _narrowness(runs["scaled"]):
-        return (
-            True,
-            f"Scaling rounds the valley, from {raw} times as long as it is wide to {scaled}, so descent is quicker.",
+def _standing(one: Runner, other: Runner) -> Message:
+    """Return a sentence that says which of the two leads, if either does."""
+    for ahead, behind in ((one, other), (other, one)):
+        if lead := lead_of(ahead, behind):
+            return _lead_in_words(ahead, behind, lead)
+    ahead, behind = sorted((one, other), key=lambda runner: runner.costs[-1])
+    if behind.costs[-1] > CLEARLY * max(ahead.costs[-1], ahead.lowest_shown):
+        return say(
+            "{ahead} ends lower than {behind}, at {low} against {high}, but does not lead for most of the race.",
+            ahead=quoted(ahead.name),
+            behind=quoted(behind.name),
+            low=number(ahead.costs[-1], 3),
+            high=number(behind.costs[-1], 3),
         )
-    return (
-        False,
-        f"Scaling gains little here: raw, the valley is {raw} times as long as it is wide, and scaled, {scaled}.",
+    return say(
+        "Neither {one} nor {other} has a clear lead in this race.", one=quoted(one.name), other=quoted(other.name)
     )
 
 
-def _batches(runs: Runners) -> tuple[bool, str]:
-    batch, single = runs["batch"], runs["stochastic"]
-    costs, rows = single.fit.descent[1].losses, single.fit.rows_used
-    if single.excess(1) >= batch.excess(1):
-        return False, f"With {count(rows, 'row')} and this start, single rows gain nothing in the first pass."
-    if not np.any(np.diff(costs[len(costs) // 2 :]) > 1e-9 * costs[0]):
-        return (
-            False,
-            "Single rows get further in one pass, but show no jitter: the rows still agree on the way down.",
-        )
-    return (
-        True,
-        "Single rows take many steps in each pass, so they get further at first; then they keep jittering.",
+def _rates(runners: list[Runner]) -> Lesson:
+    slow, right, oscillating, diverging = runners
+    has_flown_off = diverging.fit.status is Status.DIVERGED and (
+        diverging.costs[-1] > CLEARLY * diverging.costs[0] or diverging.passes[-1] < right.passes[-1]
     )
-
-
-def _optimizers(runs: Runners) -> tuple[bool, str]:
-    shape, momentum = number(_narrowness(runs["plain"]), 2), runs["momentum"].settings
-    where = f"on the {'scaled' if momentum.scale else 'raw'} features"
-    if _narrowness(runs["plain"]) > 1.2 and _is_ahead(runs["momentum"], runs["plain"]):
-        return True, (
-            f"The valley {where} is {shape} times as long as it is wide. At the same rate, momentum "
-            f"(β = {momentum.beta:g}) gathers speed along it and beats plain descent."
+    keeping_up = [other for other in (slow, oscillating) if not lead_of(right, other)]
+    if has_flown_off and _swings(oscillating) and not keeping_up:
+        text = say("A low rate crawls, one near the limit swings from side to side, and one past it flies off.")
+        return Lesson(True, text)
+    if not right.fit.model.is_linear:
+        text = say(
+            "A curve's steepness changes on the way, so its rates have no sharp limit and these names are rough."
         )
-    if _narrowness(runs["plain"]) < 3:
-        return (
-            False,
-            f"Momentum has no valley to speed along: even {where} the rings are only {shape} times as long as wide.",
+    elif keeping_up:
+        text = _standing(right, keeping_up[0])
+    elif has_flown_off:
+        text = say("In this race, {name} hardly swings from side to side.", name=quoted(oscillating.name))
+    else:
+        text = say("The cost of {name} has yet to climb. Give it more passes.", name=quoted(diverging.name))
+    return Lesson(False, text)
+
+
+def _scaling(runners: list[Runner]) -> Lesson:
+    raw, scaled = runners
+    shapes = {"raw": number(_narrowness(raw), 2), "scaled": number(_narrowness(scaled), 2)}
+    is_shown = _narrowness(raw) > 1.2 * _narrowness(scaled) and lead_of(scaled, raw) is not None
+    if is_shown:
+        text = say(
+            "Scaling rounds the valley, from {raw} times as long as it is wide to {scaled}, so descent is quicker.",
+            **shapes,
         )
-    return False, "Momentum is still swinging across the valley when the race ends. Give it more passes."
+    else:
+        text = say("Raw, the valley is {raw} times as long as it is wide, and scaled, {scaled}.", **shapes)
+    return Lesson(is_shown, together(text, _standing(scaled, raw)))
 
 
-_LESSONS: dict[Lineup, Callable[[Runners], tuple[bool, str]]] = {
+def _batches(runners: list[Runner]) -> Lesson:
+    batch, _, single = runners
+    early = np.minimum(single.passes[-1:], 1)  # on very many rows, the run ends within its first pass
+    if CLEARLY * single.cost_at(early) > batch.cost_at(early):
+        text = say_count(
+            "With {count:,} row and this start, single rows have no clear lead after the first pass.",
+            "With {count:,} rows and this start, single rows have no clear lead after the first pass.",
+            single.fit.rows_used,
+        )
+        return Lesson(False, text)
+    later = single.costs[single.passes >= single.passes[-1] / 2]
+    if not np.any(later[1:] > 1.001 * later[:-1]):
+        return Lesson(False, say("Single rows get further in one pass, but show no jitter in this race."))
+    text = say("Single rows take many steps in each pass, so they get further at first; then they keep jittering.")
+    return Lesson(True, text)
+
+
+def _optimizers(runners: list[Runner]) -> Lesson:
+    by_rule = {runner.settings.optimizer: runner for runner in runners}
+    plain, momentum = by_rule["plain"], by_rule["momentum"]
+    shape = number(_narrowness(plain), 2)
+    if plain.settings.scale:
+        valley = say("The valley on the scaled features is {shape} times as long as it is wide.", shape=shape)
+    else:
+        valley = say("The valley on the raw features is {shape} times as long as it is wide.", shape=shape)
+    is_shown = _narrowness(plain) > 1.2 and lead_of(momentum, plain) is not None
+    remark = None
+    if is_shown:
+        remark = say(
+            "At the same rate, momentum (β = {beta:g}) gathers speed along it and beats plain descent.",
+            beta=momentum.settings.beta,
+        )
+    elif _narrowness(plain) < 3:
+        remark = say("That leaves momentum little to speed along.")
+    return Lesson(is_shown, together(valley, remark, _standing(momentum, plain)))
+
+
+_LESSONS: dict[Lineup, Callable[[list[Runner]], Lesson]] = {
     Lineup.RATES: _rates,
     Lineup.SCALING: _scaling,
     Lineup.BATCHES: _batches,

@@ -1,4 +1,4 @@
-"""One descent run at every rate on the slider, and the zones that the rates fall into."""
+"""A sweep runs one descent at every rate on the slider, and sorts the rates into zones."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,21 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import Array
+from lsq.messages import Message, say, say_count
 from lsq.model.model import Model
 from lsq.solve.descent.automatic import default_rate
 from lsq.solve.descent.closed_form import leap, steps_needed
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.descent.plan import Plan, Run, kept_steps
+from lsq.solve.descent.rate_limit import limit_text, shown_limit
 from lsq.solve.descent.stepping import walk
 from lsq.solve.descent.verdict import divergence, judge
 from lsq.solve.fit import Outcome, Status, Trace, Verdict
-from lsq.wording import count
+from lsq.teach.best_rate import converges_in_time, fastest_rate, lowest_cost_rate, rate_text
 
 _WHOLE_STEPS = 40
 _SAMPLE_ROWS = 600
 _WORK = 6e7  # residuals that a sweep may compute
 _MOST_STEPS = 10_000
 _SLOW = 4  # times the steps of the default rate
+ZONE_LABELS = {
+    "slow": say("slow"),
+    "good": say("good"),
+    "closest": say("closest"),
+    "oscillating": say("oscillating"),
+    "diverging": say("diverging"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +41,16 @@ class Sweep:
     zones: tuple[str, ...]
     borders: list[float]  # between the zones
     best: float | None  # None if no rate gets anywhere
-    is_fastest: bool  # whether `best` is the fastest of all rates, not just of those tried
+    best_label: str  # says in what sense it is the best
     limit: float | None  # None where the zones are observed, not exact
+
+    @property
+    def limit_label(self) -> Message:
+        return say("limit {rate}", rate=limit_text(self.limit)) if self.limit else say("zones as observed")
 
 
 def sweep(model: Model, descent: Descent) -> Sweep:
+    """Return the descent's run at each of the slider's rates, with the zones and the best rate."""
     plan = descent.plan(model)
     rates = _slider_rates(plan)
     if plan.has_closed_form:
@@ -49,31 +63,32 @@ def sweep(model: Model, descent: Descent) -> Sweep:
     verdicts = [_verdict(plan, preview, run, trace) for run, trace in zip(runs, traces, strict=True)]
 
     steps = np.array([_steps_to_converge(run, verdict) for run, verdict in zip(runs, verdicts, strict=True)])
-    best: float | None = float(rates[steps.argmin()]) if np.isfinite(steps).any() else None
     zones = ("slow", "good", "oscillating", "diverging")
     if limits := plan.limits:
         # The good zone holds only rates that were seen to converge, within the steps allowed.
         good = rates[np.isfinite(steps) & (rates >= min(default_rate(plan), limits.overshoot) / _SLOW)]
         borders = [float(min([*good * (1 - 1e-9), limits.overshoot])), limits.overshoot, limits.stable]
-        best = fastest_rate(plan) if plan.has_closed_form else best
+        stable_steps = np.where(rates <= shown_limit(limits.stable), steps, np.inf)
+        best = float(rates[stable_steps.argmin()]) if np.isfinite(stable_steps).any() else None
     else:
-        best, borders = _observed(rates, traces, verdicts, steps, horizon)
+        best, borders = _observed_zones(rates, traces, verdicts, steps, horizon)
         zones = zones if np.isfinite(steps).any() else ("slow", "closest", *zones[2:])
-    limit = limits.stable if limits else None
-    return Sweep(rates, traces, verdicts, horizon, zones, borders, best, plan.has_closed_form, limit)
+    best, label = _best_tick(plan, best)
+    return Sweep(rates, traces, verdicts, horizon, zones, borders, best, label, limits.stable if limits else None)
 
 
-def fastest_rate(plan: Plan) -> float:
-    """For plain descent. Theory's 2 / (L + l) is fastest in the long run, but from one start another can beat it."""
-    steepest, flattest = plan.cost.curvatures[[0, -1]].tolist()
-    best: float = 2 / (steepest + flattest)
-    rates = np.array([best, 1 / steepest, *(2 / steepest * (1 - np.geomspace(0.5, 1e-12, 200)))])
-    for _ in range(4):
-        needed = steps_needed(plan, rates)
-        best = float(rates[needed.argmin()])
-        nearest = np.sort(np.abs(rates - best))[3]
-        rates = np.array([best, *np.linspace(best - nearest, best + nearest, 40)])
-    return best
+def _best_tick(plan: Plan, best_seen: float | None) -> tuple[float | None, str]:
+    """Return the rate that the slider marks as the best, and its label."""
+    if not plan.steps or plan.cost.is_at(plan.start, plan.cost.optimum):
+        return None, ""  # every rate does the same
+    if not plan.has_closed_form:
+        return best_seen, say("best seen {rate}", rate=rate_text(best_seen)) if best_seen else ""
+    if converges_in_time(plan, fastest := fastest_rate(plan)):
+        return fastest, say("fastest {rate}", rate=rate_text(fastest))
+    rate = lowest_cost_rate(plan)
+    return rate, say_count(
+        "best for {count:,} step: {rate}", "best for {count:,} steps: {rate}", plan.steps, rate=rate_text(rate)
+    )
 
 
 def _horizon(plan: Plan, usual_steps: float) -> int:
@@ -84,7 +99,7 @@ def _horizon(plan: Plan, usual_steps: float) -> int:
 
 
 def _affordable(plan: Plan, runs: int) -> tuple[Plan, int]:
-    """The plan on fewer rows and steps if need be, and the horizon."""
+    """Return the plan, on fewer rows and steps if need be, and the step that a drag shows."""
     batch_size = plan.batch_size and min(plan.batch_size, _SAMPLE_ROWS)
     preview = replace(plan, cost=plan.cost.sampled(_SAMPLE_ROWS), batch_size=batch_size)
     preview = replace(preview, steps=min(preview.steps_within(_WORK, runs), _MOST_STEPS))
@@ -96,17 +111,22 @@ def _affordable(plan: Plan, runs: int) -> tuple[Plan, int]:
 
 
 def _verdict(plan: Plan, preview: Plan, run: Run, trace: Trace) -> Verdict:
-    """The verdict that letting go will give, or else none."""
+    """Return the verdict that letting go will give, or else say that this is only a preview."""
     if diverged := divergence(preview, run, trace.losses):
         return diverged
-    shortcuts = []
-    if preview.cost is not plan.cost or preview.batch_size != plan.batch_size:
-        shortcuts.append(f"on a sample of {_SAMPLE_ROWS} rows")
-    if preview.steps < plan.steps and run.steps[-1] == preview.steps:
-        shortcuts.append(f"of the first {count(preview.steps, 'step')}")
-    if shortcuts:
-        return Verdict(Outcome.PREVIEW, f"A preview {', '.join(shortcuts)}.", "Let go for the full run.")
-    return judge(plan, run, trace.losses)
+    is_sampled = preview.cost is not plan.cost or preview.batch_size != plan.batch_size
+    is_cut = preview.steps < plan.steps and run.steps[-1] == preview.steps
+    if is_sampled and is_cut:
+        headline = say(
+            "A preview on a sample of {rows:,} rows, up to step {step:,}.", rows=_SAMPLE_ROWS, step=preview.steps
+        )
+    elif is_sampled:
+        headline = say("A preview on a sample of {rows:,} rows.", rows=_SAMPLE_ROWS)
+    elif is_cut:
+        headline = say("A preview up to step {step:,}.", step=preview.steps)
+    else:
+        return judge(plan, run, trace.losses)
+    return Verdict(Outcome.PREVIEW, headline, say("Let go for the full run."))
 
 
 def _steps_to_converge(run: Run, verdict: Verdict) -> float:
@@ -126,10 +146,10 @@ def _slider_rates(plan: Plan) -> Array:
     return np.array([float(f"{rate:.3g}") for rate in np.geomspace(low, high, 101 if limits else 73)])
 
 
-def _observed(
+def _observed_zones(
     rates: Array, traces: list[Trace], verdicts: list[Verdict], steps: Array, horizon: int
-) -> tuple[float, list[float]]:
-    """The best rate, and the borders of the unbroken stretch of good ones around it."""
+) -> tuple[float | None, list[float]]:
+    """Return the best rate, and the borders of the unbroken stretch of good ones around it."""
     diverged = np.array([verdict.status is Status.DIVERGED for verdict in verdicts])
     if np.isfinite(steps).any():
         best, good = int(steps.argmin()), steps <= _SLOW * horizon
@@ -145,4 +165,4 @@ def _observed(
     good &= (rates <= rates[best]) | np.array([trace.losses.max() <= 1.05 * trace.losses[0] for trace in traces])
     high = best + int(np.append(~good[best:cliff], True).argmax())
     edges = np.concatenate([rates[:1] * (1 - 1e-9), np.sqrt(rates[1:]) * np.sqrt(rates[:-1]), rates[-1:]])
-    return float(rates[best]), edges[[low, high, cliff]].tolist()
+    return None if diverged[best] else float(rates[best]), edges[[low, high, cliff]].tolist()

@@ -14,13 +14,13 @@ def raced(key, lineup):
     state = Session({"example": key})
     model, descent = state.run.model, state.project.descent
     runners = race(model, descent, Race(lineup).entrants(model, descent), Race().passes)
-    return lesson(lineup, runners), {runner.name: runner.fit for runner in runners}
+    return vars(lesson(lineup, runners)).values(), {runner.name.lower(): runner.fit for runner in runners}
 
 
 @pytest.mark.parametrize("key", LINES)
 def test_the_right_rate_wins_on_every_example(key):
     (shows, _), fits = raced(key, Lineup.RATES)
-    assert shows
+    assert shows == (key != "basins")  # there, no line is much better than the start
     assert fits["right"].mse < min(fits["too slow"].mse, fits["oscillating"].mse) < fits["diverging"].mse
 
 
@@ -37,21 +37,23 @@ def test_momentum_wins_or_the_race_says_why_not(key):
     if shows:
         assert fits["momentum"].mse <= fits["plain"].mse * (1 + 1e-12)
     else:
-        assert key not in ("bowl", "valley", "ten", "houses")
-        assert "no valley" in text or "still swinging" in text
+        assert key not in ("bowl", "ten", "houses")
+        assert "beats" not in text
 
 
 def test_scaling_and_batches_on_the_valley():
-    (shows, _), fits = raced("valley", Lineup.SCALING)
-    assert shows and fits["scaled"].mse < fits["raw"].mse
-    assert raced("valley", Lineup.BATCHES)[0][0]
-    assert "gains little" in lesson_of_round_data()
+    (shows, text), fits = raced("valley", Lineup.SCALING)
+    assert fits["scaled"].mse < fits["raw"].mse
+    assert ("quicker" in text) == shows
+    (shows, _), _ = raced("valley", Lineup.BATCHES)
+    assert shows
+    assert "Neither “scaled” nor “raw” has a clear lead" in lesson_of_round_data()
 
 
 def lesson_of_round_data():
     state = loaded("x,y\n-1,3\n1,5\n-1,3.5\n1,5.5\n")
     entrants = Race(Lineup.SCALING).entrants(state.run.model, state.project.descent)
-    return lesson(Lineup.SCALING, race(state.run.model, state.project.descent, entrants, 70))[1]
+    return lesson(Lineup.SCALING, race(state.run.model, state.project.descent, entrants, 70)).text
 
 
 def test_a_typed_rate_that_would_diverge_on_raw_features_is_pointed_out():

@@ -49,7 +49,7 @@ def test_no_rate_on_the_slider_beats_the_best_tick(key, descent):
 
     swept = sweep(PROBLEMS[key], descent)
     assert steps(swept.best) <= min(map(steps, swept.rates[swept.rates > swept.best / 30].tolist()))
-    assert swept.is_fastest == (descent.optimizer == "plain")
+    assert swept.best_label.startswith("fastest") == (descent.optimizer == "plain")
 
 
 @pytest.mark.parametrize("optimizer", ["plain", "momentum"])

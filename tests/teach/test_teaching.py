@@ -6,9 +6,10 @@ import lsq
 from lsq.present.summary.sampling import shown_rows
 from lsq.solve.descent.gradient_descent import TEXTBOOK, Descent
 from lsq.solve.descent.optimizers import OPTIMIZERS
-from lsq.teach.comparison import side_by_side, why_they_differ
+from lsq.teach.best_rate import steps_by_rate
+from lsq.teach.comparison import agreement, side_by_side
 from lsq.teach.landscape import landscape
-from lsq.teach.race import Lineup, Race, race, steps_by_rate
+from lsq.teach.race import Lineup, Race, plain_plan, race
 from lsq.teach.sweep import sweep
 from lsq.teach.worked_steps import line_sums, normal_equations, work_step
 from tests.helpers import fit_of, noisy_frame
@@ -69,17 +70,17 @@ def test_races_and_the_cliff():
     assert right.fit.mse < min(slow.fit.mse, oscillating.fit.mse) < diverging.fit.mse
     batches = raced(Lineup.BATCHES, 3)
     assert [(runner.fit.trace.steps[-1], runner.passes[-1]) for runner in batches] == [(3, 3), (15, 3), (120, 3)]
-    rates, steps, fastest, limit = steps_by_rate(PROBLEM, TEXTBOOK)
+    rates, steps, fastest, limit = vars(steps_by_rate(plain_plan(PROBLEM, TEXTBOOK))).values()
     flat, steep = np.linalg.eigvalsh(2 * np.array([[1, X.mean()], [X.mean(), np.mean(X * X)]]))
     assert [fastest, limit] == pytest.approx([2 / (flat + steep), 2 / steep], rel=1e-4)
     assert steps[-1] > 100 * steps[rates == fastest][0]
 
 
 def test_side_by_side_says_why():
-    assert "agree" in why_they_differ(side_by_side(PROBLEM, Descent()))
+    assert "agree" in agreement(side_by_side(PROBLEM, Descent()))
     entries = side_by_side(PROBLEM, TEXTBOOK)
     assert [entry.digits > 10 for entry in entries] == [True, False, True]
-    assert "Not converged after 10 steps" in why_they_differ(entries)
+    assert "Not converged after 10 steps" in agreement(entries)
 
 
 def test_a_sample_keeps_the_extremes():

@@ -1,4 +1,4 @@
-"""The Compare page's race."""
+"""This is the Compare page's race, with its controls."""
 
 from dataclasses import asdict, fields
 from typing import Any
@@ -9,6 +9,7 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.widgets import editable_grid, inputs, text
 from lsq.app.widgets.components import mount
+from lsq.messages import in_app, say, together
 from lsq.present import markup
 from lsq.present.live.race_scene import race_scene
 from lsq.solve.descent.optimizers import OPTIMIZERS
@@ -16,11 +17,11 @@ from lsq.teach.lessons import lesson
 from lsq.teach.race import MOST_PASSES, MOST_RACE_STEPS, MOST_RUNNERS, Entrant, Lineup, Runner, race
 
 _LINEUPS = {
-    Lineup.RATES: "Four rates",
-    Lineup.SCALING: "Raw or scaled",
-    Lineup.BATCHES: "Batch sizes",
-    Lineup.OPTIMIZERS: "Optimizers",
-    Lineup.OWN: "Your runs",
+    Lineup.RATES: say("Four rates"),
+    Lineup.SCALING: say("Raw or scaled"),
+    Lineup.BATCHES: say("Batch sizes"),
+    Lineup.OPTIMIZERS: say("Optimizers"),
+    Lineup.OWN: say("Your runs"),
 }
 
 
@@ -32,12 +33,13 @@ def show(state: Session) -> None:
         inputs.whole_number("passes", 1, MOST_PASSES, step=10, width=180)
     entrants = state.cached("entrants", (model, descent, chosen), lambda: chosen.entrants(model, descent))
     results = st.container()
-    with (fold := st.expander(f"Change the runs (up to {MOST_RUNNERS})", key="runs fold", on_change="rerun")):
+    title = say("Change the runs (up to {most})", most=MOST_RUNNERS)
+    with (fold := st.expander(title, key="runs fold", on_change="rerun")):
         if fold.open:  # the grid's scripts would slow every first visit
             _editor(state, entrants)
     with results:
         if not entrants:
-            text.callout("note", "There are no runs. Add one under “Change the runs”, or pick a line-up above.")
+            text.callout("note", say("There are no runs. Add one under “Change the runs”, or pick a line-up above."))
             return
         given = model, descent, entrants, chosen.passes
         _results(state, state.cached("race", given, lambda: race(*given)))
@@ -45,23 +47,30 @@ def show(state: Session) -> None:
 
 def _results(state: Session, runners: list[Runner]) -> None:
     model, chosen, axes = state.run.model, state.project.race, state.project.view.axes
-    shows, lesson_text = lesson(chosen.lineup, runners)
+    taught = lesson(chosen.lineup, runners)
     with st.container():
-        text.callout("good" if shows else "note", lesson_text)
+        text.callout("good" if taught.is_shown else "note", taught.text)
     mount(
         "racing",
         state,
         state.cached("race scene", (runners, axes), lambda: race_scene(model, runners, axes, chosen.passes)),
     )
-    rows = [(runner.name, float(runner.fit.descent[1].losses[-1]), str(runner.fit.verdict)) for runner in runners]
-    st.html(markup.table(["run", "final cost", "how it ended"], rows, numeric=False))
+    rows = [
+        (runner.name, float(runner.costs[-1]), together(runner.fit.verdict.headline, runner.fit.verdict.detail))
+        for runner in runners
+    ]
+    st.html(markup.table([say("run"), say("final cost"), say("how it ended")], rows, numeric=False))
     is_cut = any(runner.settings.steps == MOST_RACE_STEPS for runner in runners)
-    text.caption("The race is on squared loss." + (f" A run stops after {MOST_RACE_STEPS:,} steps." if is_cut else ""))
+    cut = say("A run stops after {most:,} steps.", most=MOST_RACE_STEPS) if is_cut else None
+    text.caption(together(say("The race is on squared loss."), cut))
 
 
 def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
     def frame() -> pd.DataFrame:
-        rows = [asdict(entrant) | {"rate": inputs.spell_number(entrant.rate)} for entrant in entrants]
+        rows = [
+            asdict(entrant) | {"name": in_app(entrant.name), "rate": inputs.spell_number(entrant.rate)}
+            for entrant in entrants
+        ]
         names = [field.name for field in fields(Entrant)]
         return pd.DataFrame(rows, columns=names).astype(
             {"name": "str", "rate": "str", "batch_size": "Int64", "scale": bool, "beta": float}
@@ -86,12 +95,15 @@ def _editor(state: Session, entrants: tuple[Entrant, ...]) -> None:
 
     columns = st.column_config
     config = {
-        "rate": columns.TextColumn("rate (empty: automatic)", alignment="right"),
-        "optimizer": columns.SelectboxColumn(options=list(OPTIMIZERS), default="plain", required=True),
-        "batch_size": columns.NumberColumn("rows in each step (empty: all)", min_value=1, step=1),
-        "beta": columns.NumberColumn("momentum's β", min_value=0.0, max_value=0.999),
-        "scale": columns.CheckboxColumn("scaled", default=state.project.descent.scale),
+        "name": columns.TextColumn(say("name")),
+        "rate": columns.TextColumn(say("rate (empty: automatic)"), alignment="right"),
+        "optimizer": columns.SelectboxColumn(
+            say("optimizer"), options=list(OPTIMIZERS), default="plain", required=True
+        ),
+        "batch_size": columns.NumberColumn(say("rows in each step (empty: all)"), min_value=1, step=1),
+        "beta": columns.NumberColumn(say("momentum's β"), min_value=0.0, max_value=0.999),
+        "scale": columns.CheckboxColumn(say("scaled"), default=state.project.descent.scale),
     }
     editable_grid.show(
-        "runs", entrants, frame, store, height=35 * (MOST_RUNNERS + 2) + 3, column_config=config, alt="The runs"
+        "runs", entrants, frame, store, height=35 * (MOST_RUNNERS + 2) + 3, column_config=config, alt=say("The runs")
     )

@@ -1,13 +1,13 @@
-"""Which curve? The candidates, each with a picture and a button."""
+"""This shows the candidate curves, each with a picture and a button."""
 
 import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.widgets import text
-from lsq.messages import listing
+from lsq.messages import listing, say, say_count, together
 from lsq.present.charts.thumbnail import thumbnail
 from lsq.teach.curve_ranking import MOST_ROWS, Candidate, common_ground, rank_models
-from lsq.wording import count, number
+from lsq.wording import number
 
 
 def show(state: Session) -> None:
@@ -16,30 +16,39 @@ def show(state: Session) -> None:
         "ranking", (state.run.table, common_ground(model.spec)), lambda: rank_models(model), outlives_model=True
     )
     if not found:
-        text.callout("note", "There are too few rows to compare curves on.")
+        text.callout("note", say("There are too few rows to compare curves on."))
         return
-    sample = f" They are compared on a sample of {MOST_ROWS:,} rows." if len(model.y) > MOST_ROWS else ""
-    text.caption(
+    order = say(
         "Best first, by AICc, which weighs the misses against the number of parameters. "
-        f"A curve within about 2 of the best does as well; choose the one that your theory suggests.{sample}"
+        "A curve within about 2 of the best does as well; choose the one that your theory suggests."
     )
+    sample = say("They are compared on a sample of {rows:,} rows.", rows=MOST_ROWS)
+    text.caption(together(order, sample if len(model.y) > MOST_ROWS else None))
     with st.container(horizontal=True):
         for place, candidate in enumerate(found):
             with st.container(border=True, width=232, gap="xsmall"):
                 _card(state, candidate, candidate.aicc - found[0].aicc, is_best=not place)
     if failed:
-        text.caption(f"With no minimum on this data: {listing(failed, 20)}.")
+        text.caption(say("With no minimum on this data: {curves}.", curves=listing(failed, 20)))
 
 
 def _card(state: Session, candidate: Candidate, behind: float, is_best: bool) -> None:
     fit = candidate.fit
     st.markdown(f"**{candidate.title}**")
-    st.image(thumbnail(fit), alt=f"{candidate.title}, over the data")
-    score = "best AICc" if is_best else f"AICc +{number(behind, 3)}"
-    text.caption(f"{score}; {count(fit.model.size, 'parameter')}; R² {number(fit.r_squared, 4)}")
+    st.image(thumbnail(fit), alt=say("{curve}, over the data", curve=candidate.title))
+    score = say("best AICc") if is_best else say("AICc +{behind}", behind=number(behind, 3))
+    text.caption(
+        say_count(
+            "{score}; {count:,} parameter; R² {r_squared}",
+            "{score}; {count:,} parameters; R² {r_squared}",
+            fit.model.size,
+            score=score,
+            r_squared=number(fit.r_squared, 4),
+        )
+    )
     is_current = all(state.project.get(name) == value for name, value in candidate.changes.items())
     st.button(
-        "In use" if is_current else "Use this",
+        say("In use") if is_current else say("Use this"),
         f"use {candidate.title}",
         disabled=is_current,
         type="primary" if is_best else "secondary",

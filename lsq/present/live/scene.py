@@ -18,7 +18,7 @@ from lsq.solve.descent.plan import kept_steps
 from lsq.solve.fit import Fit, Outcome, Pace, Trace, Verdict
 from lsq.solve.robust import least_squares_solution
 from lsq.teach.landscape import Landscape, chosen_axes, landscape, parameter_names
-from lsq.teach.sweep import Sweep
+from lsq.teach.sweep import ZONE_LABELS, Sweep
 
 _EQUATION_TERMS = 6
 _MOST_PARAMETERS = 30  # that a formula can have
@@ -183,11 +183,12 @@ class Scene:
         return {
             "rates": swept.rates.tolist(),
             "horizon": swept.horizon,
-            "zones": swept.zones,
+            "zones": [{"kind": zone, "label": ZONE_LABELS[zone]} for zone in swept.zones],
             "borders": swept.borders,
             "best": swept.best,
-            "isFastest": swept.is_fastest,
+            "bestLabel": swept.best_label,
             "limit": swept.limit,
+            "limitLabel": swept.limit_label,
         }
 
     def _run(self, trace: Trace, frames: Array, verdict: Verdict, rate: float | None) -> Json:

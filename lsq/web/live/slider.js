@@ -1,14 +1,8 @@
-// The learning-rate slider, its zones and ticks, and the box for an exact value.
+// This is the learning-rate slider, with its zones, its ticks and the box for an exact value. Python writes the labels.
 
 import { element, formatNumber } from "./format.js";
 
 const KEY_PAUSE_MS = 300;
-
-/** So that every rate under a limit as shown is under the true one. */
-function roundedDown(value, digits) {
-  const unit = 10 ** (Math.floor(Math.log10(value)) - digits + 1);
-  return Math.floor(value / unit + 1e-9) * unit;
-}
 
 export class RateSlider {
   /** `preview(run)` is called for every move; `commit(changes)` when the user has settled. */
@@ -49,7 +43,7 @@ export class RateSlider {
     if (unsent) this.commit({ rate: this.data.rates[this.range.value] });
   }
 
-  /** From 0 at the left end to 1 at the right. */
+  /** Returns a rate's place on the track, from 0 at the left end to 1 at the right. */
   position(rate) {
     const [low, high] = [this.data.rates[0], this.data.rates.at(-1)];
     return Math.min(Math.max(Math.log(rate / low) / Math.log(high / low), 0), 1);
@@ -57,12 +51,12 @@ export class RateSlider {
 
   showRate(rate) {
     const zone = this.data.zones[this.data.borders.filter((border) => rate > border).length];
-    this.range.setAttribute("aria-valuetext", `${formatNumber(rate, 3)}, ${zone}`);
+    this.range.setAttribute("aria-valuetext", `${formatNumber(rate, 3)}, ${zone.label}`);
     this.showInBox(rate);
   }
 
   showInBox(rate) {
-    if (!this.typing) this.box.value = formatNumber(rate, 9).replace(".", this.decimal);
+    if (!this.typing) this.box.value = formatNumber(rate, 12).replace(".", this.decimal);
   }
 
   /** Returns the run under the thumb if the user is in the middle of moving it. */
@@ -97,25 +91,19 @@ export class RateSlider {
   showZones() {
     const { data } = this;
     const edges = [0, ...data.borders.map((border) => this.position(border)), 1];
-    const zones = data.zones.map((name, i) => {
+    const zones = data.zones.map(({ kind, label }, i) => {
       const share = edges[i + 1] - edges[i];
-      const zone = Object.assign(element("span", share > 0.055 ? name : ""), { title: name });
-      Object.assign(zone.style, { width: `${100 * share}%`, borderColor: `var(--${name})` });
+      const zone = Object.assign(element("span", share > 0.055 ? label : ""), { title: label });
+      Object.assign(zone.style, { width: `${100 * share}%`, borderColor: `var(--${kind})` });
       return zone;
     });
     this.root.querySelector(".lsq-zones").replaceChildren(...zones);
 
     const [fastest, limit] = this.root.querySelector(".lsq-ticks").children;
-    // As few digits as tell the two apart.
-    const digits = Math.min(Math.max(Math.ceil(-Math.log10(1 - data.best / data.limit)) + 1 || 0, 3), 7);
     fastest.hidden = !data.best;
-    fastest.textContent = data.isFastest
-      ? `fastest ${formatNumber(data.best ?? NaN, digits)}`
-      : `best seen ${formatNumber(data.best ?? NaN, 3)}`;
+    fastest.textContent = data.bestLabel;
     fastest.style.right = `${100 * (1 - this.position(data.best))}%`;
-    limit.textContent = data.limit
-      ? `limit ${formatNumber(roundedDown(data.limit, digits), digits)}`
-      : "zones as observed";
+    limit.textContent = data.limitLabel;
     limit.classList.toggle("lsq-observed", !data.limit);
     limit.style.left = data.limit ? `${100 * this.position(data.limit)}%` : "";
   }

@@ -1,4 +1,4 @@
-// A race: a map for each run, and their costs together, played pass by pass.
+// A race has a map for each run, and their costs together, played pass by pass.
 import { mapChart } from "../live/backdrops.js";
 import { readTheme } from "../live/colours.js";
 import { FlatPanel } from "../live/flat.js";
@@ -7,7 +7,7 @@ import { drawDescent, route } from "../live/overlays.js";
 import { Player } from "../live/player.js";
 import { unpack } from "../live/unpack.js";
 
-/** The place along a run's path at this many passes. */
+/** Returns the place along a run's path at this many passes. */
 function cursorAt({ passes }, pass) {
   const next = passes.findIndex((own) => own > pass);
   return next < 0 ? passes.length - 1 : next - (passes[next] - pass) / (passes[next] - passes[next - 1]);
@@ -24,7 +24,7 @@ export default class Racing {
   update(data) {
     const theme = readTheme(this.root);
     if (data.digest === this.race?.digest && theme.dark === this.dark) return;
-    const { maps, runs, passes, minimum, digest } = (this.race = unpack(data));
+    const { maps, runs, passes, costs, buttons, digest } = (this.race = unpack(data));
     this.dark = theme.dark;
     this.lanes.forEach((lane) => lane.remove());
     const figures = runs.map(({ name, caption, colour }) => {
@@ -41,17 +41,11 @@ export default class Racing {
     );
     this.lanes = figures.map((figure) => new FlatPanel(figure, this.redraw));
     this.lanes.forEach((lane, i) => lane.show(digest, "", () => mapChart(maps[runs[i].map], theme)));
-    const opening = Math.max(...runs.map((run) => run.path[0][2])) || 1;
-    this.costs.caption("log scale");
-    this.costs.show(digest, theme.dark, () => ({
-      theme,
-      x: { range: [0, 1.02 * passes], title: "passes through the data", type: "whole" },
-      y: {
-        range: [Math.max(minimum, 1e-12 * opening) / 1.5, 10 * opening].map(Math.log10),
-        title: "cost",
-        type: "log",
-      },
-    }));
+    this.costs.caption(costs.caption, costs.title);
+    this.costs.show(digest, theme.dark, () => ({ theme, x: costs.x, y: costs.y }));
+    this.player.range.ariaLabel = buttons.range;
+    for (const name of ["back", "forward"])
+      Object.assign(this.root.querySelector(`.lsq-${name}`), { ariaLabel: buttons[name], title: buttons[name] });
   }
 
   draw() {
