@@ -60,6 +60,8 @@ def fit(
     predict: Data | None = None,
     forecast: str | int | None = None,
     calibrate: Data | None = None,
+    roles: Mapping[Key, str] | None = None,
+    own_unknowns: bool = False,
 ) -> Result:
     """Fit a line or a curve by least squares, and return the result. Bad input raises `InputError`.
 

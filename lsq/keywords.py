@@ -16,11 +16,14 @@ from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.direct.recursive import Recursive
 from lsq.solve.losses import LOSSES
 from lsq.solve.methods import ONLY_SQUARED, Solving
+from lsq.stats.calibration import why_not
 from lsq.stats.derived_values import check_formulas
 from lsq.stats.forecast import check_forecast
 from lsq.stats.inference import Uncertainty
+from lsq.stats.roles import Calibrating
+from lsq.stats.unknowns import offer_of_own_unknowns
 
-FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty)
+FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty, Calibrating)
 
 Values = Mapping[str, Any]  # by the name of each setting
 
@@ -77,8 +80,22 @@ def check_request(done: Run, values: Values, is_forecast: bool) -> list[Message]
     check_formulas(done.fit, values.get("derive", ()))
     if is_forecast:
         check_forecast(done.model)
+    _check_unknowns(done, values)
     _ = done.predictions, done.calibrations  # so that a mistake in them is raised now
-    return _ignored(project, values)
+    offer = "" if done.calibrations or why_not(done.model) else offer_of_own_unknowns(done.model)
+    return [*_ignored(project, values), *([Calibrating.advice("own_unknowns", offer)] if offer else [])]
+
+
+def _check_unknowns(done: Run, values: Values) -> None:
+    unknowns = done.unknowns_table
+    if values.get("own_unknowns") and done.project.unknowns:
+        raise InputError(say("Calibrate a file of unknowns or the standards' own rows, not both."))
+    if values.get("own_unknowns") and not (unknowns and unknowns.is_own_sheet):
+        raise InputError(why_not(done.model) or say("No row has a reading but no x, so there is nothing to calibrate."))
+    for key in values.get("roles", ()):
+        if unknowns is None:
+            raise InputError(say("Roles belong to the columns of a table of unknowns, and none was given."))
+        unknowns.table.column(key)
 
 
 def _ignored(project: Project, values: Values) -> list[Message]:

@@ -133,7 +133,7 @@ class Result:
     def calibrations(self) -> list[dict[str, Any]] | None:
         column = self._fit.model.features[0].column
         return [
-            {"name": one.sample.name, "readings": list(one.sample.readings)}
+            {"name": one.sample.name, "readings": list(one.sample.readings), "dilution": one.sample.dilution}
             | dict(
                 zip(
                     ("x", "lower", "upper"),

@@ -18,6 +18,7 @@ from lsq.stats.calibration import Calibration, Sample, calibrate
 from lsq.stats.derived_values import usable_formulas
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, predict
+from lsq.stats.roles import UnknownsTable
 
 T = TypeVar("T")
 
@@ -117,9 +118,17 @@ class Run:
         return self.cache.latest("predictions", (rows, inference), lambda: predict(inference, rows))
 
     @property
+    def unknowns_table(self) -> UnknownsTable | None:
+        """This is the table of unknowns with its columns' roles, unless they are typed lines."""
+        project, source = self.project, self.project.unknowns
+        given = project.asking.readings, source, project.calibrating, self.model
+        key = given, source and source.is_missing
+        return self.cache.latest("table of unknowns", key, lambda: asked.unknowns_table(*given))
+
+    @property
     def unknowns(self) -> tuple[list[Sample], list[str]]:
         """These are the samples to calibrate, and notes on how they were read."""
-        key = self.project.asking.readings, self.project.unknowns, self.model
+        key = self.project.asking.readings, self.unknowns_table, self.model
         return self.cache.latest("unknowns", key, lambda: asked.unknowns(*key))
 
     @property

@@ -2,7 +2,7 @@ import pandas as pd
 import streamlit as st
 
 from lsq.app.fit import method_controls
-from lsq.app.predict import questions
+from lsq.app.predict import questions, unknowns_form
 from lsq.app.session.session import session
 from lsq.app.widgets import downloads, text
 from lsq.base import InputError
@@ -39,6 +39,6 @@ with asking:
             questions.show(state, found)
 
     with st.container(key="calibration"):
-        questions.calibration(state)
+        unknowns_form.show(state)
 with picture:
     text.chart(bands_chart(inference, found))

@@ -270,7 +270,10 @@ def calibration_table(inference: Inference, found: Sequence[Calibration]) -> str
         bounds = "–" if ends == ["–", "–"] else "\u00a0to\u00a0".join(ends)
         if column.kind is Kind.NUMBER and one.upper > one.lower:
             estimate, bounds = to_place(one.estimate, one.upper - one.lower, 3), interval(one.lower, one.upper)
-        return [one.sample.name, listing(map(cell, one.sample.readings), 4), estimate, bounds, one.note]
+        dilution = [one.sample.dilution] if is_diluted else []
+        return [one.sample.name, listing(map(cell, one.sample.readings), 4), *dilution, estimate, bounds, one.note]
 
-    header = ["sample", "readings", column.label, f"{inference.level * 100:g}% interval", "note"]
+    is_diluted = any(one.sample.dilution != 1 for one in found)
+    given = ["sample", "readings", *(["dilution"] if is_diluted else [])]
+    header = [*given, column.label, f"{inference.level * 100:g}% interval", "note"]
     return table(header, map(row, found), numeric=False)

@@ -1,12 +1,13 @@
 """What a project asks to predict."""
 
 from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 
 from lsq.base import InputError
 from lsq.data.reader import from_frame, read_bytes
-from lsq.data.table import Column, Kind, Table
+from lsq.data.table import Column, Kind, ReadOptions, Table
 from lsq.data.typed import split_values, typed_number
 from lsq.model.model import Model
 from lsq.project.page_settings import Asking, Way
@@ -14,7 +15,8 @@ from lsq.project.record import Source
 from lsq.stats.calibration import Sample, why_not
 from lsq.stats.forecast import can_forecast, rows_ahead
 from lsq.stats.new_inputs import asked_columns, completed, rows_from_file, rows_from_frame
-from lsq.stats.unknowns import options_for_unknowns, table_samples, typed_samples
+from lsq.stats.roles import Calibrating, UnknownsTable
+from lsq.stats.unknowns import own_unknowns, pasted_unknowns, read_unknowns, table_samples, typed_samples
 
 
 def ways(model: Model) -> list[Way]:
@@ -49,15 +51,27 @@ def given_rows(source: Source, model: Model) -> Table:
     return completed(model, source.rows if isinstance(source.rows, Table) else rows_from_frame(model, source.rows))
 
 
-def unknowns(readings: str, source: Source | None, model: Model) -> tuple[list[Sample], list[str]]:
-    """Return the samples to calibrate, from a table or else from typed lines, and notes on how they were read."""
-    if source is None or source.is_missing:
-        return typed_samples(readings, model) if readings.strip() and not why_not(model) else ([], [])
-    options = options_for_unknowns(model)
+def unknowns_table(readings: str, source: Source | None, choices: Calibrating, model: Model) -> UnknownsTable | None:
+    """Return the table of unknowns, from a file, the standards' own sheet or pasted cells. None if there is none."""
+    if source and not source.is_missing:
+        return read_unknowns(partial(_read, source), model, choices.roles)
+    if why_not(model):
+        return None
+    own = own_unknowns(model, choices.roles) if choices.own_unknowns else None
+    return own or pasted_unknowns(readings, model, choices.roles)
+
+
+def _read(source: Source, options: ReadOptions) -> Table:
     if source.data is not None:
-        return table_samples(read_bytes(source.data, source.name, options), model)
-    rows = source.rows
-    return table_samples(rows if isinstance(rows, Table) else from_frame(rows, options=options), model)
+        return read_bytes(source.data, source.name, options)
+    return source.rows if isinstance(source.rows, Table) else from_frame(source.rows, options=options)
+
+
+def unknowns(readings: str, table: UnknownsTable | None, model: Model) -> tuple[list[Sample], list[str]]:
+    """Return the samples to calibrate, from a table or else from typed lines, and notes on how they were read."""
+    if table:
+        return table_samples(table, model)
+    return typed_samples(readings, model) if readings.strip() and not why_not(model) else ([], [])
 
 
 def new_rows(asking: Asking, file: Source | None, model: Model) -> Table | None:

@@ -23,6 +23,7 @@ from lsq.solve.fit import Solver
 from lsq.solve.losses import LOSSES
 from lsq.solve.methods import METHODS, Solving, suited_method
 from lsq.stats.inference import Uncertainty
+from lsq.stats.roles import Calibrating
 from lsq.teach.race import Race
 from lsq.wording import quoted
 
@@ -68,6 +69,7 @@ class Project:
     race: Race = field(default_factory=Race)
     study: Study = field(default_factory=Study)
     asking: Asking = field(default_factory=Asking)
+    calibrating: Calibrating = field(default_factory=Calibrating)
     presentation: Presentation = field(default_factory=Presentation)
 
     @property

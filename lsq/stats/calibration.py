@@ -19,6 +19,9 @@ MOST_SAMPLES = 1_000
 class Sample:
     name: str
     readings: tuple[float, ...]
+    dilution: float = 1.0  # how many times it was diluted before it was read
+    group: str = ""  # its level, if the standards are fitted by a column
+    sd: float | None = None  # of one reading, if the standards are weighted by theirs
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,7 @@ def _calibrate(inference: Inference, sample: Sample, stretches: list[Array]) -> 
             note = f"The interval has no {'lower' if np.isnan(bounds[0]) else 'upper'} end: the fit is too flat there."
     if not note and not feature.low <= estimate <= feature.high:
         note = "This is an extrapolation: it lies outside the range of the data."
-    estimate, lower, upper = feature.decode(np.array([estimate, *bounds])).tolist()
+    estimate, lower, upper = (sample.dilution * feature.decode(np.array([estimate, *bounds]))).tolist()
     return Calibration(sample, estimate, lower, upper, note)
 
 

@@ -45,6 +45,7 @@ def _pools(state, rng):
         "level": [0.8, 0.95, 0.975],
         "axes": [some(terms)],
         "runs": [(), (Entrant(rng.choice(TEXTS), 0.25, "adam", 3, False), Entrant("b"))],
+        "roles": [{name: rng.choice(["name", "reading", "ignored"]) for name in some(names)}],
         "at": [{name: rng.choice(TEXTS) for name in some(names)}],
     }
 

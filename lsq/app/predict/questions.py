@@ -5,15 +5,12 @@ from dataclasses import replace
 import streamlit as st
 
 from lsq.app.session.session import Session
-from lsq.app.widgets import downloads, inputs, text
-from lsq.base import InputError
+from lsq.app.widgets import inputs, text
 from lsq.data.table import Column
 from lsq.present import markup
-from lsq.present.files.csv_files import calibration_table
 from lsq.project import asked
 from lsq.project.page_settings import Way
 from lsq.project.record import Source
-from lsq.stats.calibration import why_not
 from lsq.stats.findings import Finding, autocorrelation
 from lsq.stats.new_inputs import asked_columns
 from lsq.stats.prediction import Predictions
@@ -78,29 +75,3 @@ def show(state: Session, found: Predictions) -> None:
     legend = "The confidence interval is for the fit; the prediction interval is for one new measurement."
     understood = asked.how_understood(state.project.asking, state.run.model)
     text.notes([*understood, *([] if fit.why_no_errors else [legend]), *found.notes])
-
-
-def calibration(state: Session) -> None:
-    st.subheader("Calibrate: from readings back to x", anchor=False)
-    if why := why_not(state.run.model):
-        text.caption(why)
-        return
-    typed, target = state.project.asking.readings, text.code_span(state.run.model.target.column.label)
-    binding = inputs.binding("readings", typed, lambda typed: state.change(readings=typed))
-    hint = "A: 0.52; 0.54; 0.51\nB: 0.87".replace(".", state.run.table.reading.decimal)
-    st.text_area(f"Readings of {target}: one sample on each line, or paste cells", typed, placeholder=hint, **binding)
-    buttons, answer = st.container(horizontal=True), st.container()
-    buttons.button("Calibrate")  # leaving the box is what sends its text
-    with answer:
-        try:
-            found = state.run.calibrations
-        except InputError as error:
-            text.callout("error", error)
-            return
-        if found:
-            st.html(markup.calibration_table(state.run.inference, found))
-            text.notes(state.run.unknowns[1][-3:])
-            with buttons:
-                downloads.table(
-                    "Download calibration", "calibration", lambda: calibration_table(state.run.inference, found)
-                )

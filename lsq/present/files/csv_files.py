@@ -140,6 +140,9 @@ def calibration_table(inference: Inference, found: Sequence[Calibration]) -> pd.
         [one.note for one in found],
     ]
     names = ["sample", "readings", "mean_reading", column.name, f"{share} lower", f"{share} upper", "note"]
+    if any(sample.dilution != 1 for sample in samples):
+        cells.insert(3, [sample.dilution for sample in samples])
+        names.insert(3, "dilution")
     return pd.DataFrame(dict(enumerate(cells))).set_axis(names, axis=1)
 
 

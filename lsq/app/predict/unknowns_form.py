@@ -1,0 +1,115 @@
+"""The Predict page's calibration: where the unknowns come from, what their columns hold, and the results."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import downloads, inputs, text
+from lsq.base import InputError
+from lsq.messages import say
+from lsq.present import markup
+from lsq.present.files.csv_files import calibration_table
+from lsq.project.record import Source
+from lsq.stats.calibration import why_not
+from lsq.stats.roles import ColumnRole, UnknownsTable, possible_roles
+from lsq.stats.unknowns import offer_of_own_unknowns
+from lsq.wording import quoted
+
+_ROLES = {
+    ColumnRole.NAME: say("name"),
+    ColumnRole.READING: say("reading"),
+    ColumnRole.DILUTION: say("dilution"),
+    ColumnRole.GROUP: say("group"),
+    ColumnRole.SD: say("standard deviation"),
+    ColumnRole.IGNORED: say("ignored"),
+}
+_MOST_COLUMNS = 40
+_MOST_NOTES = 4
+
+
+def show(state: Session) -> None:
+    st.subheader(say("Calibrate: from readings back to x"), anchor=False)
+    if why := why_not(state.run.model):
+        text.caption(why)
+        if state.project.unknowns:
+            _file_in_use(state, state.project.unknowns)
+        return
+    source, buttons = st.container(), st.container(horizontal=True)
+    roles, answer = st.container(horizontal=True), st.container()
+    with source:
+        is_typed = _ask_for_unknowns(state)
+    with buttons:
+        if is_typed:
+            st.button(say("Calibrate"))  # leaving the box is what sends its text
+        with st.popover(say("Upload unknowns")):
+            key = f"unknowns-{state.work}-{state.id}-{state.project.unknowns and state.project.unknowns.digest}"
+            inputs.uploader(say("A table of names and readings"), key, lambda *file: _use(state, Source.file(*file)))
+    try:
+        if unknowns := state.run.unknowns_table:
+            with roles:
+                _ask_for_roles(state, unknowns)
+        found = state.run.calibrations
+    except InputError as error:
+        with answer:
+            text.callout("error", error)
+        return
+    if found:
+        with answer:
+            st.html(markup.calibration_table(state.run.inference, found))
+            text.notes(state.run.unknowns[1][-_MOST_NOTES:])
+        with buttons:
+            downloads.table(
+                say("Download calibration"), "calibration", lambda: calibration_table(state.run.inference, found)
+            )
+
+
+def _ask_for_unknowns(state: Session) -> bool:
+    """Show where the unknowns come from, and return whether that is the box to type in."""
+    project, model = state.project, state.run.model
+    if project.unknowns:
+        _file_in_use(state, project.unknowns)
+        if not project.unknowns.is_missing:
+            return False
+    if offer := offer_of_own_unknowns(model):
+        is_on = project.calibrating.own_unknowns
+        text.paragraph(offer)
+        binding = inputs.binding("own_unknowns", is_on, lambda is_on: state.change(own_unknowns=is_on, roles={}))
+        st.toggle(say("Calibrate these rows"), is_on, **binding)
+        if is_on:
+            return False
+    typed = project.asking.readings
+    label = say(
+        "Readings of {target}: one sample on each line, or paste cells",
+        target=text.code_span(model.target.column.label),
+    )
+    hint = "A: 0.52; 0.54; 0.51\nB: 0.87".replace(".", state.run.table.reading.decimal)
+    binding = inputs.binding("readings", typed, lambda typed: state.change(readings=typed))
+    st.text_area(label, typed, placeholder=hint, **binding)
+    return True
+
+
+def _use(state: Session, source: Source | None) -> None:
+    """Take the unknowns from a file, or from none. The roles belonged to the last table's columns."""
+    state.act(lambda project: replace(project, unknowns=source).set({"roles": {}}))
+
+
+def _file_in_use(state: Session, source: Source) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if source.is_missing:
+            text.paragraph(say("Upload {file} again.", file=quoted(source.name)))
+        else:
+            text.paragraph(say("The unknowns are from {file}.", file=quoted(source.name)))
+        st.button(say("Remove"), "remove unknowns", on_click=_use, args=(state, None))
+
+
+def _ask_for_roles(state: Session, unknowns: UnknownsTable) -> None:
+    def use(name: str, role: ColumnRole) -> None:
+        # Every role is stored, so that changing one never changes what lsq infers of another.
+        shown = state.project.calibrating.roles | {own: role.value for own, role in unknowns.roles.items()}
+        state.change(roles=shown | {name: role.value})
+
+    choices = {role: _ROLES[role] for role in possible_roles(state.run.model)}
+    for position, (name, role) in enumerate(list(unknowns.roles.items())[:_MOST_COLUMNS]):
+        inputs.select_box(text.code_span(name), f"role-{position}", role, partial(use, name), choices, width=130)
