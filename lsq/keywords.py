@@ -21,7 +21,7 @@ from lsq.stats.derived_values import check_formulas
 from lsq.stats.forecast import check_forecast
 from lsq.stats.inference import Uncertainty
 from lsq.stats.roles import Calibrating
-from lsq.stats.unknowns import offer_of_own_unknowns
+from lsq.stats.unknowns_table import offer_of_own_unknowns
 
 FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty, Calibrating)
 

@@ -16,7 +16,8 @@ from lsq.stats.calibration import Sample, why_not
 from lsq.stats.forecast import can_forecast, rows_ahead
 from lsq.stats.new_inputs import asked_columns, completed, rows_from_file, rows_from_frame
 from lsq.stats.roles import Calibrating, UnknownsTable
-from lsq.stats.unknowns import own_unknowns, pasted_unknowns, read_unknowns, table_samples, typed_samples
+from lsq.stats.unknowns import pasted_unknowns, table_samples, typed_samples
+from lsq.stats.unknowns_table import own_unknowns, read_unknowns
 
 
 def ways(model: Model) -> list[Way]:

@@ -139,6 +139,11 @@ def test_the_standards_own_rows_are_offered(tmp_path, sheet, expected):
     assert [(one["name"], round(one["x"], 9)) for one in found] == expected
 
 
+def test_an_own_row_counts_once_under_a_computed_target():
+    found = fit_text(LINE + ",5\n", "z", "x", column="z = 10*y", own_unknowns=True).calibrations
+    assert [(one["readings"], one["x"]) for one in found] == [([50], pytest.approx(2))]
+
+
 def test_own_rows_that_the_user_ruled_out_are_not_calibrated():
     sheet = "plate,x,y\np,1,3\np,2,5\np,,5\np,,9\nq,,7\n"
     found = fit_text(sheet, "y", "x", where="plate == 'p' and x > 0", exclude=5, own_unknowns=True).calibrations

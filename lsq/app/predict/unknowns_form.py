@@ -14,7 +14,7 @@ from lsq.present.files.csv_files import calibration_table
 from lsq.project.record import Source
 from lsq.stats.calibration import why_not
 from lsq.stats.roles import ColumnRole, UnknownsTable, possible_roles
-from lsq.stats.unknowns import offer_of_own_unknowns
+from lsq.stats.unknowns_table import offer_of_own_unknowns
 from lsq.wording import quoted
 
 _ROLES = {
