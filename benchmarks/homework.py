@@ -1,10 +1,10 @@
-"""“Check my numbers” against loops written as students write them. They share no code with the check's replay."""
+"""This runs “Check my numbers” against loops written as students write them. They share no code with it."""
 
 import math
 import random
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, Context, Decimal
 
 import numpy as np
@@ -48,12 +48,13 @@ class Student:
     half: bool = False  # the 1/2m cost
     scaling: str = "none"
     scales_y: bool = False
+    y_scaling: str = ""  # if it is not that of x
     ddof: int = 0
     divisor: float = 1000.0
     converts: bool = True
     start: float = 0.0
 
-    def shift_and_scale(self, a):
+    def shift_and_scale(self, a, scaling=""):
         return {
             "none": (0, 1),
             "z-score": (a.mean(axis=0), a.std(axis=0, ddof=self.ddof)),
@@ -62,17 +63,17 @@ class Student:
             "max": (0, a.max(axis=0)),
             "centre": (a.mean(axis=0), 1),
             "divisor": (0, self.divisor),
-        }[self.scaling]
+        }[scaling or self.scaling]
 
     @np.errstate(all="ignore")
     def run(self, x, y) -> list[float]:
-        """The intercept, then the slopes."""
+        """Return the intercept, then the slopes."""
         if self.bug == "header":
             x, y = x[1:], y[1:]
         if self.bug == "swapped":
             x, y = y[:, None], x[:, 0]
         mu, sigma = self.shift_and_scale(x)
-        y_mu, y_sigma = self.shift_and_scale(y) if self.scales_y else (0, 1)
+        y_mu, y_sigma = self.shift_and_scale(y, self.y_scaling) if self.scales_y else (0, 1)
         b, w = self.descend((x - mu) / sigma, (y - y_mu) / y_sigma)
         if self.converts:
             w = w * y_sigma / sigma
@@ -120,16 +121,22 @@ class Student:
         return b, w
 
     def form(self) -> Loop:
-        """What they fill in."""
+        """Return what they fill in."""
         kind = Scaling(self.scaling)
         scaler = Scaler(kind, (self.divisor,)) if kind is Scaling.DIVISOR else Scaler(kind)
         cost = CostConvention.HALF_MSE if self.half else CostConvention.MSE
         return Loop(self.rate, self.steps, cost, scaler, scaler if self.scales_y else Scaler(), (self.start,))
 
+    def following(self, loop: Loop) -> "Student":
+        """Return the same code with the settings that the check suggested."""
+        y_scaling = (self.y_scaling or self.scaling) if self.scales_y else ""
+        return replace(self, rate=loop.rate, steps=loop.steps, scaling=str(loop.x_scaler.kind), y_scaling=y_scaling)
+
 
 def typed(values: list[float], digits: int, cut: bool = False) -> list[Decimal]:
     context = Context(digits, ROUND_DOWN if cut else ROUND_HALF_EVEN)
-    return [Decimal(f"{context.create_decimal(v):.{digits - 1}e}" if math.isfinite(v) else v) for v in values]
+    # Written out in full, as people do, so that a large number ends in zeros that only hold places.
+    return [Decimal(f"{context.create_decimal(v):f}" if math.isfinite(v) else v) for v in values]
 
 
 def classroom(size: int, seed: int = 0) -> Iterator[tuple[Student, np.ndarray, np.ndarray]]:
@@ -160,22 +167,39 @@ def classroom(size: int, seed: int = 0) -> Iterator[tuple[Student, np.ndarray, n
         yield Student(rate, steps, bug, **habits), x, y
 
 
+def is_printed_by_a_right_loop(student: Student, x, y, numbers: list[Decimal], digits: int) -> bool:
+    """Return whether the student's code without its bug prints these numbers, to the last digit or to 7 digits."""
+    for ddof in (0, 1):
+        for converts in (False, True):
+            right = np.array(replace(student, bug="", ddof=ddof, converts=converts).run(x, y))
+            sizes = np.maximum(np.abs(right), np.abs(np.array(numbers, dtype=float)))
+            allowed = 10.0 ** (1 - digits) * sizes + 1e-9 * max(sizes.max(), np.abs(y).max())
+            if np.all(np.abs(right - np.array(numbers, dtype=float)) <= allowed):
+                return True
+    return False
+
+
 def marked(size: int, seed: int = 0) -> Counter[str]:
+    """Count how the check marks a generated class, and what happens when they make the run that it suggests."""
     tally: Counter[str] = Counter()
     for i, (student, x, y) in enumerate(classroom(size, seed)):
         printed = student.run(x, y)
-        checks: dict[int, Check] = {
-            digits: check_numbers(x, y, typed(printed, digits, cut=i % 3 == 0), student.form()) for digits in (2, 3, 6)
-        }
-        check, is_right = checks[6], not student.bug
-        if is_right:
+        numbers = {digits: typed(printed, digits, cut=i % 3 == 0) for digits in (2, 3, 4, 6)}
+        checks = {digits: check_numbers(x, y, own, student.form()) for digits, own in numbers.items()}
+        check = checks[6]
+        if check.mark is Mark.RIGHT and check.slips and student.bug not in UNKNOWN:
+            tally["look-alike"] += 1
+            tally["settled"] += _is_settled(student, x, y, check)
+        if not student.bug:
             tally["right"] += 1
-            tally["accepted"] += any(one.slip is None and one.as_stated for one in check.explanations)
-            tally["called correct"] += check.mark is Mark.RIGHT
+            tally["overflowed"] += check.mark is Mark.OVERFLOW
+            for digits, own in checks.items():
+                tally[f"correct at {digits}"] += own.mark is Mark.RIGHT
             continue
         tally["wrong"] += 1
         for digits, own in checks.items():
-            tally[f"blessed at {digits}"] += own.mark is Mark.RIGHT
+            is_yes = own.mark is Mark.RIGHT
+            tally["false yes"] += is_yes and not is_printed_by_a_right_loop(student, x, y, numbers[digits], digits)
         if student.bug in KNOWN:
             is_named = bool(KNOWN[student.bug].intersection(check.slips))
             tally["known"] += 1
@@ -187,19 +211,30 @@ def marked(size: int, seed: int = 0) -> Counter[str]:
     return tally
 
 
+def _is_settled(student: Student, x, y, check: Check) -> bool:
+    """Return whether the suggested run clears right code of every slip, and names the slip in wrong code."""
+    if (run := check.next_run) is None:
+        return False
+    again = check_numbers(x, y, typed(student.following(run.loop).run(x, y), run.digits), run.loop)
+    if student.bug:
+        return again.mark is not Mark.RIGHT and bool(KNOWN[student.bug].intersection(again.slips))
+    return again.mark is Mark.RIGHT and not again.slips
+
+
 def slips() -> Rows:
     tally = marked(2000)
 
     def share(part: str, whole: str) -> tuple[str, str, str]:
         return f"{tally[part]:,}", f"of {tally[whole]:,}", f"{tally[part] / tally[whole]:.1%}"
 
-    for digits in (6, 3, 2):
-        yield f"Wrong loops called correct, {digits} digits", *share(f"blessed at {digits}", "wrong")
+    for digits in (6, 4, 3):
+        yield f"Right loops called correct, {digits} digits", *share(f"correct at {digits}", "right")
+    yield "Right loops that overflow", *share("overflowed", "right")
+    yield "Numbers of no right loop called correct, 2 to 6 digits", *share("false yes", "wrong")
+    yield "Look-alikes settled by the suggested run", *share("settled", "look-alike")
     yield "Known slips named, 6 digits", *share("named", "known")
     yield "Known slips named as the only explanation", *share("named alone", "known")
     yield "Slips off the list taken for something else", *share("misnamed", "unknown")
-    yield "Right loops matched", *share("accepted", "right")
-    yield "Right loops called correct with no other explanation", *share("called correct", "right")
 
 
 def speed() -> Rows:

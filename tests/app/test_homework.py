@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 from benchmarks.homework import Student
+from lsq.solve.descent.gradient_descent import CostConvention
+from lsq.teach.homework.form import Box, Form, answer
+from lsq.teach.homework.replay import Scaling
 from tests.app.pages import Shown, loaded
-from tests.helpers import noisy_frame
+from tests.helpers import fit_of, fit_text, noisy_frame
 
 FIVE = "x,y\n1,2.2\n2,4.1\n3,6.3\n4,7.9\n5,10.4\n"
 FRAME = noisy_frame(8)
@@ -26,8 +29,10 @@ def test_the_form_starts_from_the_fit_page():
 @pytest.mark.parametrize(
     ("slope", "intercept", "steps", "says"),
     [
-        ("2.0200", "0.1200", 1000, "a sum in place of the mean"),
-        ("2.02000", "0.120000", 50_000, "cannot show that your code is right"),
+        ("2.0200", "0.1200", 1000, "the exact least-squares answer"),
+        ("2.02", "", 3, "Type your intercept too"),
+        ("", "0.12", 3, "Fill in “Your slope” too"),
+        ("array([1., two])", "", 3, "“two” is not a number"),
         ("nan", "NaN", 5000, "a flipped sign"),
         ("0", "0", 1, "Too few digits"),
         ("9.87654", "1.23456", 3, "Neither a right loop nor any slip"),
@@ -40,6 +45,54 @@ def test_what_is_not_shown_right_is_not_called_correct(slope, intercept, steps, 
     shown = page(my_slope=slope, my_intercept=intercept, my_rate="0.01", my_steps=steps)
     assert says in shown.text
     assert "Correct" not in shown.text
+
+
+B, W = Student(0.01, 7).run(np.arange(1.0, 6)[:, None], np.array([2.2, 4.1, 6.3, 7.9, 10.4]))
+
+
+@pytest.mark.parametrize("content", [FIVE, FIVE.replace(",", ";").replace(".", ",")], ids=["point", "comma"])
+@pytest.mark.parametrize(
+    ("slope", "intercept"),
+    [
+        (repr(np.array([W])), repr(np.float64(B))),
+        (f"w = [[{W:.3f}]]", f"b: [{B:.3f}]"),
+        (f"tensor([[{W:.4f}]], requires_grad=True)", f"tensor({B:.4f}, grad_fn=<SubBackward0>)"),
+        (f"Parameter containing: tensor([{W:.4f}], device='cuda:0')", repr(np.array([B], dtype="f4"))),
+        (f"tf.Tensor([{W:.6f}], shape=(1,), dtype=float32)", f"({B},)"),
+        (repr(np.array([[B], [W]])), ""),
+        ("", repr((np.float64(W), np.float64(B)))),
+        (str(np.array([B, W])), str(np.array([B, W]))),
+        (f"[{float(np.float32(W * (1 + 3e-7)))}]", f"[{float(np.float32(B))}]"),
+    ],
+)
+def test_what_python_prints_can_be_pasted(content, slope, intercept):
+    assert answered(content, slope, intercept).feedback.title == "Correct."
+
+
+def answered(content, slope, intercept, in_model=True):
+    boxes = [Box("", text) for text in (slope, intercept, "")]
+    empty = Box("", "")
+    form = Form(*boxes, 0.01, 7, CostConvention.MSE, Scaling.NONE, empty, Scaling.NONE, empty, empty, empty)
+    return answer(form, fit_of(fit_text(content, intercept=in_model)).model)
+
+
+@pytest.mark.parametrize(
+    ("intercept", "in_model", "is_right"),
+    [("none", True, True), ("None", True, True), ("", True, True), ("0.0", False, True), ("0.0", True, False)],
+)
+def test_a_loop_without_an_intercept(intercept, in_model, is_right):
+    x, y, slope = np.arange(1.0, 6), np.array([2.2, 4.1, 6.3, 7.9, 10.4]), 0.0
+    for _ in range(7):
+        slope -= 0.01 * 2 * np.mean((slope * x - y) * x)
+    found = answered(FIVE, f"{slope:.6f}", intercept, in_model)
+    assert (found.feedback.title == "Correct.") == is_right
+    assert is_right or "type “none”" in found.feedback.explanations[0][1]
+    assert answered(FIVE, f"{W:.6f}", intercept, in_model).feedback.title != "Correct."
+
+
+def test_a_whole_theta_on_the_page():
+    shown = page(my_slope=repr(np.array([W, B])), my_rate="0.01", my_steps=7)
+    assert "Correct." in shown.text and "The last of your numbers was read as the intercept." in shown.text
 
 
 def test_several_features_each_with_a_divisor():
@@ -61,13 +114,13 @@ def test_the_page_says_how_a_number_was_read(content, read):
 
 
 def test_more_digits_are_checked_afresh():
-    state = loaded(FIVE, tab="check", rate=0.01, steps=50_000, my_slope="2.02", my_intercept="0.12")
+    state = loaded(FIVE, tab="check", rate=0.01, steps=50_000, my_slope="2.02", my_intercept="0.1")
     assert "Too few digits" in Shown(state, "steps").text
     state.change(my_intercept="0.1200")
-    assert "Too few digits" not in Shown(state, "steps").text
+    assert "Correct." in Shown(state, "steps").text
 
 
-@pytest.mark.parametrize("spec", [{"degree": 2}, {"intercept": False}, {"weights": "w"}, {"logged": ["a"]}])
+@pytest.mark.parametrize("spec", [{"degree": 2}, {"weights": "w"}, {"logged": ["a"]}])
 def test_other_models_are_refused(spec):
     assert "plain linear model" in page(FRAME, target="y", features=["a"], **spec).text
 

@@ -42,26 +42,71 @@ def test_a_right_loop_is_correct(scaling, converts):
     assert ("not converted back" in feedback(check).text) == (scaling != "none" and not converts)
 
 
-@pytest.mark.parametrize("scaling", ["z-score", "mean-normalisation"])
-def test_centring_hides_the_order_of_updates_so_the_next_run_is_unscaled(scaling):
-    check = checked(Student(0.1, 5, scaling=scaling, ddof=1))
-    assert (check.mark, set(check.slips)) == (Mark.UNDECIDED, {Slip.INTERCEPT_FIRST, Slip.SLOPE_FIRST})
-    assert check.trial.unscaled
-    assert checked(Student(0.1, check.trial.steps), digits=check.trial.digits).mark is Mark.RIGHT
-
-
-def test_a_converged_loop_gets_every_explanation_and_a_run_that_tells_them_apart():
-    check = check_numbers(*FIVE, claims("0.1200", "2.0200"), Loop(0.01, 1000))
-    assert check.mark is not Mark.RIGHT
-    assert Slip.SUM in check.slips
-
-    check = checked(Student(0.01, 20_000, "sum"), *FIVE)
-    assert check.mark is Mark.UNDECIDED
-    assert {Slip.SUM, Slip.HALF_COST, Slip.STEP_MORE, Slip.SLOPE_FIRST} <= set(check.slips)
-    assert check.trial.alike == ()
-    for bug, slips in (("sum", [Slip.SUM]), ("slopes first", [Slip.SLOPE_FIRST]), ("", [])):
-        again = checked(Student(0.01, check.trial.steps, bug), *FIVE, digits=check.trial.digits)
+@pytest.mark.parametrize("scaling", ["z-score", "mean-normalisation", "centre"])
+@pytest.mark.parametrize("unit", [1, 1e4])
+def test_centred_work_is_correct_and_the_next_run_rules_out_the_order_of_updates(scaling, unit):
+    x, student = LINE * unit, Student(1e-3 / unit**2 if scaling == "centre" else 0.1, 5, scaling=scaling, ddof=1)
+    check = checked(student, x)
+    assert check.mark is Mark.RIGHT and {Slip.INTERCEPT_FIRST, Slip.SLOPE_FIRST} <= set(check.slips)
+    assert feedback(check).title == "Correct."
+    run = check.next_run
+    for bug, slips in (("intercept first", [Slip.INTERCEPT_FIRST]), ("slopes first", [Slip.SLOPE_FIRST]), ("", [])):
+        again = checked(replace(student, bug=bug).following(run.loop), x, digits=run.digits)
         assert (again.slips, again.mark is Mark.RIGHT) == (slips, not bug)
+
+
+def test_a_converged_loop_is_correct_and_the_next_run_rules_out_the_rest():
+    student = Student(0.01, 20_000, "sum")
+    check = checked(student, *FIVE)
+    assert check.mark is Mark.RIGHT
+    assert {Slip.SUM, Slip.HALF_COST, Slip.STEP_MORE, Slip.SLOPE_FIRST} <= set(check.slips)
+    run = check.next_run
+    for bug, slips in (("sum", [Slip.SUM]), ("slopes first", [Slip.SLOPE_FIRST]), ("", [])):
+        again = checked(replace(student, bug=bug).following(run.loop), *FIVE, digits=run.digits)
+        assert (again.slips, again.mark is Mark.RIGHT) == (slips, not bug)
+
+
+@pytest.mark.parametrize(("x", "y"), [FIVE, (X, Y), (X + 1e4, Y)])
+def test_the_exact_answer_is_not_blamed_on_a_slip(x, y):
+    exact = np.linalg.lstsq(np.c_[np.ones(len(y)), x], y)[0].tolist()
+    check = check_numbers(x, y, typed(exact, 6), Loop(0.01, 1000))
+    assert check.mark is Mark.EXACT
+    assert "exact least-squares answer" in feedback(check).title and not feedback(check).explanations
+
+
+@pytest.mark.parametrize(
+    ("intercept", "slope", "mark"),
+    [
+        ("450600", "134.5", Mark.RIGHT),
+        ("450640", "135", Mark.RIGHT),
+        ("451000", "134.53", Mark.RIGHT),
+        ("450643", "134.5", Mark.RIGHT),
+        ("450000", "130", Mark.VAGUE),
+        ("450700", "134.5", Mark.UNKNOWN),
+        ("450601", "134.5", Mark.UNKNOWN),
+        ("450600.0", "134.5", Mark.UNKNOWN),
+    ],
+)
+def test_the_zeros_that_end_a_whole_number_may_only_hold_places(intercept, slope, mark):
+    x = FIVE[0]
+    assert check_numbers(x, 450643.7 + 134.53 * x[:, 0], claims(intercept, slope), Loop(0.05, 5000)).mark is mark
+
+
+@pytest.mark.parametrize(
+    ("true", "shown", "is_right"),
+    [
+        ((0, 2), ("0.0", "2.0"), True),
+        ((0, 2.34567), ("0", "2.34567"), True),
+        ((0.0889, 1.4777), ("0.09", "1.48"), True),
+        ((0.3, 2.34567), ("0", "2.34567"), False),
+        ((0.04, 2.34567), ("0.0", "2.34567"), False),
+        ((1.2, 2.3), ("1", "2"), False),
+    ],
+)
+def test_a_short_number_counts_if_it_is_exact_or_rounded_like_the_others(true, shown, is_right):
+    x = FIVE[0]
+    check = check_numbers(x, true[0] + true[1] * x[:, 0], claims(*shown), Loop(0.05, 5000))
+    assert check.mark is (Mark.RIGHT if is_right else Mark.VAGUE)
 
 
 @pytest.mark.parametrize(("rate", "right_overflows"), [(2e-3, True), (5e-4, False)])
@@ -71,7 +116,7 @@ def test_nan_lists_what_overflows(rate, right_overflows):
     assert check.mark is Mark.OVERFLOW
     assert {Slip.SIGN, Slip.SUM} <= set(check.slips)
     assert any(found.slip is None for found in check.explanations) == right_overflows
-    assert bool(feedback(check).rate) == right_overflows
+    assert bool(feedback(check).rate_warning) == right_overflows
 
 
 def test_the_limit_belongs_to_the_students_scaling():
@@ -127,6 +172,7 @@ def test_impossible_settings_are_refused(loop, cause):
 
 def test_a_seeded_class():
     tally = marked(60, seed=3)
-    assert [tally[f"blessed at {digits}"] for digits in (2, 3, 6)] == [0, 0, 0]
+    assert tally["false yes"] == 0 < tally["wrong"]
     assert tally["named"] >= 0.95 * tally["known"] > 0
-    assert tally["accepted"] == tally["right"] > 0
+    assert tally["correct at 4"] == tally["correct at 6"] == tally["right"] - tally["overflowed"] > 0
+    assert tally["settled"] == tally["look-alike"] > 0

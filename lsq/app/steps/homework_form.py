@@ -1,169 +1,106 @@
-"""The form for "Check my numbers"."""
+"""This shows the form of "Check my numbers", and its answer."""
 
-import re
-from dataclasses import dataclass, field
-from decimal import Decimal
-
-import numpy as np
 import streamlit as st
 
 from lsq.app.fit.method_controls import COSTS
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
-from lsq.base import MAX_STEPS, Array, InputError
-from lsq.data.table import Kind, Table
-from lsq.data.typed import split_values, typed_number
-from lsq.messages import listing
-from lsq.model.model import Model
+from lsq.base import MAX_STEPS
+from lsq.messages import listing, say, say_count
 from lsq.present import markup
 from lsq.project.page_settings import Study
-from lsq.solve.descent.gradient_descent import CostConvention
-from lsq.teach.homework.check_homework import MOST_FEATURES, check_numbers
-from lsq.teach.homework.feedback import SCALINGS, Feedback, feedback
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
-from lsq.wording import count, quoted
-
-_Y_SCALINGS = {kind: re.sub(r"\bx\b", "y", label) for kind, label in SCALINGS.items()}
-
-
-def _columns(model: Model) -> tuple[list[str], tuple[Array, ...], Array] | None:
-    """The features' names, their raw columns and y, if the model is one that a first loop fits."""
-    spec, is_numeric = (
-        model.spec,
-        all(one.column.kind is Kind.NUMBER and not one.log for one in (model.target, *model.features)),
-    )
-    if not (
-        is_numeric
-        and model.is_linear
-        and spec.degree == 1
-        and spec.intercept
-        and not spec.ridge
-        and model.weights is None
-    ):
-        return None
-    return [feature.name for feature in model.features], model.inputs, model.y
-
-
-@dataclass
-class _Reader:
-    """Reads the boxes, and keeps a note of each value that could have been understood in another way."""
-
-    table: Table
-    study: Study
-    notes: list[str] = field(default_factory=list)
-
-    def digits(self, name: str, size: int = 1, finite: bool = True, or_one: bool = False) -> list[Decimal]:
-        label = quoted(Study.declared()[name].label)
-        try:
-            # A printed list or array may be pasted as it is.
-            parts = split_values(getattr(self.study, name).strip().strip("[]"))
-            found = [typed_number(part, self.table, finite=finite) for part in parts]
-        except InputError as error:
-            raise InputError(f"{label}: {error}") from None
-        self.notes += [one.note for one in found if one.note]
-        if len(found) != size and not (or_one and len(found) == 1):
-            wanted = "one number" if size == 1 else f"{size} numbers, one for each feature, with ; between them"
-            raise InputError(f"{label} needs {wanted}. It has {len(found)}.")
-        return [one.digits for one in found] * (1 if len(found) == size else size)
-
-    def values(self, name: str, size: int = 1, empty: float | None = None) -> tuple[float, ...]:
-        if empty is not None and not getattr(self.study, name).strip():
-            return (empty,) * size
-        return tuple(map(float, self.digits(name, size, or_one=True)))
-
-    def scaler(self, kind: Scaling, name: str, size: int) -> Scaler:
-        if kind is not Scaling.DIVISOR:
-            return Scaler(kind)
-        divisors = self.values(name, size)
-        return Scaler(kind, divisors[:1] if len(set(divisors)) == 1 else divisors)
-
-    def loop(self, rate: float, steps: int, cost: CostConvention, features: int) -> Loop:
-        return Loop(
-            self.values("my_rate", empty=rate)[0],
-            steps,
-            cost,
-            self.scaler(self.study.my_scaling, "my_divisor", features),
-            self.scaler(self.study.my_y_scaling, "my_y_divisor", 1),
-            self.values("my_first_intercept", empty=0) + self.values("my_first_slope", features, empty=0),
-        )
+from lsq.teach.homework.check_homework import MOST_FEATURES
+from lsq.teach.homework.feedback import Feedback, scaling_labels
+from lsq.teach.homework.form import NO_INTERCEPT, Box, Form, answer, why_not_checkable
+from lsq.teach.homework.replay import Scaling
+from lsq.wording import quoted
 
 
 def check_my_numbers(state: Session) -> None:
-    model, study = state.run.model, state.project.study
-    columns = _columns(model)
-    if columns is None or not 1 <= len(columns[0]) <= MOST_FEATURES:
-        text.callout(
-            "note",
-            f"This checks a plain linear model: choose up to {MOST_FEATURES} numeric features at degree 1, "
-            "with an intercept, and no logarithms, weights or ridge.",
-        )
+    model = state.run.model
+    if refusal := why_not_checkable(model):
+        text.callout("note", refusal)
         return
-    names, x, y = columns
-    rate, steps = _rate_and_steps(state)
-    cost = study.my_cost or state.project.descent.cost
     text.paragraph(
-        f"Type what your own batch gradient descent printed for these {count(len(y), 'row')}, "
-        "with 6 or more digits. We look for the slips that give the same numbers."
+        say_count(
+            "Type or paste what your own batch gradient descent printed for this {count:,} row.",
+            "Type or paste what your own batch gradient descent printed for these {count:,} rows.",
+            len(model.y),
+        )
     )
-    _form(state, names, rate, steps, cost)
-    if not (study.my_slope.strip() and study.my_intercept.strip()):
-        return
-    reader = _Reader(state.run.table, study)
-    try:
-        typed = reader.digits("my_intercept", finite=False) + reader.digits("my_slope", len(names), finite=False)
-        loop = reader.loop(rate, steps, cost, len(names))
-        key = (model, [*map(str, typed)], loop)  # as Decimals, 1.5 would equal 1.500
-        found = state.cached("check", key, lambda: feedback(check_numbers(np.array(x).T, y, typed, loop)))
-    except InputError as error:
-        text.notes(reader.notes)
-        text.callout("error", error)
-        return
-    text.notes(reader.notes)
-    _show(found, names, steps)
+    form, names = _filled_in(state), [feature.name for feature in model.features]
+    _controls(state, form, names)
+    if found := state.cached("check", (model, form), lambda: answer(form, model)):
+        text.notes(found.notes)
+        _show(found.feedback, names)
 
 
-def _rate_and_steps(state: Session) -> tuple[float, int]:
-    """The Fit page's rate, and the student's steps or else the Fit page's."""
+def _filled_in(state: Session) -> Form:
+    """Return the form, in which the rate, the steps and the cost follow the Fit page until they are given."""
     descent, study = state.project.descent, state.project.study
     rate, steps = descent.rate, study.my_steps or descent.steps
     if steps is None or (rate is None and not study.my_rate):
         fit = state.run.fit_by(descent)
         rate, steps = fit.rate, int(fit.descent[1].steps[-1]) if steps is None else steps
-    return rate or 0.0, max(steps, 1)
+
+    def box(name: str) -> Box:
+        return Box(Study.declared()[name].label, getattr(study, name))
+
+    return Form(
+        slopes=box("my_slope"),
+        intercept=box("my_intercept"),
+        rate=box("my_rate"),
+        default_rate=rate or 0.0,
+        steps=max(steps, 1),
+        cost=study.my_cost or descent.cost,
+        x_scaling=study.my_scaling,
+        x_divisors=box("my_divisor"),
+        y_scaling=study.my_y_scaling,
+        y_divisor=box("my_y_divisor"),
+        first_slopes=box("my_first_slope"),
+        first_intercept=box("my_first_intercept"),
+    )
 
 
-def _form(state: Session, names: list[str], rate: float, steps: int, cost: CostConvention) -> None:
-    study, is_line = state.project.study, len(names) == 1
+def _controls(state: Session, form: Form, names: list[str]) -> None:
+    is_line, one_or_each = len(names) == 1, say("One number for all features, or one for each.")
     with st.container(horizontal=True):
-        inputs.text("my_slope", "" if is_line else "Your slopes", width=170 if is_line else 400)
-        inputs.text("my_intercept", width=170)
+        whole = say("Or paste your whole theta here, and leave the intercept empty.")
+        inputs.text("my_slope", "" if is_line else say("Your slopes"), width=260 if is_line else 400, help=whole)
+        none = say("Type {none} if your loop has no intercept.", none=quoted(NO_INTERCEPT))
+        inputs.text("my_intercept", width=260, help=none)
     if not is_line:
-        text.caption(f"The slopes of {listing(map(quoted, names), MOST_FEATURES)}, in that order, with ; between them.")
+        features = listing(map(quoted, names), MOST_FEATURES)
+        text.caption(say("The slopes of {features}, in that order, with ; between them.", features=features))
     with st.container(horizontal=True):
-        shown = study.my_rate or inputs.spell_number(rate)
-        inputs.text_box("Your rate", "my_rate", shown, lambda typed: state.change(my_rate=typed.strip()), width=130)
-        binding = inputs.binding("my_steps", steps, lambda own: state.change(my_steps=own))
-        st.number_input("Your steps", 1, MAX_STEPS, steps, width=140, **binding)
-        inputs.select_box("Your cost", "my_cost", cost, lambda own: state.change(my_cost=own), COSTS, width=240)
-        inputs.select("my_scaling", SCALINGS, width=320)
-        if study.my_scaling is Scaling.DIVISOR:
-            inputs.text("my_divisor", width=130, help=None if is_line else "One number for all, or one for each.")
-    with st.expander("If you scaled y, or did not start from 0"), st.container(horizontal=True):
-        inputs.select("my_y_scaling", _Y_SCALINGS, width=320)
-        if study.my_y_scaling is Scaling.DIVISOR:
+        shown = form.rate.text or inputs.spell_number(form.default_rate)
+        inputs.text_box(form.rate.label, "my_rate", shown, lambda typed: state.change(my_rate=typed.strip()), width=130)
+        binding = inputs.binding("my_steps", form.steps, lambda own: state.change(my_steps=own))
+        st.number_input(say("Your steps"), 1, MAX_STEPS, form.steps, width=140, **binding)
+        inputs.select_box(
+            say("Your cost"), "my_cost", form.cost, lambda own: state.change(my_cost=own), COSTS, width=240
+        )
+        inputs.select("my_scaling", scaling_labels("x"), width=320)
+        if form.x_scaling is Scaling.DIVISOR:
+            inputs.text("my_divisor", width=130, help=None if is_line else one_or_each)
+    with st.expander(say("If you scaled y, or did not start from 0")), st.container(horizontal=True):
+        inputs.select("my_y_scaling", scaling_labels("y"), width=320)
+        if form.y_scaling is Scaling.DIVISOR:
             inputs.text("my_y_divisor", width=130)
-        inputs.text("my_first_slope", width=170, help="As your code sets it. One number for all, or one for each.")
+        inputs.text("my_first_slope", width=170, help=say("As your code sets it. One number for all, or one for each."))
         inputs.text("my_first_intercept", width=170)
 
 
-def _show(found: Feedback, names: list[str], steps: int) -> None:
+def _show(found: Feedback, names: list[str]) -> None:
     text.callout(found.tone, found.text, found.title)
-    text.callout("warning", found.rate)
+    text.callout("warning", found.rate_warning)
     if found.explanations:
-        st.html(markup.table(["What gives these numbers", "What to do"], found.explanations, numeric=False))
-    if found.next_run:
-        text.callout("note", found.next_run, "To tell them apart:")
-    if found.right:
-        slopes = ["slope"] if len(names) == 1 else [f"slope of {name}" for name in names]
-        rows = [[form, *values[1:].tolist(), float(values[0])] for form, values in found.right]
-        st.html(markup.table([f"A right loop after {count(steps, 'step')}", *slopes, "intercept"], rows, digits=8))
+        st.html(markup.table([say("What gives these numbers"), say("What to do")], found.explanations, numeric=False))
+    text.callout("note", found.follow_up)
+    if not (found.right and found.loop):
+        return
+    title = say_count("A right loop after {count:,} step", "A right loop after {count:,} steps", found.loop.steps)
+    slopes = [say("slope")] if len(names) == 1 else [say("slope of {name}", name=name) for name in names]
+    first = int(found.loop.has_intercept)
+    rows = [[label, *values[first:].tolist(), *values[:first].tolist()] for label, values in found.right]
+    st.html(markup.table([title, *slopes, *[say("intercept")] * first], rows, digits=8))

@@ -1,24 +1,17 @@
-"""A Check in words."""
+"""Feedback puts a Check into words: first whether the numbers are right, and then what else prints them."""
 
 from dataclasses import dataclass
 
 from lsq.base import Array
-from lsq.messages import listing
+from lsq.messages import Message, listing, say, say_count, together, with_commas
 from lsq.solve.descent.gradient_descent import CostConvention
-from lsq.teach.homework.check_homework import Check, Explanation, Mark, overflows
+from lsq.solve.descent.rate_limit import limit_text
+from lsq.teach.homework.check_homework import Check, Mark
+from lsq.teach.homework.digits import overflows
+from lsq.teach.homework.explanations import Explanation
+from lsq.teach.homework.next_run import NextRun
 from lsq.teach.homework.replay import Loop, Scaler, Scaling
-from lsq.wording import count, number, rounded_down
-
-SCALINGS = {
-    Scaling.NONE: "none",
-    Scaling.Z_SCORE: "z-score: (x − mean) / std",
-    Scaling.MIN_MAX: "min-max: (x − min) / range",
-    Scaling.MEAN: "mean normalisation: (x − mean) / range",
-    Scaling.MAX: "x / max",
-    Scaling.CENTRE: "centring: x − mean",
-    Scaling.DIVISOR: "x / a number",
-}
-_MORE_DIGITS = "Type 6 or more significant digits of each number, with any zeros at the end."
+from lsq.wording import number, quoted
 
 
 @dataclass(frozen=True)
@@ -26,124 +19,181 @@ class Feedback:
     tone: str
     title: str
     text: str
-    explanations: list[tuple[str, str]]  # what gives these numbers, and what to do about it
-    next_run: str
-    rate: str  # a warning, if it is too high
-    right: list[tuple[str, Array]]  # what a right loop prints, in each form
+    rate_warning: str = ""
+    explanations: tuple[tuple[str, str], ...] = ()  # what gives these wrong numbers, and what to do about it
+    follow_up: str = ""  # what else prints the same, and the run that settles it
+    right: tuple[tuple[str, Array], ...] = ()  # what a right loop prints, in each form
+    loop: Loop | None = None  # that was checked
+
+
+def scaling_labels(column: str) -> dict[Scaling, Message]:
+    """Return the name of each way to scale the column, which is "x" or "y"."""
+    return {
+        Scaling.NONE: say("none"),
+        Scaling.Z_SCORE: say("z-score: ({column} − mean) / std", column=column),
+        Scaling.MIN_MAX: say("min-max: ({column} − min) / range", column=column),
+        Scaling.MEAN: say("mean normalisation: ({column} − mean) / range", column=column),
+        Scaling.MAX: say("{column} / max", column=column),
+        Scaling.CENTRE: say("centring: {column} − mean", column=column),
+        Scaling.DIVISOR: say("{column} / a number", column=column),
+    }
 
 
 def feedback(check: Check) -> Feedback:
-    loop = check.right[0][0]
-    tone, title, text = _verdict(check, loop)
-    listed = [] if check.mark is Mark.RIGHT else [_explained(found, check) for found in check.explanations]
-    return Feedback(tone, title, text, listed, _next_run(check, loop), _rate(check, loop), _right(check))
+    """Return all that the page says about a check."""
+    is_wrong = check.mark in (Mark.EXPLAINED, Mark.OVERFLOW)
+    explanations = tuple((_name(found), _remedy(found, check)) for found in check.explanations if is_wrong)
+    follow_up = _how_to_tell_apart(check) if is_wrong else _look_alikes(check)
+    return Feedback(*_verdict(check), _rate_warning(check), explanations, follow_up, _right(check), check.loop)
 
 
-def _verdict(check: Check, loop: Loop) -> tuple[str, str, str]:
-    found = check.explanations
+def _verdict(check: Check) -> tuple[str, str, str]:
+    """Return the tone, the title and the text of the answer."""
+    found, loop = check.explanations, check.loop
     match check.mark:
         case Mark.RIGHT:
-            text = "A right loop gives these numbers, and none of the slips that we know does."
-            tone = "warning" if loop.rate > check.limit else "good"
-            return tone, "Correct.", text + _units(found[0])
-        case Mark.UNDECIDED:
-            slips = count(len(check.slips), "slip")
-            text = f"A right loop gives them, but so {'does' if len(check.slips) == 1 else 'do'} {slips}."
-            return "note", "These numbers cannot show that your code is right.", text + _units(found[0])
+            text = say("A right loop gives these numbers.")
+            if not check.slips:
+                text = say("A right loop gives these numbers, and none of the slips that we know does.")
+            return "warning" if loop.rate > check.limit else "good", say("Correct."), together(text, _units(found[0]))
+        case Mark.EXACT:
+            text = say("OLS gives them. At this rate and number of steps, a right loop has not reached them.")
+            return "note", say("These numbers are the exact least-squares answer."), text
         case Mark.VAGUE:
-            return "note", "Too few digits to tell.", _MORE_DIGITS
+            text = say("A right loop agrees as far as they go. Type 6 or more significant digits of each number.")
+            return "note", say("Too few digits to tell."), text
         case Mark.OVERFLOW:
-            causes = (
-                "Here is what overflows at this rate and number of steps."
-                if found
-                else "At this rate and number of steps, neither a right loop nor any slip that we know overflows."
-            )
-            other = "A blank cell read as NaN, or a division by zero, gives NaN too."
-            return "warning", "NaN or infinity proves nothing about your code.", f"{causes} {other}"
+            causes = say("At this rate and number of steps, neither a right loop nor any slip that we know overflows.")
+            if found:
+                causes = say("Here is what overflows at this rate and number of steps.")
+            other = say("A blank cell read as NaN, or a division by zero, gives NaN too.")
+            return "warning", say("NaN or infinity proves nothing about your code."), together(causes, other)
         case Mark.EXPLAINED:
-            title = f"Your numbers match {count(len(found), 'explanation')}, below."
-            return "warning", title, "With the settings above, a right loop gives other numbers."
+            text = say_count(
+                "Yours match {count:,} explanation, below.", "Yours match {count:,} explanations, below.", len(found)
+            )
+            return "warning", say("With the settings above, a right loop gives other numbers."), text
         case Mark.UNKNOWN:
-            text = "Check the rate, the steps, the scaling and the start."
-            fewer = " Then try a single step, which you can work out by hand." if loop.steps > 1 else ""
-            return "error", "Neither a right loop nor any slip that we know gives these numbers.", text + fewer
+            one_step = say("Then try a single step, which you can work out by hand.") if loop.steps > 1 else None
+            text = together(say("Check the rate, the steps, the scaling and the start."), one_step)
+            return "error", say("Neither a right loop nor any slip that we know gives these numbers."), text
 
 
-def _units(found: Explanation) -> str:
-    if not found.matches[0].loop.is_scaled:
-        return ""
-    forms = {match.is_converted for match in found.matches}
+def _units(found: Explanation) -> Message | None:
+    forms = {match.is_converted for match in found.matches if match.variant.loop.is_scaled}
     if forms == {False}:
-        return " Your numbers belong to the scaled data, and are not converted back to the file's units."
-    return " Your numbers are converted back to the file's units." if forms == {True} else ""
+        return say("Your numbers belong to the scaled data, and are not converted back to the file's units.")
+    return say("Your numbers are converted back to the file's units.") if forms == {True} else None
+
+
+def _look_alikes(check: Check) -> str:
+    """Return which slips would print the same right numbers, and how to rule them out."""
+    if check.mark is Mark.VAGUE or not check.slips:
+        return ""
+    slips = listing((slip.label for slip in check.slips), most=4, either=True)
+    same = say("At these settings, a loop with a slip would print them too: {slips}.", slips=slips)
+    if check.next_run is None:
+        return same
+    outcome = say("A right loop then prints numbers that no slip we know does.")
+    return together(same, _instructions(check.next_run, check.loop), outcome)
+
+
+def _how_to_tell_apart(check: Check) -> str:
+    run = check.next_run
+    if len(check.explanations) < 2:
+        return ""
+    if run is None:
+        return say("None of the short runs that we tried tells these apart, so look for each in your code.")
+    outcome = say("Each of the above then gives different numbers.")
+    if run.alike:
+        outcome = say("That singles out each of the above except {names}.", names=listing(map(_name, run.alike), 20))
+    return together(_instructions(run, check.loop), outcome)
+
+
+def _instructions(run: NextRun, stated: Loop) -> Message:
+    if run.loop == stated:
+        return say("To settle it, type {digits} significant digits of each number.", digits=run.digits)
+    blanks = {"steps": run.loop.steps, "rate": number(run.loop.rate, 12), "digits": run.digits}
+    if run.loop.x_scaler == stated.x_scaler:
+        return say(
+            "To settle it, run your code for {steps:,} steps at a rate of {rate}, set the same here, "
+            "and type {digits} significant digits.",
+            **blanks,
+        )
+    return say(
+        "To settle it, change your scaling of x to {scaling}, run your code for {steps:,} steps at a rate of {rate}, "
+        "set the same here, and type {digits} significant digits.",
+        scaling=quoted(scaling_labels("x")[run.loop.x_scaler.kind]),
+        **blanks,
+    )
 
 
 def _name(found: Explanation) -> str:
-    return found.slip.label if found.slip else "a right loop" if found.as_stated else "other settings"
+    if found.slip:
+        return found.slip.label
+    return say("a right loop") if found.as_stated else say("a right loop with other settings")
 
 
-def _explained(found: Explanation, check: Check) -> tuple[str, str]:
-    stated = check.right[0][0]
-    name = found.slip.label if found.slip else "a right loop"
-    remedy = found.slip.remedy if found.slip else ""
+def _remedy(found: Explanation, check: Check) -> str:
+    remedy = found.slip.remedy if found.slip else None
     if found.as_stated:
-        return name, remedy or ("Lower the rate." if stated.rate > check.limit else "Nothing to fix.")
-    differences = [_differences(match.assumed, stated) for match in found.matches]
-    nearest = dict.fromkeys(" and ".join(one) for one in differences if len(one) == min(map(len, differences)))
-    with_others = f"It matches with {', or with '.join(nearest)}. If that is what you did, say so above."
-    return name if found.slip else "a right loop with other settings", f"{remedy} {with_others}".strip()
+        return remedy or (say("Lower the rate.") if check.loop.rate > check.limit else say("Nothing to fix."))
+    differences = [_differences(match.variant.assumed, check.loop) for match in found.matches]
+    fewest = min(map(len, differences))
+    nearest = dict.fromkeys(listing(own) for own in differences if len(own) == fewest)
+    settings = listing(nearest, either=True)
+    return together(
+        remedy, say("It matches with {settings}. If that is what you did, say so above.", settings=settings)
+    )
 
 
-def _differences(loop: Loop, stated: Loop) -> list[str]:
-    def scaled(column: str, scaler: Scaler) -> str:
-        if scaler.kind is Scaling.NONE:
-            return f"{column} not scaled"
-        if scaler.kind is Scaling.DIVISOR:
-            return f"{column} divided by {'; '.join(number(divisor, 8) for divisor in scaler.divisors)}"
-        if scaler.kind is Scaling.CENTRE:
-            return f"{column} centred"
-        way = "its maximum" if scaler.kind is Scaling.MAX else SCALINGS[scaler.kind].split(":")[0]
-        return f"{column} scaled by {way}"
-
-    parts = [
-        scaled(column, own)
+def _differences(loop: Loop, stated: Loop) -> list[Message]:
+    """Return the settings in which the loop differs from what the student stated."""
+    found = [
+        _scaled_column(column, own)
         for column, own, given in (("x", loop.x_scaler, stated.x_scaler), ("y", loop.y_scaler, stated.y_scaler))
         if (own.kind, own.divisors) != (given.kind, given.divisors)
     ]
     if loop.cost is not stated.cost:
-        parts.append(f"the {'1/m' if loop.cost is CostConvention.MSE else '1/2m'} cost")
-    return parts
+        found.append(say("the 1/m cost") if loop.cost is CostConvention.MSE else say("the 1/2m cost"))
+    return found
 
 
-def _next_run(check: Check, loop: Loop) -> str:
-    trial = check.trial
-    if trial is None:
-        is_open = len(check.explanations) > 1
-        return "None of the short runs that we tried does it, so look for each in your code." if is_open else ""
-    if trial.steps == loop.steps and not trial.unscaled:
-        action = f"Type {trial.digits} significant digits of each number."
-    else:
-        run = f"{count(trial.steps, 'step')}{' with no scaling' if trial.unscaled else ''}"
-        action = f"Run your code for {run}, set the same here, and type {trial.digits} significant digits."
-    if not trial.alike:
-        return f"{action} Each of them then gives different numbers."
-    return f"{action} That singles out each of them except {listing(map(_name, trial.alike), 20)}."
+def _scaled_column(column: str, scaler: Scaler) -> Message:
+    divisors = with_commas(number(divisor, 8) for divisor in scaler.divisors)
+    return {
+        Scaling.NONE: say("{column} not scaled", column=column),
+        Scaling.Z_SCORE: say("{column} scaled by z-score", column=column),
+        Scaling.MIN_MAX: say("{column} scaled by min-max", column=column),
+        Scaling.MEAN: say("{column} scaled by mean normalisation", column=column),
+        Scaling.MAX: say("{column} scaled by its maximum", column=column),
+        Scaling.CENTRE: say("{column} centred", column=column),
+        Scaling.DIVISOR: say("{column} divided by {divisors}", column=column, divisors=divisors),
+    }[scaler.kind]
 
 
-def _rate(check: Check, loop: Loop) -> str:
-    if loop.rate <= check.limit or not check.limit > 0:
+def _rate_warning(check: Check) -> str:
+    if check.loop.rate <= check.limit or not check.limit > 0:
         return ""
-    limit = number(rounded_down(check.limit, 4))
-    if loop.x_scaler.kind is Scaling.NONE:
-        return f"Even a right loop diverges at this rate on unscaled x. Keep it under {limit}, or scale x."
-    return f"Even a right loop diverges at this rate with your scaling. Keep it under {limit}."
+    limit = limit_text(check.limit)
+    if check.loop.x_scaler.kind is Scaling.NONE:
+        return say(
+            "Even a right loop diverges at this rate on unscaled x. Keep it under {limit}, or scale x.", limit=limit
+        )
+    return say("Even a right loop diverges at this rate with your scaling. Keep it under {limit}.", limit=limit)
 
 
-def _right(check: Check) -> list[tuple[str, Array]]:
+def _right(check: Check) -> tuple[tuple[str, Array], ...]:
+    """Return what a right loop prints, scaled and converted back, and with each standard deviation."""
+    labels = [(say("scaled"), say("in the file's units"))]
+    if len(check.right) > 1:
+        labels = [
+            (say("scaled, NumPy's std"), say("in the file's units, NumPy's std")),
+            (say("scaled, pandas's std"), say("in the file's units, pandas's std")),
+        ]
     rows: list[tuple[str, Array]] = []
-    deviations: tuple[str, ...] = (", NumPy's std", ", pandas's std") if len(check.right) > 1 else ("",)
-    for (loop, replay), deviation in zip(check.right, deviations, strict=True):
+    for (loop, replay), (scaled, converted) in zip(check.right, labels, strict=True):
         if loop.is_scaled:
-            rows.append((f"scaled{deviation}", replay.scaled.values))
-        rows.append((f"in the file's units{deviation}", replay.converted.values))
-    return [(form, values) for form, values in rows if not overflows(values)]
+            rows.append((scaled, replay.scaled.values))
+        rows.append((converted, replay.converted.values))
+    return tuple((label, values) for label, values in rows if not overflows(values))

@@ -1,4 +1,4 @@
-"""What a student's batch gradient descent prints, in closed form. Coefficients are the intercept, then the slopes."""
+"""This computes what a student's batch descent prints, in closed form: the intercept, then the slopes."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 
 from lsq.base import Array, Remembering
 from lsq.solve.descent.gradient_descent import CostConvention
+from lsq.solve.descent.rate_limit import without_rounding_error
 
 
 class Scaling(StrEnum):
@@ -22,8 +23,8 @@ class Scaling(StrEnum):
 
 
 @dataclass(frozen=True)
-class Summary:
-    """All that descent needs of some rows. The last column is y."""
+class Moments:
+    """This is all that descent needs of some rows. The last column is y."""
 
     count: int
     mean: Array
@@ -32,13 +33,13 @@ class Summary:
     high: Array
 
     @classmethod
-    def of(cls, columns: Array) -> "Summary":
+    def of(cls, columns: Array) -> "Moments":
         count, mean = columns.shape[1], columns.mean(axis=1)
         centred = columns - mean[:, None]
         return cls(count, mean, centred @ centred.T / count, columns.min(axis=1), columns.max(axis=1))
 
-    def swapped(self) -> "Summary":
-        return Summary(self.count, self.mean[::-1], self.covariance[::-1, ::-1], self.low[::-1], self.high[::-1])
+    def swapped(self) -> "Moments":
+        return Moments(self.count, self.mean[::-1], self.covariance[::-1, ::-1], self.low[::-1], self.high[::-1])
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ class Scaler:
     divisors: tuple[float, ...] = (1.0,)  # one for all columns, or one each
     ddof: int = 0
 
-    def measure(self, rows: Summary, columns: slice) -> tuple[Array, Array]:
-        """What is subtracted from each column, and what it is then divided by."""
+    def measure(self, rows: Moments, columns: slice) -> tuple[Array, Array]:
+        """Return what is subtracted from each column, and what it is then divided by."""
         mean, low, high = rows.mean[columns], rows.low[columns], rows.high[columns]
         zero, one = np.zeros(len(mean)), np.ones(len(mean))
         match self.kind:
@@ -75,7 +76,7 @@ class Rows(Enum):
 
 
 class Order(Enum):
-    """Which parameters are updated before the next gradient is taken."""
+    """This says which parameters are updated before the next gradient is taken."""
 
     TOGETHER = auto()
     INTERCEPT_THEN_SLOPES = auto()
@@ -102,6 +103,8 @@ class Loop:
     x_scaler: Scaler = Scaler()
     y_scaler: Scaler = Scaler()
     start: tuple[float, ...] = (0.0,)  # as the loop holds it, so on the scaled columns; one for all, or one each
+    has_intercept: bool = True
+    is_single: bool = False  # whether it computes in 32-bit floats
 
     # The rest is how a loop goes wrong.
     gain: float = 1.0  # multiplies the gradient
@@ -118,7 +121,7 @@ class Loop:
 
     @property
     def preparation(self) -> tuple[object, ...]:
-        """All that decides the columns that it descends on."""
+        """Return all that decides the columns that it descends on."""
         return self.x_scaler, self.y_scaler, self.read, self.swaps_columns
 
     @property
@@ -140,35 +143,38 @@ class Replay:
 
 class Data(Remembering):
     def __init__(self, x: Array, y: Array) -> None:
-        """`x` has a column for each raw feature."""
+        """Keep the rows, given a column of `x` for each raw feature."""
         self._columns = np.empty((x.shape[1] + 1, len(y)))
         self._columns[:-1], self._columns[-1] = x.T, y
         self.size, self.count = self._columns.shape
 
     @cached_property
-    def _summaries(self) -> dict[Rows, Summary]:
+    def _moments(self) -> dict[Rows, Moments]:
         parts = {Rows.ALL: slice(None), Rows.BUT_FIRST: slice(1, None), Rows.BUT_LAST: slice(-1)}
-        return {rows: Summary.of(self._columns[:, part]) for rows, part in parts.items()}
+        return {rows: Moments.of(self._columns[:, part]) for rows, part in parts.items()}
 
-    def _summary(self, loop: Loop, rows: Rows) -> Summary:
-        return self._summaries[rows].swapped() if loop.swaps_columns else self._summaries[rows]
+    def _moments_of(self, loop: Loop, rows: Rows) -> Moments:
+        return self._moments[rows].swapped() if loop.swaps_columns else self._moments[rows]
 
     def scales(self, loop: Loop) -> tuple[Array, Array]:
-        """The centre and the spread of each feature, and then of y."""
+        """Return the centre and the spread of each feature, and then of y."""
         return self.once(("scales", *loop.preparation), lambda: self._scales(loop))
 
+    def can_scale(self, loop: Loop) -> bool:
+        return bool(self.scales(loop)[1].all())
+
     def _scales(self, loop: Loop) -> tuple[Array, Array]:
-        rows = self._summary(loop, loop.read)
+        rows = self._moments_of(loop, loop.read)
         of_x, of_y = loop.x_scaler.measure(rows, slice(-1)), loop.y_scaler.measure(rows, slice(-1, None))
         return np.append(of_x[0], of_y[0]), np.append(of_x[1], of_y[1])
 
     def products(self, loop: Loop) -> Array:
-        """The mean product of each pair among 1, the scaled features and scaled y."""
+        """Return the mean product of each pair among 1, the scaled features and scaled y."""
         return self.once(("products", loop.summed, *loop.preparation), lambda: self._products(loop))
 
     def _products(self, loop: Loop) -> Array:
         centre, spread = self.scales(loop)
-        rows = self._summary(loop, loop.summed or loop.read)
+        rows = self._moments_of(loop, loop.summed or loop.read)
         mean = np.append(1.0, (rows.mean - centre) / spread)
         products: Array = np.outer(mean, mean)
         products[1:, 1:] += rows.covariance / np.outer(spread, spread)
@@ -176,43 +182,65 @@ class Data(Remembering):
 
     @np.errstate(all="ignore")
     def rate_limit(self, loop: Loop) -> float:
-        """Above this rate, a right loop diverges."""
-        products = self.products(loop)[:-1, :-1]
+        """Return the rate above which a right loop diverges."""
+        first = int(not loop.has_intercept)
+        products = self.products(loop)[first:-1, first:-1]
         if not np.isfinite(products).all():
             return 0.0
-        return float(1 / (loop.cost.multiplier * np.linalg.eigvalsh(products)[-1]))
+        return without_rounding_error(1 / (loop.cost.multiplier * np.linalg.eigvalsh(products)[-1]))
 
     @np.errstate(all="ignore")
     def replay(self, loop: Loop) -> Replay:
-        centre, spread = self.scales(loop)
+        """Return what the loop prints after its last step."""
         products = self.products(loop)
         stride, steps = 2 * loop.cost.multiplier * loop.rate * loop.gain, max(loop.steps + loop.extra_steps, 0)
         change = _one_step(loop, stride, products)
         state = np.zeros(len(change))
         state[: self.size], state[self.size] = loop.start, -1
-        values = _repeat(change, steps, state)[: self.size]
+        state[0] *= loop.has_intercept
+        moved = np.minimum(1, abs(stride) * steps * products.diagonal()[:-1])
+        return self._printed(loop, _repeat(change, steps, state)[: self.size], moved)
 
-        # A coefficient that should be zero is left with the dust of the others, as far as it has had time to move.
-        sizes = np.sqrt(products.diagonal())
+    @np.errstate(all="ignore")
+    def least_squares(self, loop: Loop) -> Replay:
+        """Return the exact answer, as the loop would print it."""
+        products, rows = self.products(loop), self._moments_of(loop, loop.read)
+        spread = self.scales(loop)[1]
+        # With an intercept, the covariances keep the digits that products of uncentred columns lose.
+        moments = rows.covariance / np.outer(spread, spread) if loop.has_intercept else products[1:, 1:]
+        sizes = np.sqrt(moments.diagonal()[:-1])
+        unit_free = np.nan_to_num(moments[:-1] / sizes[:, None] / np.append(sizes, 1))
+        slopes = np.linalg.lstsq(unit_free[:, :-1], unit_free[:, -1])[0] / sizes
+        intercept = (products[0, -1] - products[0, 1:-1] @ slopes) * loop.has_intercept
+        return self._printed(loop, np.append(intercept, slopes), np.ones(self.size))
+
+    def _printed(self, loop: Loop, values: Array, moved: Array) -> Replay:
+        """Return the coefficients in both forms. `moved` is the share of its way that each has had time to go."""
+        centre, spread = self.scales(loop)
+        # A coefficient that should be zero is left with the rounding errors of the others.
+        sizes = np.sqrt(self.products(loop).diagonal())
         largest = max(sizes[-1], np.max(np.abs(values) * sizes[:-1]))
-        moved = np.minimum(1, abs(stride) * steps * sizes[:-1] ** 2)
-        noise = 1e-9 * np.abs(values) + 1e-12 * moved * largest / np.where(moved > 0, sizes[:-1], 1)
+        own_error, shared_error = (2e-5, 1e-6) if loop.is_single else (1e-9, 1e-12)
+        noise = own_error * np.abs(values) + shared_error * moved * largest / np.where(moved > 0, sizes[:-1], 1)
 
         back = np.diag(spread[-1] / np.append(1.0, spread[:-1]))
         if loop.converts_intercept:
             back[0, 1:] = -centre[:-1] * back.diagonal()[1:]
         converted = back @ values
         converted[0] += centre[-1]
-        converted_noise = np.abs(back) @ noise + 1e-13 * np.abs(converted)
-        shown = np.roll(np.arange(self.size), -1) if loop.swaps_answers else slice(None)
+        converted_noise = np.abs(back) @ noise + shared_error / 10 * np.abs(converted)
+        shown = np.roll(np.arange(self.size), -loop.swaps_answers)[int(not loop.has_intercept) :]
         return Replay(Printed(values[shown], noise[shown]), Printed(converted[shown], converted_noise[shown]))
 
 
 def _one_step(loop: Loop, stride: float, products: Array) -> Array:
-    """A step adds this matrix times the state: the coefficients, then -1, then the last move if that is carried."""
+    """Return the matrix whose product with the state a step adds to it.
+
+    The state is the coefficients, then -1, then the last move if that is carried.
+    """
     size = len(products) - 1
     moves = -stride * (products[:-1] if loop.multiplies_by_x else products[[0] * size])
-    if not loop.moves_intercept:
+    if not (loop.has_intercept and loop.moves_intercept):
         moves[0] = 0
     if loop.carry:
         kept = loop.carry * np.eye(size)
@@ -224,7 +252,7 @@ def _one_step(loop: Loop, stride: float, products: Array) -> Array:
 
 
 def _repeat(change: Array, times: int, state: Array) -> Array:
-    """(I + change)^times @ state. The identity is kept apart, since it would swallow the digits of a small step."""
+    """Return (I + change)^times @ state, keeping apart the identity, which would swallow a small step's digits."""
     while times:
         if times % 2:
             state = state + change @ state
