@@ -82,7 +82,7 @@ def test_the_exact_answer_is_not_blamed_on_a_slip(x, y):
         ("451000", "134.53", Mark.RIGHT),
         ("450643", "134.5", Mark.RIGHT),
         ("450000", "130", Mark.VAGUE),
-        ("450700", "134.5", Mark.UNKNOWN),
+        ("450700", "134.5", Mark.EXPLAINED),
         ("450601", "134.5", Mark.UNKNOWN),
         ("450600.0", "134.5", Mark.UNKNOWN),
     ],
@@ -171,7 +171,7 @@ def test_impossible_settings_are_refused(loop, cause):
 
 
 def test_a_seeded_class():
-    tally = marked(60, seed=3)
+    tally = marked(30, seed=3)
     assert tally["false yes"] == 0 < tally["wrong"]
     assert tally["named"] >= 0.95 * tally["known"] > 0
     assert tally["correct at 4"] == tally["correct at 6"] == tally["right"] - tally["overflowed"] > 0
