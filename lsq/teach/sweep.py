@@ -8,6 +8,7 @@ import numpy as np
 from lsq.base import Array
 from lsq.messages import Message, say, say_count
 from lsq.model.model import Model
+from lsq.solve.descent import headlines
 from lsq.solve.descent.automatic import default_rate
 from lsq.solve.descent.closed_form import leap, steps_needed
 from lsq.solve.descent.gradient_descent import Descent
@@ -123,10 +124,10 @@ def _verdict(plan: Plan, preview: Plan, run: Run, trace: Trace) -> Verdict:
     elif is_sampled:
         headline = say("A preview on a sample of {rows:,} rows.", rows=_SAMPLE_ROWS)
     elif is_cut:
-        headline = say("A preview up to step {step:,}.", step=preview.steps)
+        headline = headlines.preview(preview.steps)
     else:
         return judge(plan, run, trace.losses)
-    return Verdict(Outcome.PREVIEW, headline, say("Let go for the full run."))
+    return Verdict(Outcome.PREVIEW, headline, headlines.LET_GO)
 
 
 def _steps_to_converge(run: Run, verdict: Verdict) -> float:

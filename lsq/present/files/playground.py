@@ -1,22 +1,27 @@
-"""The live views as one HTML file. It holds the app's own JavaScript, and runs plain descent itself."""
+"""The playground is the live views in one HTML file, with the app's own JavaScript and a descent of its own."""
 
 import base64
 import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from html import escape
 
 import numpy as np
 
 from lsq.base import WEB, InputError
-from lsq.messages import listing
+from lsq.messages import Message, in_app, listing, say, say_count, together
 from lsq.model.model import Model
 from lsq.present.files.page import Page, page
 from lsq.present.live.browser_model import MOST_COEFFICIENTS
 from lsq.present.live.packing import Json, pack
 from lsq.present.live.scene import Scene
+from lsq.solve.descent import headlines
 from lsq.solve.descent.automatic import default_rate
+from lsq.solve.descent.closed_form import LONGEST_WALK
 from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.descent.plan import BLOW_UP, Plan
+from lsq.solve.descent.stepping import STEPS_BETWEEN_LOOKS
 from lsq.solve.space import TOLERANCE
 from lsq.teach.sweep import sweep
 
@@ -24,16 +29,30 @@ _FOLDERS = [WEB / name for name in ("live", "playground")]
 
 
 def playground(model: Model, descent: Descent, axes: tuple[str, ...] = ()) -> Page:
+    """Return the page, which can descend on both the raw and the scaled features."""
     if model.size > MOST_COEFFICIENTS:
-        raise InputError(f"A playground takes at most {MOST_COEFFICIENTS} coefficients; this model has {model.size}.")
+        raise InputError(
+            say(
+                "A playground takes at most {most} coefficients; this model has {size}.",
+                most=MOST_COEFFICIENTS,
+                size=model.size,
+            )
+        )
     plain = replace(descent, optimizer="plain", batch_size=None, decay=False)
-    scenes = [_scene(model, replace(plain, scale=scale, rate=None), axes) for scale in (False, True)]
+    scenes = [playground_scene(model, replace(plain, scale=scale, rate=None), axes) for scale in (False, True)]
     data = {"scenes": scenes, "scale": descent.scale, "rate": plain.rate if plain == descent else None}
-    title = f"{model.spec.target} against {listing(model.spec.features)}"
+    title = say("{target} against {features}", target=model.spec.target, features=listing(model.spec.features))
     live, own = (
         {kind: (folder / f"{folder.name}.{kind}").read_text("utf-8") for kind in ("html", "css")} for folder in _FOLDERS
     )
-    body = own["html"].replace("<!-- views -->", live["html"]).replace("<!-- title -->", escape(title))
+    guide = say(
+        "Plain gradient descent. Drag the rate, the line's handles, or the pointer over the map. "
+        "This file contains the plotted data."
+    )
+    texts = {"title": title, "scale": Descent.declared()["scale"].label, "reset": say("Reset"), "guide": guide}
+    body = own["html"].replace("<!-- views -->", live["html"])
+    for name, text in texts.items():
+        body = body.replace(f"<!-- {name} -->", escape(in_app(text)))
     body += _script("application/json", data, ' id="lsq-data"') + _script("importmap", {"imports": _modules()})
     return page(title, live["css"] + own["css"], f'{body}<script type="module">import "playground/index.js";</script>')
 
@@ -44,7 +63,7 @@ def _script(kind: str, content: Json, attributes: str = "") -> str:
 
 
 def _modules() -> dict[str, str]:
-    """A module in a data: address has no folder, so its imports go by names that the import map resolves."""
+    """Return the import map. A module in a data: address has no folder, so it imports others by these names."""
     modules = {}
     for folder in _FOLDERS:
         for path in sorted(folder.glob("*.js")):
@@ -57,11 +76,11 @@ def _modules() -> dict[str, str]:
     return modules
 
 
-def _scene(model: Model, descent: Descent, axes: tuple[str, ...]) -> Json:
+def playground_scene(model: Model, descent: Descent, axes: tuple[str, ...]) -> Json:
+    """Return all that the page needs to run this descent at any rate and from any start."""
     plan = descent.plan(model)
     scene = Scene.of(replace(descent, steps=0).solve(model), descent.scale, axes)
     space, identity = plan.cost.space, np.eye(model.size)
-    minima = space.coefficients(np.vstack([plan.cost.optimum, scene.land.others]))
     return {
         "backdrop": scene.backdrop(),
         "slider": scene.zones(sweep(model, descent)),
@@ -78,7 +97,64 @@ def _scene(model: Model, descent: Descent, axes: tuple[str, ...]) -> Json:
             "toCoefficients": pack(space.coefficients(identity)),
             "fromCoefficients": pack([space.from_coefficients(row) for row in identity]),
             "units": pack(scene.land.units),
-            "minima": pack(minima),
-            "allowed": pack(np.maximum(TOLERANCE * np.abs(minima), space.negligible)),
+            "minima": pack(np.vstack([plan.cost.optimum, scene.land.others])),
+            **_rules(plan),
         },
+        "texts": _texts(plan),
+    }
+
+
+def _rules(plan: Plan) -> Json:
+    """Return the values by which the library stops and judges a run, so that the page does the same."""
+    cost = plan.cost
+    bowl = {"curvatures": pack(cost.curvatures), "directions": pack(cost.directions[2])}
+    return {
+        "bowl": bowl if cost.bowl else None,
+        "hasClosedForm": plan.has_closed_form,
+        "longestWalk": LONGEST_WALK,
+        "stepsBetweenLooks": 1 if cost.bowl else STEPS_BETWEEN_LOOKS,
+        "blowUp": BLOW_UP,
+        "tolerance": TOLERANCE,
+        "negligible": pack(cost.space.negligible),
+        "effects": pack(np.linalg.norm(cost.space.factor, axis=0)),
+        "isSmooth": cost.loss.smooth,
+        "minimum": cost.minimum,
+        "magnitude": cost.model.magnitude,
+    }
+
+
+class _Blank(int):
+    """This count picks a message's singular or plural, and leaves its blank for the page to fill."""
+
+    def __format__(self, _: str) -> str:
+        return "{count}"
+
+
+def _texts(plan: Plan) -> Json:
+    """Return the sentences of the page's verdicts."""
+
+    def both_forms(message: Callable[[int], Message]) -> list[str]:
+        return [in_app(message(_Blank(count))) for count in (1, 2)]
+
+    def sampled(steps: int) -> Message:
+        return say_count(
+            "Ran {count:,} step on a sample of the rows.", "Ran {count:,} steps on a sample of the rows.", steps
+        )
+
+    advice = headlines.keep_under(plan.limits.stable) if plan.limits else say("Lower the rate.")
+    return {
+        "converged": both_forms(headlines.converged),
+        "notConverged": both_forms(headlines.not_converged),
+        "localMinimum": both_forms(headlines.in_local_minimum),
+        "preview": both_forms(headlines.preview),
+        "sampled": both_forms(sampled),
+        "diverged": in_app(headlines.DIVERGED),
+        "plateau": in_app(headlines.PLATEAU),
+        "alreadyThere": in_app(headlines.ALREADY_THERE),
+        "letGo": in_app(headlines.LET_GO),
+        "lowerTheRate": together(say("The steps overshoot."), advice),
+        "atMinimum": say("The cost is at its minimum."),
+        "starIsForAll": say("The star is the minimum for all of them."),
+        "starIsLowest": say("The black star is the lowest minimum that was found."),
+        "stopsThere": say("This page stops there, to stay quick."),
     }

@@ -4,6 +4,8 @@ from lsq.messages import Message, say, say_count
 from lsq.solve.descent.rate_limit import limit_text
 
 DIVERGED = say("Diverged.")
+PLATEAU = say("Stuck on a plateau.")
+LET_GO = say("Let go for the full run.")
 ALREADY_THERE = say("The start is already at the minimum.")
 
 
@@ -23,6 +25,10 @@ def in_local_minimum(steps: int) -> Message:
     return say_count(
         "Stopped in a local minimum after {count:,} step.", "Stopped in a local minimum after {count:,} steps.", steps
     )
+
+
+def preview(steps: int) -> Message:
+    return say("A preview up to step {step:,}.", step=steps)
 
 
 def keep_under(limit: float) -> Message:

@@ -30,7 +30,7 @@ def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
             detail = say(
                 "Here a parameter barely moves the cost, so the gradient cannot bring it back. Start elsewhere."
             )
-        return Verdict(Outcome.PLATEAU, say("Stuck on a plateau."), detail)
+        return Verdict(Outcome.PLATEAU, headlines.PLATEAU, detail)
     optimum = cost.nearest_optimum(end)
     with np.errstate(over="ignore", invalid="ignore"):
         arrived = cost.is_at(end, optimum)

@@ -1,103 +1,82 @@
-// Plain gradient descent, for a page with no Python behind it. The tests hold it to the library's steps.
-import { formatCount, formatNumber } from "../live/format.js";
+// This is plain gradient descent, for a page with no Python behind it. The tests hold it to the library's numbers.
+import { ClosedForm } from "./closed-form.js";
+import { Cost } from "./cost.js";
+import { combine } from "./vectors.js";
+import { verdict } from "./verdict.js";
 
-const WORK = 3e5; // residuals that one run may compute, so that a drag stays smooth
+const WORK = 1e7; // residuals that a run may compute
+const PREVIEW_WORK = 6e4; // so that a drag stays smooth
 const WHOLE_STEPS = 200; // after these, ever fewer are kept
-const BLOW_UP = 1e8;
 
-const combine = (weights, rows, base) =>
-  Array.from(rows[0], (_, j) => rows.reduce((sum, row, i) => sum + weights[i] * row[j], base?.[j] ?? 0));
-const dot = (row, vector) => row.reduce((sum, cell, j) => sum + cell * vector[j], 0);
+/** Returns a run as scene.py sends one. With `isPreview` it is for a drag, and shows the slider's step. */
+export function descend(scene, model, coefficients, rate, isPreview = false) {
+  const { plan, backdrop, slider } = scene;
+  const cost = new Cost(plan, model);
+  const start = combine(coefficients, plan.fromCoefficients);
+  const openingError = Math.max(cost.meanSquare(start), plan.magnitude ** 2);
+  const ceiling = plan.untilConverged ? plan.blowUp * openingError : Infinity;
+  const affordable = Math.ceil((isPreview ? PREVIEW_WORK : WORK) / (model.cost.rows.length * start.length));
+  const setting = { cost, start, rate, ceiling, kept: keptSteps(plan.steps, slider.horizon) };
+  const run = leap(setting) ?? walk(setting, plan.hasClosedForm ? plan.steps : Math.min(plan.steps, affordable));
 
-/** A run as scene.py sends one. `horizon`, if given, is the step to show; `effort` multiplies the work allowed. */
-export function descend({ plan, backdrop, slider }, model, start, firstRate, { horizon, effort }) {
-  const solutionOf = (parameters) => combine(parameters, plan.toSolution, plan.solutionAtZero);
-  const minimumAt = (parameters) => {
-    const coefficients = combine(parameters, plan.toCoefficients);
-    return plan.minima.findIndex((minimum, i) =>
-      minimum.every((value, j) => Math.abs(coefficients[j] - value) <= plan.allowed[i][j]),
-    );
-  };
-  const run = { rate: firstRate, steps: [], path: [], solutions: [], coefficients: [], rSquared: [] };
-  const record = (step, parameters) => {
-    const solution = solutionOf(parameters);
-    run.steps.push(step);
-    run.path.push([
-      ...backdrop.map.axes.map((axis) => (axis === null ? 0 : parameters[axis] * plan.units[axis])),
-      model.costAt(solution),
-    ]);
-    run.solutions.push(solution);
-    run.coefficients.push(combine(parameters, plan.toCoefficients));
-    run.rSquared.push(model.rSquared(solution));
-  };
-
-  const most = Math.min(plan.steps, Math.ceil((effort * WORK) / (model.cost.rows.length * start.length)));
-  let [parameters, rate, step, arrival, nextKept] = [
-    combine(start, plan.fromCoefficients),
-    firstRate,
-    0,
-    null,
-    WHOLE_STEPS,
-  ];
-  record(0, parameters);
-  const ceiling = plan.untilConverged ? BLOW_UP * Math.max(run.path[0][2], model.variation) : 1e300;
-  let blewUp = false;
-  while (true) {
-    if (arrival === null && minimumAt(parameters) >= 0) arrival = step;
-    if (step === most || blewUp || (plan.untilConverged && arrival !== null)) break;
-    const gradient = model.gradient(solutionOf(parameters));
-    let next = parameters.map((value, i) => value - rate * dot(plan.toSolution[i], gradient));
-    if (plan.limits) next = next.map((value, i) => Math.min(Math.max(value, plan.limits[0][i]), plan.limits[1][i]));
-    if ((blewUp = !next.every((value) => Math.abs(value) < 1e150))) break;
-    [parameters, rate, step] = [next, rate * plan.decay, step + 1];
-    // In pairs, since an even stride would hide a zigzag.
-    if (step <= WHOLE_STEPS || step >= nextKept || step === horizon) {
-      record(step, parameters);
-      blewUp = !(run.path.at(-1)[2] <= ceiling);
-      if (step > nextKept) nextKept = Math.ceil(1.05 * step);
-    }
-  }
-  if (run.steps.at(-1) < step) record(step, parameters);
-  const grew = blewUp || run.path.at(-1)[2] > 10 * Math.max(run.path[0][2], model.variation);
-  const hasDiverged = slider.limit ? firstRate > slider.limit && arrival !== step : grew;
-  const shown = horizon === undefined ? {} : { cursor: run.steps.findLastIndex((own) => own <= horizon) };
+  const steps = [...run.points.keys()];
+  const points = [...run.points.values()];
+  const solutions = points.map((point) => cost.solution(point));
+  const onMap = (point) => backdrop.map.axes.map((axis) => (axis === null ? 0 : point[axis] * plan.units[axis]));
+  const withoutRounding = (value, j) => (!model.curve && Math.abs(value) < plan.negligible[j] ? 0 : value);
   return {
-    ...run,
-    ...shown,
-    ...verdict(hasDiverged, minimumAt(parameters), arrival ?? step, slider, model, most < plan.steps),
+    rate,
+    steps,
+    solutions,
+    path: points.map((point) => [...onMap(point), cost.value(point)]),
+    coefficients: points.map((point) => cost.coefficients(point).map(withoutRounding)),
+    rSquared: solutions.map((solution) => model.rSquared(solution)),
+    ...(isPreview && { cursor: steps.findLastIndex((step) => step <= slider.horizon) }),
+    ...verdict(scene, cost, { ...run, rate, start, end: points.at(-1), taken: steps.at(-1), openingError, isPreview }),
   };
 }
 
-function verdict(hasDiverged, minimum, steps, { limit }, model, isCut) {
-  const count = `${formatCount(steps)} step${steps === 1 ? "" : "s"}`;
-  const say = (status, tone, headline, detail) => ({ status, tone, headline, detail });
-  if (hasDiverged)
-    return say(
-      "diverged",
-      "error",
-      "Diverged.",
-      `The steps overshoot. ${limit ? `Keep the rate under ${formatNumber(limit, 6)}.` : "Lower the rate."}`,
-    );
-  if (model.isSampled)
-    return say(
-      "not_converged",
-      "note",
-      `Ran ${count} on a sample of the rows.`,
-      "The star is the minimum for all of them.",
-    );
-  if (minimum === 0)
-    return say("ok", "good", `Converged in ${count}.`, "Every coefficient is within 7 digits of the optimum.");
-  if (minimum > 0)
-    return say(
-      "ok",
-      "warning",
-      `Stopped in another minimum after ${count}.`,
-      "The black star is the lowest that was found.",
-    );
-  return say(
-    "not_converged",
-    "warning",
-    `Not converged after ${count}.`,
-    isCut ? "This page stops there, to stay quick." : "",
-  );
+/** Returns the first steps and then ever sparser pairs, since an even stride would hide a zigzag. */
+function keptSteps(total, horizon) {
+  const steps = Array.from({ length: WHOLE_STEPS }, (_, step) => step);
+  for (let step = WHOLE_STEPS; step < total; step = Math.ceil(1.05 * step)) steps.push(step, step + 1);
+  return new Set([...steps, horizon].sort((a, b) => a - b));
+}
+
+/** Returns a long run on squared loss from its closed form, and null for any other. */
+function leap({ cost, start, rate, ceiling, kept }) {
+  const { plan } = cost;
+  if (!plan.hasClosedForm) return null;
+  const form = new ClosedForm(cost, start, rate);
+  const needed = form.stepsNeeded();
+  const planned = plan.untilConverged ? Math.min(plan.steps, needed) : plan.steps;
+  if (planned <= plan.longestWalk) return null;
+  const total = Math.min(planned, form.stepsToBlowUp(ceiling));
+  const points = [...[...kept].filter((step) => step < total), total].map((step) => [step, form.parametersAt(step)]);
+  return {
+    points: new Map(points.filter(([, point]) => Number.isFinite(cost.meanSquare(point)))),
+    arrival: needed <= total ? needed : null,
+  };
+}
+
+/** Takes up to `most` steps, one by one. */
+function walk({ cost, start, rate, ceiling, kept }, most) {
+  const { plan } = cost;
+  const run = { points: new Map([[0, start]]), arrival: null, overflowed: false, isCut: false };
+  let [parameters, step, error] = [start, 0, 0];
+  while (true) {
+    const isLookedAt = step % plan.stepsBetweenLooks === 0 || step === plan.steps;
+    if (run.arrival === null && isLookedAt && cost.isSettled(parameters)) run.arrival = step;
+    if (step === plan.steps || error > ceiling || (plan.untilConverged && run.arrival !== null)) break;
+    if ((run.isCut = step === most)) break;
+    const gradient = cost.gradient(parameters);
+    let next = parameters.map((value, j) => value - rate * gradient[j]);
+    if (plan.limits) next = next.map((value, j) => Math.min(Math.max(value, plan.limits[0][j]), plan.limits[1][j]));
+    error = cost.meanSquare(next);
+    if ((run.overflowed = !Number.isFinite(error))) break;
+    [parameters, rate, step] = [next, rate * plan.decay, step + 1];
+    if (kept.has(step)) run.points.set(step, parameters);
+  }
+  run.points.set(step, parameters);
+  return run;
 }

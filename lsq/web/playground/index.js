@@ -1,4 +1,4 @@
-// Stands in for the app: it holds the user's choices, and answers the live views' messages.
+// This stands in for the app: it holds the user's choices, and answers the live views' messages.
 import Live from "../live/index.js";
 import { Model } from "../live/model.js";
 import { unpack } from "../live/unpack.js";
@@ -13,8 +13,8 @@ function show() {
   const scene = data.scenes[Number(choices.scale)];
   const { backdrop, plan, slider } = scene;
   const model = new Model(backdrop.model);
-  const run = (rate, options) => descend(scene, model, choices.start ?? plan.start, rate, options);
-  const settled = run(choices.rate ?? plan.rate, { effort: 10 });
+  const run = (rate, isPreview) => descend(scene, model, choices.start ?? plan.start, rate, isPreview);
+  const settled = run(choices.rate ?? plan.rate);
   const previews = [];
   scaleBox.checked = choices.scale;
   live.show({
@@ -23,7 +23,7 @@ function show() {
     slider: {
       ...slider,
       best: choices.start ? null : slider.best, // it was found from the first start
-      runAt: (i) => (previews[i] ??= run(slider.rates[i], { horizon: slider.horizon, effort: 0.2 })),
+      runAt: (i) => (previews[i] ??= run(slider.rates[i], true)),
     },
     subject: "",
     logLoss: choices.log_loss,
