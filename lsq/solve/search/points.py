@@ -62,7 +62,10 @@ class Points:
             yield self.take(slice(start, start + BLOCK_ROWS))
 
     def weighted(self, values: Array) -> Array:
-        return values if self.roots is None else values * self.roots
+        """Return the values times the weights' roots. Rows come last, and any stack of groups comes first."""
+        if self.roots is None:
+            return values
+        return values * (self.roots[:, None] if values.ndim > self.roots.ndim == 2 else self.roots)
 
     @cached_property
     def size(self) -> float:

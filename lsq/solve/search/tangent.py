@@ -217,7 +217,7 @@ def _columns(
         for j, slope in enumerate(slopes):
             columns[j] = slope
         np.subtract(block.y, value, out=columns[-1])
-        yield block.weighted(columns).swapaxes(0, 1)[chosen]
+        yield block.weighted(columns.swapaxes(0, 1))[chosen]
 
 
 @dataclass(frozen=True, eq=False)
