@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import browser, curves, homework, latency, library, memory, reading
+from benchmarks import browser, claims, curves, homework, latency, library, memory, reading
 
 ALL = {
     "ols": library.ols,
@@ -15,6 +15,7 @@ ALL = {
     "decay": curves.decay,
     "reliability": curves.reliability,
     "slips": homework.slips,
+    "claims": claims.claims,
     "homework": homework.speed,
     "drag": browser.drag,
     "hands": browser.hands,

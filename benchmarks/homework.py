@@ -174,6 +174,9 @@ def is_printed_by_a_right_loop(student: Student, x, y, numbers: list[Decimal], d
             right = np.array(replace(student, bug="", ddof=ddof, converts=converts).run(x, y))
             sizes = np.maximum(np.abs(right), np.abs(np.array(numbers, dtype=float)))
             allowed = 10.0 ** (1 - digits) * sizes + 1e-9 * max(sizes.max(), np.abs(y).max())
+            # A zero has no significant digits, so it is as exact as the places of the others.
+            places = max(10.0 ** number.as_tuple().exponent for number in numbers if number)
+            allowed = np.where([number == 0 for number in numbers], min(places, 1) / 2, allowed)
             if np.all(np.abs(right - np.array(numbers, dtype=float)) <= allowed):
                 return True
     return False
@@ -222,7 +225,7 @@ def _is_settled(student: Student, x, y, check: Check) -> bool:
 
 
 def slips() -> Rows:
-    tally = marked(2000)
+    tally = marked(1000)
 
     def share(part: str, whole: str) -> tuple[str, str, str]:
         return f"{tally[part]:,}", f"of {tally[whole]:,}", f"{tally[part] / tally[whole]:.1%}"

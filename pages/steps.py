@@ -7,16 +7,17 @@ from lsq.app.steps.homework_form import check_my_numbers
 from lsq.app.steps.marquardt_steps import marquardt_working
 from lsq.app.steps.ols_steps import least_squares_working
 from lsq.app.widgets import inputs, text
+from lsq.messages import say
 from lsq.model.linear_model import as_linear
 from lsq.present.charts.fit_charts import squares_chart
 from lsq.project.page_settings import Tab
 
 state = session()
-method_controls.heading("Steps", state)
+method_controls.heading(say("Steps"), state)
 titles = {
-    Tab.OLS: "OLS" if state.run.model.is_linear else "Levenberg-Marquardt",
-    Tab.DESCENT: "Gradient descent",
-    Tab.CHECK: "Check my numbers",
+    Tab.OLS: say("OLS") if state.run.model.is_linear else say("Levenberg-Marquardt"),
+    Tab.DESCENT: say("Gradient descent"),
+    Tab.CHECK: say("Check my numbers"),
 }
 tabs = {title: tab for tab, title in titles.items()}
 current = state.project.study.tab or (Tab.DESCENT if state.run.fit.plan else Tab.OLS)

@@ -1,4 +1,4 @@
-"""The intermediate numbers of a fit, for following it with a calculator."""
+"""These are the intermediate numbers of a fit, for following it with a calculator."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -8,6 +8,7 @@ import pandas as pd
 
 from lsq.base import Array
 from lsq.data.headings import unique_names
+from lsq.messages import say
 from lsq.model.curve_model import as_curve
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
@@ -23,7 +24,7 @@ SHOWN_ROWS = 100
 
 @dataclass(frozen=True)
 class LineSums:
-    """The means are zero without an intercept, where nothing is centred."""
+    """These are the sums behind a straight line. The means are zero without an intercept."""
 
     x_mean: float
     y_mean: float
@@ -33,7 +34,7 @@ class LineSums:
 
 
 def line_sums(model: LinearModel) -> LineSums:
-    """Taken from the factor, which already holds every sum."""
+    """Return the line's sums, taken from the factor, which already holds them all."""
     basis, factor, total = model.basis, model.factor, model.total_weight
     x_mean = y_mean = 0.0
     if basis.intercept:
@@ -53,7 +54,7 @@ def line_sums(model: LinearModel) -> LineSums:
 
 
 def normal_equations(model: LinearModel) -> tuple[Array, Array]:
-    """XᵀWX, with any ridge, and XᵀWy in the file's units: to be read, not to solve with."""
+    """Return XᵀWX, with any ridge, and XᵀWy in the file's units. They are to be read, not to solve with."""
     space = LinearSpace(model, scaled=False)
     with np.errstate(over="ignore", invalid="ignore"):
         return (
@@ -82,19 +83,19 @@ class Step:
 
 
 def last_whole_step(trace: Trace) -> int:
-    """The record is complete up to here."""
+    """Return the step up to which the record leaves none out."""
     return int(np.sum(trace.steps == np.arange(len(trace.steps)))) - 1
 
 
 def first_symbol(space: Space) -> tuple[int, str]:
-    """How many parameters have no column of their own, and the letter for the others' columns."""
+    """Return how many parameters have no column of their own, and the letter for the others' columns."""
     if not space.model.is_linear:
         return 0, "s"
     return int(space.model.spec.intercept), "z" if space.scaled else "x"
 
 
 def work_step(fit: Fit, number: int) -> Step:
-    """The update that leads to step `number`, counted from 1."""
+    """Return the update that leads to step `number`, counted from 1."""
     (plan, trace), model = fit.descent, fit.model
     cost = plan.cost
     assert fit.rate
@@ -121,7 +122,7 @@ def work_step(fit: Fit, number: int) -> Step:
     ]
     columns = dict(zip(names, slopes.T[first:], strict=True))
     columns |= {} if model.weights is None else {"w": shares}
-    columns |= {"y": y, "prediction ŷ": predicted, "residual r = ŷ − y": predicted - y}
+    columns |= {"y": y, say("prediction ŷ"): predicted, say("residual r = ŷ − y"): predicted - y}
     rows = pd.DataFrame(columns, index=pd.Index(model.rows.lines[shown], name="line"))
     now = fit.rate * plan.decay ** (number - 1)
     return Step(
@@ -140,16 +141,17 @@ def work_step(fit: Fit, number: int) -> Step:
 
 
 def iterations(space: Space, trace: Trace) -> pd.DataFrame:
-    """Coefficients in the file's units and, for a scaled run, as it held them."""
+    """Return each step's coefficients in the file's units and, for a scaled run, as it held them."""
     names = space.model.names
     parts = [trace.losses[:, None], space.coefficients(trace.parameters), *([trace.parameters] * space.scaled)]
-    columns = unique_names(["step", "cost", *names, *(f"{name} (scaled)" for name in names if space.scaled)])[1:]
-    return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name="step"))
+    scaled_names = [say("{name} (scaled)", name=name) for name in names if space.scaled]
+    step, *columns = unique_names([say("step"), say("cost"), *names, *scaled_names])
+    return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name=step))
 
 
 @dataclass(frozen=True, eq=False)
 class DampedStep:
-    """The first step of Levenberg-Marquardt: (products + damping × its diagonal) @ move = pulls."""
+    """This is the first step of Levenberg-Marquardt: (products + damping × its diagonal) @ move = pulls."""
 
     before: Array
     after: Array
@@ -161,14 +163,14 @@ class DampedStep:
 
 
 def work_damped_step(solver: Marquardt, model: Model) -> DampedStep | None:
-    """For the first level, if there are groups. None if the start is already the minimum."""
+    """Return the first step, of the first level if there are groups, or None if the start is the minimum."""
     curves = as_curve(model)
     path, points = solver.solutions(curves)[0].path, curves.parts[0]
     if len(path.rss) < 2:
         return None
     predicted, *slopes = curves.curve.evaluate(path.thetas[0], points.inputs, range(len(curves.curve.names)))
     residuals, weighted = points.y - predicted, points.weighted(np.array(slopes))
-    columns = {"y": points.y, "prediction ŷ": predicted, "y − ŷ": residuals}
+    columns = {"y": points.y, say("prediction ŷ"): predicted, "y − ŷ": residuals}
     columns |= {f"∂ŷ/∂{name}": slope for name, slope in zip(curves.curve.names, slopes, strict=True)}
     lines = model.rows.lines[model.inputs[-1] == min(model.levels(-1))] if model.spec.by else model.rows.lines
     rows = pd.DataFrame({name: values[:SHOWN_ROWS] for name, values in columns.items()}, index=lines[:SHOWN_ROWS])

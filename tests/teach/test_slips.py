@@ -100,6 +100,7 @@ def test_the_zeros_that_end_a_whole_number_may_only_hold_places(intercept, slope
         ((0.0889, 1.4777), ("0.09", "1.48"), True),
         ((0.3, 2.34567), ("0", "2.34567"), False),
         ((0.04, 2.34567), ("0.0", "2.34567"), False),
+        ((0.9993, 2.34567), ("1", "2.34567"), False),
         ((1.2, 2.3), ("1", "2"), False),
     ],
 )
@@ -117,6 +118,13 @@ def test_nan_lists_what_overflows(rate, right_overflows):
     assert {Slip.SIGN, Slip.SUM} <= set(check.slips)
     assert any(found.slip is None for found in check.explanations) == right_overflows
     assert bool(feedback(check).rate_warning) == right_overflows
+
+
+def test_the_answer_is_not_called_correct_at_a_rate_where_rounding_makes_a_real_loop_overflow():
+    student = Student(2.0, 1000, scaling="centre", scales_y=True, converts=False)
+    x = LINE / 50
+    assert np.isnan(student.run(x, Y)).any()
+    assert checked(replace(student, rate=0.5), x, form=student.form()).mark is Mark.EXACT
 
 
 def test_the_limit_belongs_to_the_students_scaling():

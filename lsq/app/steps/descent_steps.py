@@ -1,12 +1,13 @@
-"""Any step of a descent, worked through, and the table of them all."""
+"""This works through any step of a descent, beside the table of them all."""
 
 import numpy as np
 import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.steps.marquardt_steps import derivatives
-from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, show_rows, show_table
+from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, show_rows, show_table, stage
 from lsq.app.widgets import downloads, inputs, text
+from lsq.messages import Message, say, together
 from lsq.model.curve_model import as_curve
 from lsq.solve.descent.plan import Plan
 from lsq.solve.linear_space import LinearSpace
@@ -18,11 +19,11 @@ def descent_working(state: Session) -> None:
     fit = state.run.fit_by(state.project.descent)
     plan, trace = fit.descent
     last = last_whole_step(trace)
-    text.caption(f"With the settings of the Fit page. {fit.verdict}")
+    text.caption(together(say("With the settings of the Fit page."), fit.verdict.headline, fit.verdict.detail))
     working, record = st.columns([3, 2], gap="medium")
     with working:
         if last:
-            chosen = inputs.whole_number("step", 1, last, f"Step (1 to {last:,})", width=180)
+            chosen = inputs.whole_number("step", 1, last, say("Step (1 to {last:,})", last=last), width=180)
             space = plan.cost.space
             if isinstance(space, LinearSpace):
                 _symbols(space)
@@ -31,11 +32,11 @@ def descent_working(state: Session) -> None:
             _working(plan, work_step(fit, chosen))
     with record:
         table = iterations(plan.cost.space, trace)
-        st.subheader("Step by step", anchor=False)
-        show_table(table.iloc[:, :12], "step")
+        st.subheader(say("Step by step"), anchor=False)
+        show_table(table.iloc[:, :12], say("step"))
         if last < trace.steps[-1]:
-            text.caption(f"Every step to {last:,}, then ever fewer, and the last.")
-        downloads.table("Download at full precision", "iterations", table.reset_index)
+            text.caption(say("Every step to {last:,}, then ever fewer, and the last.", last=last))
+        downloads.table(say("Download at full precision"), "iterations", table.reset_index)
 
 
 def _curve_symbols(plan: Plan) -> None:
@@ -43,33 +44,39 @@ def _curve_symbols(plan: Plan) -> None:
     derivatives(as_curve(space.model))
     units = space.coefficients(np.ones(space.model.size))
     lines = [
-        f"θ{j} is {name}{f' / {number(unit, 8)}' if space.scaled else ''}."
+        say("θ{j} is {value}.", j=j, value=f"{name} / {number(unit, 8)}" if space.scaled else name)
         for j, (name, unit) in enumerate(zip(space.model.names[:MOST_SYMBOLS], units, strict=False), 1)
     ]
-    text.paragraph(f"{' '.join(lines)} Each s is the slope of a row's prediction by that θ.")
+    text.paragraph(together(*lines, say("Each s is the slope of a row's prediction by that θ.")))
 
 
 def _symbols(space: LinearSpace) -> None:
     basis = space.model.basis
-    first, lines = int(basis.intercept), []
+    first = int(basis.intercept)
+    lines: list[Message] = []
     for j, term in enumerate(basis.terms[first:MOST_SYMBOLS], 1):
         own = first + j - 1
         if not space.scaled:
-            lines.append(f"x{j} stands for {quoted(term.name)}.")
+            lines.append(say("x{j} stands for {term}.", j=j, term=quoted(term.name)))
             continue
         if term.feature is None or term.group:
-            lines.append(f"z{j} is {quoted(term.name)}, centred and scaled.")
+            lines.append(say("z{j} is {term}, centred and scaled.", j=j, term=quoted(term.name)))
             continue
         feature, column, shift = basis.features[term.feature], term.name, space.means[own]
         spread = space.spreads[own] * feature.scale ** (term.power - 1)
         if term.power > 1:
-            centred = f"({feature.name} − {number(feature.centre, 8)})"
+            centred = _minus(feature.name, feature.centre)
             column = f"{centred}^{term.power}" if first else f"{feature.name} · {centred}^{term.power - 1}"
             shift *= feature.scale ** (term.power - 1)
         elif term.level is None and first:
             shift += feature.centre
-        lines.append(f"z{j} is scaled: ({column} − {number(shift, 8)}) / {number(spread, 8)}.".replace("− -", "+ "))
-    text.paragraph(f"Here y stands for {quoted(basis.target.name)}. {' '.join(lines)}")
+        lines.append(say("z{j} is scaled: {formula}.", j=j, formula=f"{_minus(column, shift)} / {number(spread, 8)}"))
+    text.paragraph(together(say("Here y stands for {target}.", target=quoted(basis.target.name)), *lines))
+
+
+def _minus(formula: str, value: float) -> str:
+    """Return the formula less the value, in brackets."""
+    return f"({formula} {'+' if value < 0 else '−'} {number(abs(value), 8)})"
 
 
 def _working(plan: Plan, step: Step) -> None:
@@ -78,20 +85,20 @@ def _working(plan: Plan, step: Step) -> None:
     shown = [(j, j + 1 - first) for j in range(min(model.size, MOST_SYMBOLS))]  # position, subscript
     more = r" + \dots" if model.size > MOST_SYMBOLS else ""
 
-    st.markdown("**1. Predictions and residuals**")
+    stage(1, say("Predictions and residuals"))
     symbols = " + ".join(rf"\theta_{k}" + (f" {letter}_{k}" if k else "") for _, k in shown)
     values = " + ".join(tex(step.before[j], True) + (rf"\,{letter}_{k}" if k else "") for j, k in shown)
     at = r", \quad ".join(rf"\theta_{k} = {tex(step.before[j])}" for j, k in shown)
     st.latex(rf"\hat y = {symbols}{more} = {values}{more}" if model.is_linear else at)
     show_rows(step.rows, step.row_count)
 
-    st.markdown("**2. The cost**" + (" of this step's batch" if plan.batch_size else ""))
+    stage(2, say("The cost of this step's batch") if plan.batch_size else say("The cost"))
     m, half, w = step.row_count, cost.multiplier < 1, "" if model.weights is None else "w_i "
     loss, slope = ("r_i^2", "r_i") if cost.loss.quadratic else (r"\rho(r_i)", r"\rho'(r_i)")
     if not cost.loss.quadratic:
         st.latex(cost.loss.latex())
     ridge = model.spec.ridge
-    plus = r" + \text{ridge}" if ridge else ""
+    plus = rf" + \text{{{say('ridge')}}}" if ridge else ""
     total = (step.cost - step.penalty) * m / cost.multiplier
     st.latex(
         rf"J = \frac{{1}}{{{'2m' if half else 'm'}}} \sum {w}{loss}{plus} = "
@@ -100,7 +107,7 @@ def _working(plan: Plan, step: Step) -> None:
         rf"= {tex(step.cost)}"
     )
 
-    st.markdown("**3. The gradient**")
+    stage(3, say("The gradient"))
     top, bottom = (2 - half, 1) if cost.loss.quadratic else (1, 1 + half)
     sums = (step.gradient - step.penalty_gradient) * bottom * m / top
     aligned(
@@ -114,13 +121,13 @@ def _working(plan: Plan, step: Step) -> None:
         )
     )
 
-    st.markdown("**4. The update**, of every parameter at once")
+    stage(4, say("The update, of every parameter at once"))
     for j, k in shown:
         before, after = ([float(part[j]) for part in memory] for memory in (step.memory_before, step.memory))
         if lines := plan.optimizer.working(k, float(step.gradient[j]), before, after, float(step.direction[j])):
             aligned(*lines)
     if cost.space.limits:
-        text.caption("A parameter that would pass its bound stops on it.")
+        text.caption(say("A parameter that would pass its bound stops on it."))
     aligned(
         *(
             rf"\theta_{k} &\leftarrow \theta_{k} - \alpha\,{plan.optimizer.symbol}_{k} "

@@ -1,11 +1,12 @@
-"""A curve's derivatives, and the first step of Levenberg-Marquardt."""
+"""This works through a curve's derivatives and the first step of Levenberg-Marquardt."""
 
 import streamlit as st
 
 from lsq.app.session.session import Session
-from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, matrix, show_rows
+from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, matrix, show_rows, stage
 from lsq.app.widgets import text
 from lsq.formula import latex_name
+from lsq.messages import say, with_commas
 from lsq.model.curve_model import CurveModel, as_curve
 from lsq.solve.curve_solvers import Marquardt
 from lsq.teach.worked_steps import work_damped_step
@@ -24,22 +25,26 @@ def derivatives(model: CurveModel) -> None:
 def marquardt_working(state: Session) -> None:
     model, solver = as_curve(state.run.model), Marquardt(state.project.descent.start)
     step = state.cached("damped step", (model, solver), lambda: work_damped_step(solver, model))
-    st.markdown("**1. The curve, and its derivative by each parameter**")
+    stage(1, say("The curve, and its derivative by each parameter"))
     derivatives(model)
     if step is None:
-        text.paragraph("The start is already the minimum. Click the map on the Fit page to start elsewhere.")
+        text.paragraph(say("The start is already the minimum. Click the map on the Fit page to start elsewhere."))
         return
     names = model.curve.names
-    level = f" for {quoted(model.level_names[0])}" if model.spec.by else ""
-    st.markdown("**2. Their values at the start**")
-    values = (f"{name} = {number(value, 8)}" for name, value in zip(names, step.before, strict=True))
-    text.paragraph(f"The start{level} is {', '.join(values)}.")
+    stage(2, say("Their values at the start"))
+    values = with_commas(f"{name} = {number(value, 8)}" for name, value in zip(names, step.before, strict=True))
+    if model.spec.by:
+        text.paragraph(say("The start for {level} is {values}.", level=quoted(model.level_names[0]), values=values))
+    else:
+        text.paragraph(say("The start is {values}.", values=values))
     show_rows(step.rows, len(model.parts[0]))
-    st.markdown("**3. The step**")
+    stage(3, say("The step"))
     text.paragraph(
-        "J has the derivatives, one row for each row of data. Near the start the curve is almost linear in its "
-        "parameters, so the step δ solves a linear problem. The damping λ shortens it, and is raised until the "
-        "cost falls."
+        say(
+            "J has the derivatives, one row for each row of data. Near the start the curve is almost linear in its "
+            "parameters, so the step δ solves a linear problem. The damping λ shortens it, and is raised until the "
+            "cost falls."
+        )
     )
     w = "" if model.weights is None else "W"
     st.latex(
@@ -50,7 +55,7 @@ def marquardt_working(state: Session) -> None:
         aligned(
             rf"J^\top {w} J &= {matrix(step.products)}", rf"J^\top {w} (y - \hat y) &= {matrix(step.pulls[:, None])}"
         )
-    st.markdown("**4. The update**")
+    stage(4, say("The update"))
     moves = zip(names[:MOST_SYMBOLS], step.before, step.after, strict=False)
     aligned(
         *(
@@ -58,4 +63,5 @@ def marquardt_working(state: Session) -> None:
             for name, old, new in moves
         )
     )
-    text.caption(f"The cost goes from {number(step.costs[0])} to {number(step.costs[1])}. Later steps repeat this.")
+    before, after = map(number, step.costs)
+    text.caption(say("The cost goes from {before} to {after}. Later steps repeat this.", before=before, after=after))

@@ -1,4 +1,4 @@
-"""Numbers in formulas."""
+"""These functions show the headings, formulas and tables of a worked step."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,17 @@ import pandas as pd
 import streamlit as st
 
 from lsq.app.widgets import text
+from lsq.messages import in_app, say
 from lsq.present import markup
 from lsq.teach.worked_steps import SHOWN_ROWS
 from lsq.wording import tex
 
 MOST_SYMBOLS = 8
+
+
+def stage(place: int, title: str) -> None:
+    """Show the numbered heading of one stage of the working."""
+    st.markdown(f"**{place}. {in_app(title)}**")
 
 
 def matrix(rows: Iterable[Iterable[float]]) -> str:
@@ -26,6 +32,8 @@ def show_table(frame: pd.DataFrame, index_name: str) -> None:
 
 
 def show_rows(frame: pd.DataFrame, total: int) -> None:
-    show_table(frame.iloc[:, -MOST_SYMBOLS - 4 :], "line")
+    show_table(frame.iloc[:, -MOST_SYMBOLS - 4 :], say("line"))
     if total > SHOWN_ROWS:
-        text.caption(f"The first {SHOWN_ROWS} of {total:,} rows. The sums run over all of them.")
+        text.caption(
+            say("The first {shown} of {total:,} rows. The sums run over all of them.", shown=SHOWN_ROWS, total=total)
+        )

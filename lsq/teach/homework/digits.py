@@ -32,13 +32,16 @@ def agrees_closely(printed: Printed, typed: Sequence[Decimal]) -> bool:
     """Return whether the values agree with what was typed in enough digits to rule out chance."""
     if not (are_finite(typed) and any(typed) and agrees(printed, typed)):
         return False
-    # A short number, such as 2.0 or 0.09, may have lost zeros at its end or be rounded to the places of a long one.
-    places = max((_last_place(number) for number in typed if _is_long(number)), default=0.0)
-    largest = max(abs(float(number)) for number in typed)
-    for value, noise, number in _side_by_side(printed, typed):
-        size = float(f"1e{number.adjusted()}") if number else min(largest, 1) / 10
-        allowed = max(places, size * 10.0 ** (1 - _FEWEST_DIGITS)) / 2 + noise
-        if not (_is_long(_reading(value, noise, number)) or abs(value - float(number)) <= allowed):
+    readings = [_reading(*each) for each in _side_by_side(printed, typed)]
+    long = [reading for reading in readings if reading is not None and _is_long(reading)]
+    # A short number, such as 2.0 or 0.09, counts if it is right to the digits or to the places of a long one.
+    digits = min((len(number.as_tuple().digits) for number in long), default=_FEWEST_DIGITS)
+    places = max((_last_place(number) for number in long if _last_place(number) <= 1), default=0.0)
+    size_of_zero = 0.0 if long else min(max(abs(float(number)) for number in typed), 1) / 10
+    for (value, noise, number), reading in zip(_side_by_side(printed, typed), readings, strict=True):
+        size = float(f"1e{number.adjusted()}") if number else size_of_zero
+        allowed = max(places, size * 10.0 ** (1 - digits)) / 2 + noise
+        if not _is_long(reading) and abs(value - float(number)) > allowed:
             return False
     return True
 

@@ -197,8 +197,11 @@ class Data(Remembering):
         change = _one_step(loop, stride, products)
         state = np.zeros(len(change))
         state[: self.size], state[self.size] = loop.start, -1
+        sizes = np.sqrt(products.diagonal())
+        moved = np.minimum(1, abs(stride) * steps * sizes[:-1] ** 2)
+        # A real loop's rounding errors set off an unstable direction even if the start is exact along it.
+        state[: self.size] += 1e-16 * moved * sizes[-1] / np.where(moved > 0, sizes[:-1], 1)
         state[0] *= loop.has_intercept
-        moved = np.minimum(1, abs(stride) * steps * products.diagonal()[:-1])
         return self._printed(loop, _repeat(change, steps, state)[: self.size], moved)
 
     @np.errstate(all="ignore")
