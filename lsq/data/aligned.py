@@ -1,19 +1,23 @@
-"""Columns lined up with spaces or runs of tabs, rewritten with one tab between cells."""
+"""Columns lined up with spaces or runs of tabs are rewritten with one tab between cells."""
 
 import re
 import statistics
 
 from lsq.data.cells import filled, has_value, is_comment, is_phrase, is_value
+from lsq.data.dates import is_date
+from lsq.data.numbers import parse_number
 
 _WIDE_GAP = r"\s{2,}|\t"
 _NOT_PLAIN = re.compile(r"[^-+.,0-9eE \t]")
-_CELL = re.compile(r'"[^"]*"|\S*\d[-/.]\d+ \d\d?:\d\d\S*(?: [AP]M)?|\S+')  # quoted, a date with its time, or a word
+# A cell is quoted, a date with its time, a value with its uncertainty, or a word.
+_CELL = re.compile(r'"[^"]*"|\S*\d[-/.]\d+ (?:[上下]午 ?)?\d\d?:\d\d\S*(?: [AP]M)?|\S*\d ?(?:±|\+/-) ?\S+|\S+')
 _NAME = re.compile(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?')  # with its unit
+_NAME_OF_DATE_AND_TIME = re.compile(rf"(?i:date +time|datum +(?:uhr)?zeit|日期 +时间)(?!\S)|{_NAME.pattern}")
 _MARK = re.compile(r"\s*(#+|%|//)? *(\w+ ?[:=] +)?")  # of a comment, and a label before the names
 
 
 def _usual_lines(head: list[str]) -> tuple[list[str], str]:
-    """The lines of data that have the usual number of values, and the line of words above the first of them."""
+    """Return the lines of data that have the usual number of values, and the line of words above the first of them."""
     lines = [line.rstrip("\r\n") for line in head[:300] if line.strip()]
     counts = [0 if is_comment(line) else sum(map(is_value, line.split())) for line in lines]
     usual = max(statistics.multimode(filter(None, counts)), default=0)
@@ -23,11 +27,12 @@ def _usual_lines(head: list[str]) -> tuple[list[str], str]:
 
 
 def tabs_only_align(head: list[str]) -> bool:
-    """Whether tabs are mere white space: the lines have equally many cells, but not equally many tabs."""
+    """Return whether tabs are mere white space, as where lines have equally many cells but not equally many tabs."""
     data, names = _usual_lines(head)
     rows = [line.split("\t") for line in data]
     if any(_holds_two_values(cell.strip()) for row in rows for cell in row):
-        return not any(map(_holds_two_values, names.split("\t"))) and len({len(line.split()) for line in data}) == 1
+        is_even = len({len(line.split()) for line in data}) == 1 or _ends_in_text(data)
+        return is_even and not any(map(_holds_two_values, names.split("\t")))
     if not rows or len({len(filled(row)) for row in rows}) > 1:
         return False
     width, name_cells = len(filled(rows[0])), names.lstrip("# ").split("\t")
@@ -41,8 +46,10 @@ def tabs_only_align(head: list[str]) -> bool:
 
 
 def as_tab_separated(text: str, head: list[str]) -> str:
-    """Where the lines of data all use wide gaps, a single space stands inside a cell."""
+    """Return the text with one tab between cells. If the data all uses wide gaps, one space stands inside a cell."""
     data = _usual_lines(head)[0]
+    if _ends_in_text(data):
+        text, data = _with_last_cells_quoted(text), [*map(_with_last_cells_quoted, data)]
     by_gaps = [re.split(_WIDE_GAP, line.strip()) for line in data]
     uses_wide_gaps = all(len(cells) > 1 and not any(map(_holds_two_values, cells)) for cells in by_gaps)
     width = min(statistics.multimode(map(len, by_gaps if uses_wide_gaps else map(_CELL.findall, data))))
@@ -60,8 +67,20 @@ def as_tab_separated(text: str, head: list[str]) -> str:
     return "\n".join(map(rewritten, re.split(r"\r\n|\r|\n", text)))
 
 
+def _ends_in_text(data: list[str]) -> bool:
+    """Return whether each line has equally many values between spaces, then one tab and text of its own length."""
+    parts = [line.strip().split("\t") for line in data]
+    if not parts or any(len(own) != 2 or not _holds_two_values(own[0]) or is_value(own[1]) for own in parts):
+        return False
+    return len({len(values.split()) for values, _ in parts}) == 1 and any(" " in text for _, text in parts)
+
+
+def _with_last_cells_quoted(text: str) -> str:
+    return re.sub(r'(?m)\t *([^\t\r\n"]*[^\s"]) *(?=\r|$)', r'\t"\1"', text)
+
+
 def _names(line: str, width: int, data: str) -> str | None:
-    """A line of words, split so as to give one name to each column if it can be."""
+    """Return a line of words with tabs that give one name to each column, or None if it cannot be split so."""
     mark = _MARK.match(line)
     assert mark is not None
     comment = "# " if mark[1] else ""
@@ -74,6 +93,8 @@ def _names(line: str, width: int, data: str) -> str | None:
         if len(groups) == width:
             return lead + "\t".join(groups)
         names = list(_NAME.finditer(line, start))
+        if len(names) == width + 1:
+            names = list(_NAME_OF_DATE_AND_TIME.finditer(line, start))
         if len(names) == width:
             is_laid_out = comment and len(groups) > 1 and "\t" not in line + data
             if is_laid_out and not _stand_over(names, list(_CELL.finditer(data))):
@@ -83,10 +104,12 @@ def _names(line: str, width: int, data: str) -> str | None:
 
 
 def _stand_over(names: list[re.Match[str]], cells: list[re.Match[str]]) -> bool:
-    """Whether each name reaches into the room between its column's neighbours."""
+    """Return whether each name reaches into the room between its column's neighbours."""
     starts, ends = [0, *(cell.end() for cell in cells)], [*(cell.start() for cell in cells[1:]), 10**9]
     return all(name.end() > start and name.start() < end for name, start, end in zip(names, starts, ends, strict=False))
 
 
 def _holds_two_values(cell: str) -> bool:
-    return " " in cell and sum(map(is_value, cell.split())) > 1 and not is_value(cell)
+    """Return whether spaces part several values in the cell. Here "2024-01-31 12.50" is two, and no time of day."""
+    values = list(filter(is_value, cell.split())) if " " in cell else []
+    return len(values) > 1 and (not is_value(cell) or (is_date(values[0]) and bool(parse_number(values[1]))))

@@ -1,4 +1,4 @@
-"""The rows of a text file below its header, as columns of text."""
+"""The rows of a text file below its header are split into columns of text."""
 
 import csv
 import io
@@ -13,8 +13,9 @@ import pyarrow.csv
 from lsq.base import MEGABYTE, Indices, InputError
 from lsq.data.cells import Row, filled, is_value, is_word
 from lsq.data.layout import Layout
+from lsq.data.numbers import parse_number
 from lsq.data.strings import matches, may_contain
-from lsq.wording import count
+from lsq.messages import say, say_count
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,12 @@ class Body:
 
 
 def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned: bool) -> Body:
+    """Return the columns in a span of the text. `aligned` means that spaces, not separators, parted its cells."""
     has_quotes = utf8.find(b'"', span.start, span.stop) >= 0
     try:
         columns, ragged = _split(pa.py_buffer(utf8)[span], separator, layout.usual_width, has_quotes)
     except (pa.ArrowInvalid, csv.Error):
-        raise InputError("The file has a quote that is never closed, or a row over 2 MB.") from None
+        raise InputError(say("The file has a quote that is never closed, or a row over 2 MB.")) from None
     width, regular = len(layout.headings), len(columns[0])
     columns += [pa.chunked_array([pa.repeat("", regular)])] * (width - len(columns))
     if ragged:
@@ -41,8 +43,13 @@ def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned
             )
             for j, column in enumerate(columns)
         ]
-    misfits = {
-        position: f"{count(len(row), 'cell')}, where the table has {width}"
+    misfits: dict[int, str] = {
+        position: say_count(
+            "{count:,} cell, where the table has {width}",
+            "{count:,} cells, where the table has {width}",
+            len(row),
+            width=width,
+        )
         for position, row in ragged.items()
         if not _fits(row, layout.holds_values, aligned)
     }
@@ -54,7 +61,7 @@ def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned
 
 
 def _split(text: Any, separator: str, width: int, has_quotes: bool) -> tuple[list[Any], dict[int, Row]]:
-    """The columns of the rows that have `width` cells, and by position the other rows."""
+    """Return the columns of the rows that have `width` cells, and by position the other rows."""
     names = [str(position) for position in range(width)]
     ragged: dict[int, str] = {}
 
@@ -85,7 +92,7 @@ def _split(text: Any, separator: str, width: int, has_quotes: bool) -> tuple[lis
 
 
 def _fits(row: Row, holds_values: list[bool], aligned: bool) -> bool:
-    """Whether a row with too few or too many cells still has each value in its column."""
+    """Return whether a row with too few or too many cells still has each value in its column."""
     extra = filled(row[len(holds_values) :])
     if not extra and not aligned:
         return True
@@ -93,11 +100,12 @@ def _fits(row: Row, holds_values: list[bool], aligned: bool) -> bool:
     if any(holds_values[len(row) :]) or (extra and is_value(extra[0])):
         return False
     # What is left over is a remark, unless it has pushed the other cells along.
-    return not any(is_word(cell) if holds else is_value(cell) for cell, holds in zip(row, holds_values, strict=False))
+    cells = zip(row, holds_values, strict=False)
+    return not any(is_word(cell) and not parse_number(cell) if holds else is_value(cell) for cell, holds in cells)
 
 
 def _line_breaks(columns: list[Any], lines: Indices, separator: str) -> Indices:
-    """How many each row has inside quoted cells. Refuses a stray quote that swallows rows."""
+    """Return how many line breaks each row has inside quoted cells. Refuse a stray quote that swallows rows."""
     breaks = np.zeros(len(lines), dtype=int)
     row_like = rf"(^|{re.escape(separator)})-?[\d.]+({re.escape(separator)}|$)"
     for column in (column for column in columns if may_contain(column, b"\r\n")):
@@ -106,5 +114,7 @@ def _line_breaks(columns: list[Any], lines: Indices, separator: str) -> Indices:
             breaks[position] += len(inner)
             if any(line.count(separator) == len(columns) - 1 and re.search(row_like, line) for line in inner):
                 line = lines[position] + breaks[:position].sum()
-                raise InputError(f"Line {line} has a quote that is not closed, and it swallows the rows below.")
+                raise InputError(
+                    say("Line {line} has a quote that is not closed, and it swallows the rows below.", line=line)
+                )
     return breaks

@@ -1,4 +1,4 @@
-"""What a cell or a row looks like on its own, before its column is known."""
+"""These functions judge a cell or a row on its own, before its column is known."""
 
 import re
 from enum import Enum, auto
@@ -28,10 +28,12 @@ def classify(cell: str) -> Cell:
 def _classify(cell: str) -> Cell:
     if MISSING_NUMBER.fullmatch(cell):
         return Cell.MISSING
-    typed = parse_number(cell)
-    if (typed and not typed.unit) or is_date(cell):
+    numeral = parse_number(cell)
+    if numeral and numeral.may_be_label:
+        return Cell.WORD
+    if (numeral and not numeral.unit) or is_date(cell):
         return Cell.VALUE
-    return Cell.QUANTITY if typed else Cell.WORD
+    return Cell.QUANTITY if numeral else Cell.WORD
 
 
 def is_word(cell: str) -> bool:
@@ -47,12 +49,12 @@ def has_value(row: Row) -> bool:
 
 
 def has_measurement(row: Row) -> bool:
-    """A name may be a year, but a row with 31.707 in it is data, whatever else it holds."""
+    """Return whether a cell has decimals. A name may be a year, but a row with 31.707 in it is data."""
     return any(re.fullmatch(r"\s*[-+]?\d*[.,]\d+([eE][-+]?\d+)?\s*", cell) for cell in row)
 
 
 def is_phrase(text: str) -> bool:
-    """Plain words with a capital only on the first, as a title has and a row of names seldom does."""
+    """Return whether these are plain words with a capital only on the first, as in a title and seldom in names."""
     return bool(re.fullmatch(r"[A-Z][a-z']+(,? [a-z']{3,})+\.?", text))
 
 

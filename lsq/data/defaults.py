@@ -1,11 +1,12 @@
-"""The columns to fit when the user has not said."""
+"""These functions choose the columns to fit when the user has not said."""
 
 import re
 
 import numpy as np
 
 from lsq.base import InputError
-from lsq.data.table import Column, Kind, ReadOptions, Table, name_and_unit
+from lsq.data.table import Column, Kind, ReadOptions, Table, name_and_unit, words_in
+from lsq.messages import say, together
 from lsq.wording import quoted
 
 _INDEX_NAME = re.compile(r"column 1|unnamed: ?0|index|idx|id|row|no\.?|nr\.?|#|obs|rownames|序号|编号", re.IGNORECASE)
@@ -20,7 +21,7 @@ _WELL_FILLED = 0.7  # as a share of the fullest column
 
 
 def _is_row_index(table: Table, column: Column) -> bool:
-    """Named like an index, or not named at all, and counting upwards in whole numbers."""
+    """Return whether the column is named like an index, or not at all, and counts in whole numbers."""
     values = column.values[:1000]
     if column.kind is not Kind.NUMBER or not _INDEX_NAME.fullmatch(column.name) or np.any(values % 1 != 0):
         return False
@@ -30,7 +31,7 @@ def _is_row_index(table: Table, column: Column) -> bool:
 
 
 def _measurements(table: Table) -> set[str]:
-    """The columns worth fitting: well filled, varying, and no index or uncertainty, as long as two are left."""
+    """Return the columns worth fitting: well filled, varying, and no index or uncertainty, while two are left."""
     columns = [c for c in table.columns if c.kind is not Kind.TEXT and not c.is_empty and not _is_row_index(table, c)]
     samples = {c.name: c.values[:: len(table) // 10_000 + 1] for c in columns}
     known = {name: values[np.isfinite(values)] for name, values in samples.items()}
@@ -45,10 +46,6 @@ def _measurements(table: Table) -> set[str]:
     return names
 
 
-def _words(name: str) -> list[str]:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|[\W_]+", " ", name).casefold().split()
-
-
 def _symbol_after_prefix(name: str) -> str | None:
     """Return the y of a name such as "dy", "Δy", "s_y" or "u(y)"."""
     found = re.fullmatch(r"(?:delta[ _]?|[dΔδσsue]_?)\(?(.+?)\)?", re.sub(r" [(\[].*", "", name))
@@ -58,7 +55,7 @@ def _symbol_after_prefix(name: str) -> str | None:
 def _is_uncertainty(column: Column, names: list[str]) -> bool:
     """Return whether a header cell has a word such as "error", or the name is like "dy" beside a column "y"."""
     header = " ".join((column.name, *column.aliases))
-    if column.uncertainty_of or "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, _words(header))):
+    if column.uncertainty_of or "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, words_in(header))):
         return True
     return _symbol_after_prefix(column.name) in {name_and_unit(name)[0] for name in names}
 
@@ -84,11 +81,11 @@ def _owner(uncertainty: Column, table: Table, measured: list[str], target: str, 
     short = {name_and_unit(name)[0]: name for name in measured}
     if (symbol := _symbol_after_prefix(uncertainty.name)) in short:
         return short[symbol]
-    words = _words(name_and_unit(uncertainty.name)[0])
+    words = words_in(name_and_unit(uncertainty.name)[0])
     subject = [_UNCERTAINTY_AFFIX.sub("", word) for word in words if word not in _FILLER_WORDS]
     if subject := [word for word in subject if word and not _UNCERTAINTY.fullmatch(word)]:
-        named = [name for own, name in short.items() if set(subject) <= set(_words(own))]
-        exact = [name for name in named if _words(name_and_unit(name)[0]) == subject]
+        named = [name for own, name in short.items() if set(subject) <= set(words_in(own))]
+        exact = [name for name in named if words_in(name_and_unit(name)[0]) == subject]
         return next(iter(exact or named), target if subject == ["y"] else None)
     before = table.names[: table.names.index(uncertainty.name)]
     if is_alone and not (before and before[-1] in measured):
@@ -97,17 +94,22 @@ def _owner(uncertainty: Column, table: Table, measured: list[str], target: str, 
 
 
 def default_target(table: Table, taken: set[str | None]) -> str:
+    """Return the name of the last column of numbers that is worth fitting and not `taken`."""
     numeric = [c for c in table.columns if c.kind is Kind.NUMBER and c.name not in taken and not c.is_empty]
     if not numeric:
-        raise InputError(f"No column of numbers is left to be the target{_why_empty(table)}.")
+        raise InputError(together(say("No column of numbers is left to be the target."), _why_empty(table)))
     measurements = _measurements(table)
     return min(reversed(numeric), key=lambda c: (c.name not in measurements, _is_row_index(table, c))).name
 
 
 def default_feature(table: Table, taken: set[str | None]) -> str:
+    """Return the name of the first column of numbers that is not `taken`, or else of a date or a category."""
     measurements = _measurements(table)
+    parts = {name for column in table.columns for name in column.joined_from}
 
     def rank(column: Column) -> int:
+        if column.name in parts:
+            return 3
         if column.kind is Kind.TEXT:
             return 2 if len(column.levels) <= len(table) / 2 else 5
         if column.name in measurements:
@@ -117,14 +119,17 @@ def default_feature(table: Table, taken: set[str | None]) -> str:
     if others := [c for c in table.columns if c.name not in taken and not c.is_empty]:
         return min(others, key=rank).name
     if reason := _why_empty(table):
-        raise InputError(f"A fit needs two columns{reason}.")
-    problem = "A fit needs two columns, and only one was found. If there are more, choose the separator"
+        raise InputError(together(say("A fit needs two columns."), reason))
+    problem = say("A fit needs two columns, and only one was found. If there are more, choose the separator.")
     raise InputError(ReadOptions.advice("separator", problem))
 
 
 def _why_empty(table: Table) -> str:
-    for column in table.columns:
-        if column.is_empty:
-            cause = f" (on line {table.lines[0]}, {column.why_missing(0)})" if 0 in column.unread else ""
-            return f", but {quoted(column.name)} has no values{cause}"
-    return ""
+    """Return a sentence on the first column that has no values, or an empty string if all have some."""
+    column = next((column for column in table.columns if column.is_empty), None)
+    if column is None:
+        return ""
+    if 0 in column.unread:
+        blanks = {"name": quoted(column.name), "line": table.lines[0], "reason": column.why_missing(0)}
+        return say("{name} has no values (on line {line}, {reason}).", **blanks)
+    return say("{name} has no values.", name=quoted(column.name))

@@ -1,15 +1,14 @@
-"""Text files: bytes to a Grid."""
+"""A text file's bytes become a grid of cells."""
 
 import csv
 import re
+from dataclasses import replace
 from functools import partial
-
-import clevercsv
 
 from lsq.base import MAX_COLUMNS, MEGABYTE, InputError
 from lsq.data.aligned import as_tab_separated, tabs_only_align
 from lsq.data.body import parse_body
-from lsq.data.cells import Row, is_comment, is_word
+from lsq.data.cells import Row, is_comment, is_value, is_word
 from lsq.data.encoding import as_utf8, encoding_notes
 from lsq.data.excerpt import Source
 from lsq.data.grid import Grid
@@ -17,35 +16,55 @@ from lsq.data.layout import find_layout, head_lines
 from lsq.data.lines import count_lines, first_lines, lines_at, start_of
 from lsq.data.numbers import parse_number
 from lsq.data.table import Reading, ReadOptions
+from lsq.data.transposing import series_across, turned
+from lsq.messages import listing, say
 from lsq.wording import quoted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
 _ONE_COLUMN = "\x1f"  # a separator that no file holds
+_HEAD_BYTES = 8 * MEGABYTE
+_QUOTED_LINE = re.compile(rb'(?<![^\r\n])"((?:[^"\r\n]|"")*+)"[,;\t ]*(?![^\r\n])')
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Grid:
+    """Return the cells of a text file, with its encoding, separator and layout found or taken from `options`."""
     raw, encoding = as_utf8(data, options.encoding)
     head = _head(raw, options)
     if not "".join(head).strip():
-        raise InputError("The file is empty.")
+        raise InputError(say("The file is empty."))
+    utf8 = raw
+    if _has_quoted_lines(head, options):
+        utf8 = _QUOTED_LINE.sub(lambda line: line[1].replace(b'""', b'"'), raw)
+        head = _head(utf8, options)
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', head[0], re.IGNORECASE)
     table = head[(options.first_row or options.header or 1) - 1 :] or head
     chosen = options.separator or (declared[1] if declared else _separator(table, options))
     if len(chosen) != 1 or chosen in '"\r\n\0':
-        problem = f"{quoted(chosen)} cannot separate columns. Choose {', '.join(SEPARATORS)} or one character"
+        problem = say(
+            "{separator} cannot separate columns. Choose {names}, or one character.",
+            separator=quoted(chosen),
+            names=listing(SEPARATORS, either=True),
+        )
         raise InputError(ReadOptions.advice("separator", problem))
 
-    utf8, separator = _regular(raw, chosen, table)
+    utf8, separator = _in_strict_form(utf8, chosen, table)
     head = head if utf8 is raw else _head(utf8, options)
     rows, lines = _records(["", *head[1:]] if declared else head, separator)
+    reading = Reading(encoding, None if chosen == _ONE_COLUMN else chosen)
+    notes = encoding_notes(raw, encoding, chosen=bool(options.encoding))
+    is_whole = len(head) < head_lines(options) or len(head) == options.last_row
+    if series := series_across(
+        rows, lines, options, is_whole and (len(utf8) <= _HEAD_BYTES or bool(options.transpose))
+    ):
+        return turned(series, options, reading, text_source(raw), notes)
+
     layout = find_layout(rows, lines, options, chosen, all(line.startswith('"') for line in _sample(table)))
     end = start_of(utf8, options.last_row + 1) if options.last_row else len(utf8)
     body = parse_body(utf8, slice(start_of(utf8, layout.first_line), end), separator, layout, aligned=chosen == " ")
 
-    reading = Reading(encoding, None if chosen == _ONE_COLUMN else chosen, header=layout.names_line)
+    reading = replace(reading, header=layout.names_line)
     source = text_source(raw, body.last_line if utf8 is raw and not options.last_row else None)
-    notes = encoding_notes(raw, encoding, chosen=bool(options.encoding))
-    return Grid(body.columns, body.lines, layout, reading, source, body.misfits, tuple(notes))
+    return Grid(body.columns, body.lines, layout, reading, source, body.misfits, notes)
 
 
 def text_source(utf8: bytes, line_count: int | None = None) -> Source:
@@ -54,11 +73,23 @@ def text_source(utf8: bytes, line_count: int | None = None) -> Source:
 
 
 def _head(utf8: bytes, options: ReadOptions) -> list[str]:
-    return first_lines(utf8, head_lines(options), len(utf8) if options.header or options.first_row else 8 * MEGABYTE)
+    is_directed = options.header or options.first_row or options.transpose
+    return first_lines(utf8, head_lines(options), len(utf8) if is_directed else _HEAD_BYTES)
 
 
-def _regular(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
-    """The same lines in the strict form that the parsers take, and its separator."""
+def _has_quoted_lines(head: list[str], options: ReadOptions) -> bool:
+    """Return whether whole rows stand in quotes, as when a spreadsheet saves a CSV that it opened as one column."""
+    if not any(line.startswith('"') for line in head) or (options.expected and _is_one_column(head, options)):
+        return False
+    lines = _sample(head)
+    inside = [found[1].decode() for line in lines if (found := _QUOTED_LINE.fullmatch(line.encode()))]
+    rows = [row for row in inside if any(map(is_value, re.split(r"[,;\t|]", row)[:50])) and re.search(r"[,;\t|]", row)]
+    # A spreadsheet may also quote only those lines that hold quotes themselves.
+    return bool(rows) and (len(rows) == len(lines) or any('""' in row for row in rows))
+
+
+def _in_strict_form(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
+    """Return the same lines in the strict form that the parsers take, and its separator."""
     if separator == " ":
         return as_tab_separated(utf8.decode(), head).encode(), "\t"
     if not separator.isascii():
@@ -69,7 +100,7 @@ def _regular(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
 
 
 def _sample(head: list[str]) -> list[str]:
-    """Lines of the table itself: the lower ones with numbers, not titles, comments, settings or footnotes."""
+    """Return lines of the table itself: the lower ones with numbers, not titles, comments, settings or footnotes."""
     lines = [line.strip(" \r\n") for line in head[-200:] if line.strip() and not is_comment(line)]
     lines = [line for line in lines if re.search(r"\d", line)] or lines or [line.strip() for line in head[-3:]]
     if len(numeric := list(filter(_is_mostly_numbers, lines))) >= 3:
@@ -87,21 +118,31 @@ def _separator(head: list[str], options: ReadOptions) -> str:
         return _ONE_COLUMN
     commas_in_names = any(re.search(r"[^\W\d].*,", line[:200]) for line in head[:50])
     masked = "\n".join(_without_values(line[:2000], commas_in_names) for line in _sample(head))
-    dialect = clevercsv.Detector().detect(masked, delimiters=[*SEPARATORS.values(), "，"]) if masked else None
-    found = dialect and dialect.delimiter
+    found = _detect_separator(masked) if masked else None
     if found == "\t" or (not found and "\t" in masked):
         return " " if tabs_only_align(head) else "\t"
     return found or ","
 
 
+def _detect_separator(masked: str) -> str | None:
+    """Return the separator in lines whose values are masked. Only a real choice is worth CleverCSV's slow import."""
+    candidates = [mark for mark in (*SEPARATORS.values(), "，") if mark in masked]
+    if len(candidates) == 1 and len({line.count(candidates[0]) for line in masked.split("\n")}) == 1:
+        return candidates[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(masked, delimiters=[*SEPARATORS.values(), "，"])
+    return dialect.delimiter if dialect else None
+
+
 def _is_one_column(head: list[str], options: ReadOptions) -> bool:
-    """New rows for one feature: under its name alone, or with one value on each line, 2,5 is not two cells."""
+    """Return whether new rows hold just their one feature, under its name or alone, so that 2,5 is not two cells."""
     lines = [line.strip().strip('"') for line in head]
     return len(options.expected) == 1 and (any(map(options.expected_name, lines)) or not any(map(is_word, lines)))
 
 
 def _without_values(line: str, commas_in_names: bool) -> str:
-    """The commas and spaces in "1.234,5 €" belong to the number, and must not pass for separators."""
+    """Return the line with 0 for each cell, since the comma and the space in "1.234,5 €" are no separators."""
     line = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", re.sub(r'"[^"]*"', "0", line)))
     # "1 234,5" is two numbers split at either mark.
     for gap, enough in ((r"[;\t|，]", any), ("," if commas_in_names else " ", all), (" ", all), (",", any)):
@@ -112,7 +153,7 @@ def _without_values(line: str, commas_in_names: bool) -> str:
 
 
 def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
-    """The head's rows, and the line on which each starts."""
+    """Return the head's rows, and the line on which each starts."""
     # A quote in a comment opens nothing.
     text = [line.replace('"', "") if is_comment(line) and line.count('"') % 2 else line for line in head]
     reader = csv.reader(text, delimiter=separator)
@@ -122,8 +163,10 @@ def _records(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
             rows.append(row)
             lines.append(reader.line_num + 1)
     except csv.Error:
-        raise InputError(
-            f"Line {lines[-1]} has a quote that is never closed, a cell over 128 kB, "
-            f"or more than {MAX_COLUMNS:,} columns."
-        ) from None
+        problem = say(
+            "Line {line} has a quote that is never closed, a cell over 128 kB, or more than {limit:,} columns.",
+            line=lines[-1],
+            limit=MAX_COLUMNS,
+        )
+        raise InputError(problem) from None
     return rows, lines[:-1]

@@ -1,23 +1,26 @@
-"""Changes typed into a table. They are kept beside the file, which is never touched."""
+"""Changes typed into a table are kept beside the file, which is never touched."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from lsq.base import InputError
+from lsq.data.added_columns import joined
 from lsq.data.new_rows import options_for_new_rows
 from lsq.data.reader import from_frame
 from lsq.data.table import Column, Kind, Table
-from lsq.data.typed import decimal_of
+from lsq.data.typed import decimal_of, typed_number
+from lsq.messages import say
 
 Rows = Mapping[int, Mapping[str, str]]  # by line and column, the text of each cell
 
 
 @dataclass(frozen=True)
 class Edit:
-    """One action in the editor. Rows go by their lines, and a line is never given to a second row."""
+    """An edit is one action in the editor. Rows go by their lines, and a line is never given to a second row."""
 
     cells: tuple[tuple[int, str, str], ...] = ()  # line, column, text
     added: tuple[int, ...] = ()
@@ -36,11 +39,12 @@ class Edit:
 
 
 def next_line(table: Table, edits: Sequence[Edit]) -> int:
+    """Return the first line number that no row has or had."""
     return 1 + max(int(table.lines.max()), *table.skipped, *(line for edit in edits for line in edit.deleted), 0)
 
 
 def as_text(table: Table) -> dict[int, dict[str, str]]:
-    """Each cell as it would be typed."""
+    """Return each cell as it would be typed."""
     columns = {column.name: _texts(column, decimal_of(table, column)) for column in table.columns}
     return {
         line: {name: cells[row] for name, cells in columns.items()} for row, line in enumerate(table.lines.tolist())
@@ -56,6 +60,7 @@ def _texts(column: Column, decimal: str) -> list[str]:
 
 
 def with_edits(table: Table, edits: Sequence[Edit]) -> Table:
+    """Return the table with the edits made. A cell whose text gives no value keeps that text, and says so."""
     if not edits:
         return table
     origins = {line: row for row, line in enumerate(table.lines.tolist())}  # by line, its row in `table`
@@ -63,18 +68,35 @@ def with_edits(table: Table, edits: Sequence[Edit]) -> Table:
     for edit in edits:
         named = {line for line, _, _ in edit.cells} | set(edit.deleted)
         if origins.keys() & set(edit.added) or named - origins.keys() - set(edit.added):
-            raise InputError("The edits belong to other rows than the file now has.")
+            raise InputError(say("The edits belong to other rows than the file now has."))
         origins |= dict.fromkeys(edit.added, -1)
         for line, name, text in edit.cells:
-            typed[table.column(name, by_position=False).name][line] = text
+            column = table.column(name, by_position=False)
+            typed[column.name][line] = text
+            for other, cell in _typed_uncertainty(text, column, table).items():
+                typed[other][line] = cell
         for line in edit.deleted:
             del origins[line]
             for cells in typed.values():
                 cells.pop(line, None)
     if not origins:
-        raise InputError("A table needs at least one row.")
-    columns = tuple(_edited(column, origins, typed[column.name], table) for column in table.columns)
-    return replace(table, name=f"{table.name} (edited)", columns=columns, lines=np.array(list(origins)))
+        raise InputError(say("A table needs at least one row."))
+    columns = {column.name: _edited(column, origins, typed[column.name], table) for column in table.columns}
+    for column in [column for column in columns.values() if column.joined_from]:
+        date, time = column.joined_from
+        follows = [(line in typed[date] or line in typed[time]) and line not in typed[column.name] for line in origins]
+        column.values[follows] = joined(column.name, columns[date], columns[time]).values[follows]
+    name = say("{name} (edited)", name=table.name)
+    return replace(table, name=name, columns=tuple(columns.values()), lines=np.array(list(origins)))
+
+
+def _typed_uncertainty(text: str, column: Column, table: Table) -> dict[str, str]:
+    """Return the 0.04 of a typed "2.26 ± 0.04" under the name of the column that holds such parts, if there is one."""
+    holder = next((own.name for own in table.columns if own.uncertainty_of == column.name), None)
+    with suppress(InputError):
+        if holder and np.isfinite(uncertainty := typed_number(text, table, column).uncertainty):
+            return {holder: f"{uncertainty:.16e}"}
+    return {}
 
 
 def _edited(column: Column, origins: dict[int, int], typed: dict[int, str], table: Table) -> Column:
@@ -91,12 +113,14 @@ def _edited(column: Column, origins: dict[int, int], typed: dict[int, str], tabl
     read = _read(list(texts.values()), column, table)
     values[list(texts)] = read.values
     unread = {place: text for place, text in (unread | texts).items() if text and not np.isfinite(values[place])}
-    return replace(column, values=values, levels=read.levels, unread=unread)
+    notes = column.notes + read.notes if column.kind is Kind.NUMBER else column.notes
+    return replace(column, values=values, levels=read.levels, unread=unread, notes=notes)
 
 
 def _read(texts: list[str], column: Column, table: Table) -> Column:
     options = options_for_new_rows(table, [column])
-    [read] = from_frame(pd.DataFrame({column.name: texts}), options=options).columns
-    if read.doubt:
+    conventions = {column.name: replace(options.conventions[column.name], in_sequence=False)}
+    read = from_frame(pd.DataFrame({column.name: texts}), options=replace(options, conventions=conventions)).columns[0]
+    if read.doubt and column.kind is Kind.DATE:
         raise InputError(read.doubt)
     return read

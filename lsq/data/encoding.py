@@ -1,4 +1,4 @@
-"""Bytes to UTF-8."""
+"""A file's bytes become UTF-8."""
 
 import re
 
@@ -6,59 +6,64 @@ import chardet
 
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.table import ReadOptions
+from lsq.messages import say
 from lsq.wording import quoted
 
 # The menu. Excel on Windows writes cp950 for Big5 and cp932 for Shift-JIS.
 ENCODINGS = {
-    "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "gb18030": "Simplified Chinese (GBK)",
-    "cp950": "Traditional Chinese (Big5)",
-    "cp932": "Japanese (Shift-JIS)",
-    "cp949": "Korean",
+    "utf-8": say("Unicode (UTF-8)"),
+    "utf-16": say("Unicode (UTF-16)"),
+    "cp1252": say("Western European"),
+    "cp1250": say("Central European"),
+    "cp1251": say("Cyrillic"),
+    "gb18030": say("Simplified Chinese (GBK)"),
+    "cp950": say("Traditional Chinese (Big5)"),
+    "cp932": say("Japanese (Shift-JIS)"),
+    "cp949": say("Korean"),
 }
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 _PREVIEW_CHARACTERS = 60
 
 
 def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
-    """The text, and the encoding that it was in."""
+    """Return the text as UTF-8, and the encoding that it was in."""
     encoding = (
         chosen
         or chardet.detect(data, max_bytes=MAX_FILE_BYTES, compat_names=False, include_encodings=_DETECTED)["encoding"]
     )
     if encoding is None:
-        problem = "This is not a table: it holds binary data. If it is text after all, choose its encoding"
+        problem = say("This is not a table: it holds binary data. If it is text after all, choose its encoding.")
         raise InputError(ReadOptions.advice("encoding", problem))
     if encoding == "ascii" and not chosen:
         return data.replace(b"\0", b"") if b"\0" in data else data, encoding  # spares a large file two copies
     try:
         return _decoded(data, encoding).encode(errors="replace"), encoding
     except (LookupError, ValueError):
-        problem = f"There is no text encoding {quoted(encoding)}. Choose another"
+        problem = say("There is no text encoding {encoding}. Choose another.", encoding=quoted(encoding))
         raise InputError(ReadOptions.advice("encoding", problem, "utf-8")) from None
 
 
 def _decoded(data: bytes, encoding: str) -> str:
-    """Instruments pad their lines with NULs, and a log may be cut off in the middle of a character."""
+    """Return the text without the NULs that instruments pad it with, even if it is cut off within a character."""
     return data.decode(encoding, errors="replace").lstrip("\ufeff").replace("\0", "")
 
 
-def encoding_notes(utf8: bytes, encoding: str, chosen: bool) -> list[str]:
+def encoding_notes(utf8: bytes, encoding: str, chosen: bool) -> tuple[str, ...]:
+    """Return a note if some bytes could not be decoded, or if the encoding is a guess that could be wrong."""
     if encoding != "ascii" and "\ufffd".encode() in utf8:
-        problem = f"Some bytes are not {encoding} text, and appear as “\ufffd”"
+        note = say(
+            "Some bytes are not {encoding} text, and appear as “\ufffd”. If names look wrong, choose the encoding.",
+            encoding=encoding,
+        )
     elif not chosen and not encoding.startswith(("ascii", "utf")):
-        problem = f"The text was read as {encoding}"
+        note = say("The text was read as {encoding}. If names look wrong, choose the encoding.", encoding=encoding)
     else:
-        return []
-    return [ReadOptions.advice("encoding", f"{problem}. If names look wrong, choose the encoding")]
+        return ()
+    return (ReadOptions.advice("encoding", note),)
 
 
 def encoding_previews(data: bytes) -> dict[str, str]:
-    """For each of ENCODINGS, the first line on which they differ, as it reads that line."""
+    """Return how each encoding on the menu reads the first line on which they differ."""
     opening = data[: MEGABYTE // 4]
     previews = {}
     for encoding in ENCODINGS:

@@ -1,7 +1,7 @@
-"""The lines of a file that show how it was read."""
+"""An excerpt is the few lines of a file that show how it was read."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,14 +15,19 @@ _LONGEST = 200
 
 @dataclass(frozen=True)
 class Source:
-    """A file's lines as they stand there."""
+    """A source gives a file's lines as they stand there."""
 
     line_count: int
     lines_at: Callable[[list[int]], Iterable[str]]
 
 
-def marked(source: Source, layout: Layout, data_lines: Indices) -> tuple[Line, ...]:
-    """The top of the file, its header, both ends of its data, and its foot."""
+def marked(source: Source, layout: Layout, data_lines: Indices, series_lines: tuple[int, ...]) -> tuple[Line, ...]:
+    """Return the top of the file, its header, both ends of its data, and its foot, each line with its role."""
+    if series_lines:
+        layout, data_lines = (
+            replace(layout, first_line=series_lines[0], names_line=0, header={}),
+            np.array(series_lines),
+        )
     first, last, names = int(data_lines[0]), int(data_lines[-1]), layout.names_line or layout.first_line
     spans = [
         (1, 8),
@@ -42,6 +47,7 @@ def marked(source: Source, layout: Layout, data_lines: Indices) -> tuple[Line, .
 
 
 def unmarked(source: Source) -> tuple[Line, ...]:
+    """Return the first and the last lines of a file, with no roles."""
     return tuple(Line(number, text) for number, text in _lines(source, [(1, 50), (source.line_count - 9, None)]))
 
 

@@ -1,4 +1,4 @@
-"""The rows below the header that are not data: blanks, comments, remarks, totals and any second table."""
+"""Some rows below the header are not data: blanks, comments, remarks, totals and any second table."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -15,22 +15,23 @@ from lsq.data.numbers import MISSING_NUMBER
 from lsq.data.second_table import second_table
 from lsq.data.strings import among, at, initials, matches
 from lsq.data.table import ReadOptions
-from lsq.data.totals import TOTAL, TOTAL_INITIALS, summary_rows
+from lsq.data.totals import TOTAL, TOTAL_INITIALS, equals_the_sums, summary_rows
+from lsq.messages import say
 
-_TEXT_LINE, _HEADER_AGAIN = "a line of text", "the header again"
+_COMMENT, _HEADER_AGAIN, _TOTALS = say("a comment"), say("the header again"), say("a totals row")
 _MOST_REMARK_ROWS = 200
 _DIGITS = b"0123456789"
 _SIGNED_VALUE = r"^\s*[-+−–.,(<>~'$€£¥￥₹ ]{0,4}[0-9０-９]"
 
 
 def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
-    """The grid without those rows and, by line, why each was dropped. Blank rows need no reason."""
+    """Return the grid with only its rows of data and, by line, why each other row that is not blank was dropped."""
     row_initials = initials(grid.columns[0])
     valueless = _without_values(grid, row_initials)
     blank, worded = _blank_and_worded(grid, valueless)
     reasons = dict(grid.misfits)
-    for position in np.union1d(worded, _marked(grid, row_initials)).tolist():
-        if reason := _not_data(grid, position, options.keep_totals):
+    for position in np.union1d(worded, _comments_and_totals(grid, row_initials)).tolist():
+        if reason := _why_not_data(grid, position, options.keep_totals):
             reasons[position] = reason
     keep = np.ones(len(grid.lines), dtype=bool)
     keep[blank] = False
@@ -39,18 +40,27 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
         # Every row to predict from keeps its place, even if it gives no value.
         keep[: len(keep) - keep[::-1].argmax()] = keep.any()
         grid = _with_misfits_unread(grid)
-        reasons = {position: why for position, why in reasons.items() if why in ("a comment", _HEADER_AGAIN)}
+        reasons = {position: why for position, why in reasons.items() if why is _COMMENT or why is _HEADER_AGAIN}
     elif not options.last_row and (start := second_table(grid, worded, valueless, keep)):
-        reasons |= dict.fromkeys((start + np.flatnonzero(keep[start:])).tolist(), "part of a second table")
-        grid = replace(grid, notes=(*grid.notes, _way_to_second(grid, start)))
+        reasons |= dict.fromkeys((start + np.flatnonzero(keep[start:])).tolist(), say("part of a second table"))
+        grid = replace(grid, notes=(*grid.notes, _second_table_note(grid, start)))
     reasons = {position: why for position, why in reasons.items() if keep[position]}
     keep[list(reasons)] = False
     if not (options.keep_totals or options.expected):
         totals = summary_rows(grid, keep)
-        keep[list(totals)] = False
-        remarks = [position for position in _foot(grid, blank) if keep[position]]
+        keep[totals] = False
+        remarks = [position for position in _remarks_at_foot(grid, blank) if keep[position]]
         keep[remarks] = False
-        reasons |= totals | dict.fromkeys(remarks, "a remark below the table")
+        reasons |= dict.fromkeys(totals, _TOTALS) | dict.fromkeys(remarks, say("a remark below the table"))
+        last = len(keep) - 1 - int(keep[::-1].argmax())
+        if not (totals or options.last_row or grid.reading.series_lines) and equals_the_sums(grid, last, keep):
+            line = int(grid.lines[last])
+            note = say(
+                "Line {line} equals the sum of the rows above it, but nothing calls it a total, so it was read "
+                "as data. If it is a total, end the data above it.",
+                line=line,
+            )
+            grid = replace(grid, notes=(*grid.notes, ReadOptions.advice("last_row", note, str(line - 1))))
 
     skipped = {int(grid.lines[position]): reasons[position] for position in sorted(reasons)}
     if not keep.all():
@@ -61,12 +71,13 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
     return grid, skipped
 
 
-def _way_to_second(grid: Grid, start: int) -> str:
+def _second_table_note(grid: Grid, start: int) -> str:
     line, has_names = int(grid.lines[start]), len(filled(grid.row(start))) > 1
-    found = f"A second table starts on line {line}. To read that one"
     if has_names:
-        return ReadOptions.advice("header", f"{found}, choose its line as the names", str(line))
-    return ReadOptions.advice("first_row", f"{found}, start below its title", str(line + 1))
+        note = say("A second table starts on line {line}. To read that one, choose its line as the names.", line=line)
+        return ReadOptions.advice("header", note, str(line))
+    note = say("A second table starts on line {line}. To read that one, start below its title.", line=line)
+    return ReadOptions.advice("first_row", note, str(line + 1))
 
 
 def _value_columns(grid: Grid) -> list[pa.ChunkedArray]:
@@ -74,7 +85,7 @@ def _value_columns(grid: Grid) -> list[pa.ChunkedArray]:
 
 
 def _without_values(grid: Grid, row_initials: bytes) -> Indices:
-    """A cell that starts with a digit is a value; this spares a million rows a closer look."""
+    """Return the rows that hold no value. Taking a first digit for one spares a million rows a closer look."""
     columns = _value_columns(grid)
     if not columns:
         return np.arange(len(grid.lines))
@@ -87,7 +98,7 @@ def _without_values(grid: Grid, row_initials: bytes) -> Indices:
 
 
 def _blank_and_worded(grid: Grid, valueless: Indices) -> tuple[Indices, Indices]:
-    """Of the rows without values: those with nothing in them, and those with words where values belong."""
+    """Return, of the rows without values, those that are blank and those with words where values belong."""
     blank, worded = np.ones(len(valueless), dtype=bool), np.zeros(len(valueless), dtype=bool)
     for column, holds_values in zip(grid.columns, grid.layout.holds_values, strict=True):
         cells = pc.utf8_trim_whitespace(at(column, valueless))
@@ -97,8 +108,8 @@ def _blank_and_worded(grid: Grid, valueless: Indices) -> tuple[Indices, Indices]
     return valueless[blank], valueless[worded & ~blank]
 
 
-def _marked(grid: Grid, row_initials: bytes) -> Indices:
-    """The rows that start like a comment or a total."""
+def _comments_and_totals(grid: Grid, row_initials: bytes) -> Indices:
+    """Return the rows that start like a comment or a total."""
     rows = np.flatnonzero(among(row_initials, b" #/" + TOTAL_INITIALS))
     cells = at(grid.columns[0], rows)
     distinct = pc.unique(cells)
@@ -106,20 +117,20 @@ def _marked(grid: Grid, row_initials: bytes) -> Indices:
     return rows[pc.is_in(cells, marks).to_numpy()] if len(marks) else rows[:0]
 
 
-def _not_data(grid: Grid, position: int, keep_totals: bool) -> str | None:
+def _why_not_data(grid: Grid, position: int, keep_totals: bool) -> str | None:
     row, layout = grid.row(position), grid.layout
     alone = len(row) > 1 and not any(row[1:])
     if is_comment(row[0]) and (layout.holds_values[0] or alone or row[0].startswith("# ") or position in grid.misfits):
-        return "a comment"
+        return _COMMENT
     if filled(row) in layout.header.values():
         return _HEADER_AGAIN
     if not keep_totals and re.fullmatch(rf"({TOTAL}):?", row[0], re.IGNORECASE):
-        return "a totals row"
-    return _TEXT_LINE if alone and layout.holds_values[0] and is_word(row[0]) else None
+        return _TOTALS
+    return say("a line of text") if alone and layout.holds_values[0] and is_word(row[0]) else None
 
 
-def _foot(grid: Grid, blank: Indices) -> range:
-    """Rows such as "slope,2.01": below a blank line, with only words left in the first column of values."""
+def _remarks_at_foot(grid: Grid, blank: Indices) -> range:
+    """Return the rows such as "slope,2.01" below a blank line, with only words in the first column of values."""
     if not len(blank) or not (columns := _value_columns(grid)):
         return range(0)
     top = max(len(grid.lines) - _MOST_REMARK_ROWS, 0)
@@ -130,7 +141,7 @@ def _foot(grid: Grid, blank: Indices) -> range:
 
 
 def _with_misfits_unread(grid: Grid) -> Grid:
-    """Each cell of a row that fits no columns is replaced by the reason."""
+    """Return the grid with each cell of a row that fits no columns replaced by the reason."""
     if not grid.misfits:
         return grid
     reasons = pa.array([(why := grid.misfits.get(i)) and f"({why})" for i in range(len(grid.lines))], pa.string())

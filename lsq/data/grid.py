@@ -1,4 +1,4 @@
-"""The cells below a file's header, still as text."""
+"""A grid holds the cells below a file's header, still as text."""
 
 from dataclasses import dataclass, field
 from typing import Any

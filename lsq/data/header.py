@@ -1,4 +1,4 @@
-"""Which rows above the data are its header, and which column each of their cells belongs to."""
+"""The header is found among the rows above the data, and each of its cells is tied to a column."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from lsq.data.cells import Row, filled, has_measurement, has_value, is_comment, 
 from lsq.data.dates import is_date
 from lsq.data.profile import Profile, recurs
 from lsq.data.table import ReadOptions
+from lsq.messages import say
 
 _MOST_ROWS = 4
 _SEARCHED_ROWS = 1_000
@@ -27,7 +28,7 @@ _PROSE = {"the", "of", "by", "from", "for", "with", "and", "on", "is", "are", "w
 
 @dataclass(frozen=True)
 class Header:
-    """The rows of a file's head, beside the profile of its data."""
+    """This judges the first rows of a file against the profile of its data."""
 
     rows: list[Row]
     profile: Profile
@@ -35,7 +36,7 @@ class Header:
     quoted_labels: bool  # each row of data starts with a quoted cell
 
     def find(self, data_start: int) -> list[int]:
-        """The positions of the header's rows, from the top down, without the rows that cannot be tied to columns."""
+        """Return the positions of the header's rows from the top down, without those that fit no columns."""
         above = [i for i in range(data_start) if not _SEARCHED_ROWS < i < data_start - _SEARCHED_ROWS]
         above = [i for i in reversed(above) if filled(self.rows[i])]
         lowest = self._lowest(above)
@@ -47,7 +48,7 @@ class Header:
         return block
 
     def _lowest(self, above: list[int]) -> int | None:
-        """The last row of the header. `above` runs upwards from the data."""
+        """Return the position of the header's last row. `above` runs upwards from the data."""
         plain = [i for i in above if not is_comment(self.rows[i][0])]
         labels = next((i for i in plain if self.is_labels(i)), None)
         nearest = next((i for i in plain if not self._is_data_with_gaps(self.rows[i])), None)
@@ -66,7 +67,7 @@ class Header:
         return None
 
     def _is_among_settings(self, position: int, data_start: int) -> bool:
-        """As "Mode,fast" is: below another setting, and above "Gain,2" and a line that ends the list."""
+        """Return whether a row such as "Mode,fast" lies below a setting, and above others and a line that ends them."""
         if not position or len(filled(self.rows[position - 1])) < 2:
             return False
         below = [row for row in self.rows[position + 1 : data_start] if not (row and is_comment(row[0]))]
@@ -76,7 +77,7 @@ class Header:
         return self.profile.holds_values[0] and (len(settings) > 1 or any(map(is_word, below[-1])))
 
     def partial_rows(self, block: list[int], data_start: int) -> list[int]:
-        """The rows straight under the header that hold settings, or words for only some columns."""
+        """Return the rows straight under the header that hold settings, or words for only some columns."""
         end = block[-1] + 1
         while end < data_start and len(row := self.rows[end]) == self.profile.width and not is_comment(row[0]):
             # Under a lone row of names, a first cell by itself is rather the title of a section.
@@ -88,7 +89,7 @@ class Header:
         return list(range(block[-1] + 1, end))
 
     def _is_settings(self, row: Row) -> bool:
-        """As "Gain,10,100" or ",450,600": no value in the first column, and numbers unlike those below."""
+        """Return whether a row is like "Gain,10,100": no value in the first column, and numbers unlike those below."""
         unlike = [self.profile.is_unlike(j, row[j]) for j in self.profile.accepted if is_value(row[j])]
         if 0 not in self.profile.accepted or is_value(row[0]) or len(unlike) < 2:
             return False
@@ -104,7 +105,7 @@ class Header:
         return len(row) == self.profile.width and not self.profile.tally(row)[1] and not self.is_numbered(row)
 
     def _is_names_with_numbers(self, position: int, labels: int | None) -> bool:
-        """As in "time,1,2". Straight under other names, it is rather a row of data with a bad cell."""
+        """Return whether a row is like "time,1,2". Straight under other names, that is rather data with a bad cell."""
         row = self.rows[position]
         values, words = self.profile.tally(row)
         if self.is_numbered(row):
@@ -114,7 +115,7 @@ class Header:
         return bool(values and words) and is_full and not (under_names or has_measurement(row))
 
     def is_numbered(self, row: Row) -> bool:
-        """Years as column names, or the ",0,1" that pandas writes for a frame without names."""
+        """Return whether a row holds years as names, or the ",0,1" that pandas writes for a frame without names."""
         if len(row) > 2 and row == ["", *map(str, range(len(row) - 1))]:
             return True
 
@@ -125,7 +126,7 @@ class Header:
         return 0 not in accepted and len(years(row)) > 1 and all(years(row)) and not any(years(data))
 
     def names_among(self, block: list[int]) -> int:
-        """The names are the top row of the header. Rows above them are titles, export details or names of groups."""
+        """Return the position of the names. Rows of the block above them are titles, details or names of groups."""
         names = block[-1]
         while names - 1 in block and self._names_what_follows(names - 1):
             names -= 1
@@ -149,7 +150,7 @@ class Header:
         return len(set(upper)) >= len(set(lower)) and not (follows_details and has_value(self.rows[position - 1]))
 
     def tied(self, position: int) -> Row | None:
-        """The row's cells, each over its column; None if there is no telling which column that is."""
+        """Return the row's cells, each over its column, or None if there is no telling which column that is."""
         cells, width = self.unmarked(position), self.profile.width
         if not filled(cells):
             return None
@@ -165,7 +166,7 @@ class Header:
         return cells if is_whole else None
 
     def unmarked(self, position: int) -> Row:
-        """Without a comment's mark, a label such as "Data:" before the names, or empty cells past the table."""
+        """Return a row without a comment's mark, a label such as "Data:", or empty cells past the table."""
         cells, width = list(self.rows[position]), self.profile.width
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
@@ -178,7 +179,7 @@ class Header:
         return cells
 
     def _has_row_labels(self, first_name: str) -> bool:
-        """R and pandas write no name over their row labels, which are words, dates or whole numbers, all different."""
+        """Return whether the first column holds row labels, over which R and pandas write no name."""
         first, last = self.profile.column(0), self.profile.column(-1)
         if len(set(first)) < len(first) or not any(last) or has_measurement(first):
             return False
@@ -191,14 +192,16 @@ class Header:
         return self.profile.holds_values[-1] and len(set(last)) > 1 and not (is_axis or is_named)
 
     def refuse_split_numbers(self, position: int) -> None:
-        """More cells than names, ending in bare digits: commas inside the numbers have split them."""
+        """Refuse rows with more cells than names that end in bare digits, since commas have split their numbers."""
         names, data = self.rows[position], self.profile.sample
         if self.separator != "," or self.quoted_labels or is_comment(names[0]) or any(map(has_measurement, data)):
             return
         if any(cell.isdecimal() for cell in data[0][len(names) :]):
-            problem = (
-                f"The header has {len(names)} names but the rows have {len(data[0])} cells. If the numbers contain "
-                "commas, save the file with semicolons. Otherwise name every column, or read it without names"
+            problem = say(
+                "The header has {names} names but the rows have {cells} cells. If the numbers contain "
+                "commas, save the file with semicolons. Otherwise name every column, or read it without names.",
+                names=len(names),
+                cells=len(data[0]),
             )
             raise InputError(ReadOptions.advice("header", problem, "0"))
 
@@ -209,6 +212,6 @@ def looks_like_units(row: Row) -> bool:
 
 
 def units_in(rows: list[Row]) -> Row:
-    """From the header's rows below the names: the one that looks like units, or else the first without numbers."""
+    """Return the units from the rows below the names: the row that looks like units, or the first without numbers."""
     row = next(filter(looks_like_units, rows), None) or next(filterfalse(has_value, rows), [])
     return ["" if is_value(cell) else re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()).strip(" -") for cell in row]

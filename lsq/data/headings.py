@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -24,6 +24,10 @@ class Heading:
     @property
     def spellings(self) -> tuple[str, ...]:
         return (self.name, *self.aliases)
+
+    def called(self, name: str) -> "Heading":
+        """Return the heading under another name, with its present one as an alias."""
+        return self if name == self.name else replace(self, name=name, aliases=self.spellings)
 
 
 def file_headings(names: Row, units: Row, rows: list[Row], width: int, above: Row) -> list[Heading]:

@@ -1,4 +1,4 @@
-"""Where the names and the data start, judged from the first rows of a file."""
+"""A file's first rows show where its names and its data start."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from lsq.data.header import Header, looks_like_units, units_in
 from lsq.data.headings import Heading, file_headings
 from lsq.data.profile import Profile, table_rows
 from lsq.data.table import Kind, ReadOptions
+from lsq.messages import say
 
 _HEAD_LINES = 1_000
 
@@ -25,25 +26,30 @@ class Layout:
 
 
 def head_lines(options: ReadOptions) -> int:
-    """How many lines it takes to judge the layout."""
-    wanted = max(options.header or 0, options.first_row or 0) + _HEAD_LINES
+    """Return how many lines it takes to judge the layout."""
+    wanted = max(options.header or 0, options.first_row or 0) + _HEAD_LINES + (MAX_COLUMNS if options.transpose else 0)
     return min(wanted, options.last_row or wanted)
+
+
+def too_many_columns() -> InputError:
+    return InputError(say("The table has more than {limit:,} columns, which is the limit.", limit=MAX_COLUMNS))
 
 
 def find_layout(
     rows: list[Row], lines: list[int], options: ReadOptions, separator: str | None = None, quoted_labels: bool = False
 ) -> Layout:
-    """`lines` holds the line on which each of `rows` starts."""
+    """Return where the names and the data are. `lines` holds the line on which each of `rows` starts."""
     if max(map(len, rows), default=0) > MAX_COLUMNS:
-        raise InputError(f"The file has more than {MAX_COLUMNS:,} columns, which is the limit.")
+        raise too_many_columns()
     if options.header and (options.header not in lines or not filled(rows[lines.index(options.header)])):
-        raise InputError(ReadOptions.advice("header", f"Line {options.header} holds no names. Choose another line"))
+        problem = say("Line {line} holds no names. Choose another line.", line=options.header)
+        raise InputError(ReadOptions.advice("header", problem))
     if options.first_row and options.first_row > max(lines, default=0):
-        problem = f"The file ends before line {options.first_row}. Choose an earlier line"
+        problem = say("The file ends before line {line}. Choose an earlier line.", line=options.first_row)
         raise InputError(ReadOptions.advice("first_row", problem))
     names = lines.index(options.header) if options.header else None
     start = bisect_left(lines, options.first_row) if options.first_row else None
-    if options.expected and (layout := _of_new_rows(rows, lines, options)):
+    if options.expected and (layout := _layout_of_new_rows(rows, lines, options)):
         return layout
 
     top = start if start is not None else 0 if names is None else names + 1
@@ -68,7 +74,11 @@ def find_layout(
     if block:
         block += header.partial_rows(block, anchor)
     if start is None:
-        start = _below(block[-1], anchor, header) if block else _first_of_data(anchor, header, options.header == 0)
+        start = (
+            _start_below(block[-1], anchor, header)
+            if block
+            else _start_without_names(anchor, header, options.header == 0)
+        )
     # The user's own choice of names is attached in any case, from the left.
     cells = {i: header.tied(i) or (header.unmarked(i) if i == names else []) for i in block}
     own = [] if names is None else cells[names]
@@ -89,14 +99,14 @@ def find_layout(
 
 
 def _index_name(header: list[Row]) -> str | None:
-    """Under columns named in several levels, pandas gives the first column's name a row of its own."""
+    """Return the first column's name if it has a row of its own, as pandas writes under several levels of names."""
     if len(header) < 3 or looks_like_units(header[1]):
         return None
     return header[-1][0] if header[-1] and not filled(header[-1][1:]) else None
 
 
-def _below(header_end: int, anchor: int, header: Header) -> int:
-    """Where the data starts: past any rule under the names, and past units that could not be tied to columns."""
+def _start_below(header_end: int, anchor: int, header: Header) -> int:
+    """Return where the data starts: past any rule under the names, and past units that could not be tied to columns."""
     for position in range(header_end + 1, anchor):
         row = header.rows[position]
         is_rule = bool(filled(row)) and all(len(cell) > 2 and not cell.strip("-=_:+") for cell in filled(row))
@@ -105,8 +115,8 @@ def _below(header_end: int, anchor: int, header: Header) -> int:
     return anchor
 
 
-def _first_of_data(anchor: int, header: Header, no_names: bool) -> int:
-    """Without names to mark the top, the data reaches up as far as rows look like it."""
+def _start_without_names(anchor: int, header: Header, no_names: bool) -> int:
+    """Return where data without names starts, which is as far up as rows look like it."""
     while anchor and len(row := header.rows[anchor - 1]) == header.profile.width:
         values, words = header.profile.tally(row)
         if not filled(row) or (words and not (values and (no_names or has_measurement(row)))):
@@ -115,8 +125,8 @@ def _first_of_data(anchor: int, header: Header, no_names: bool) -> int:
     return anchor
 
 
-def _of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout | None:
-    """New rows may be all text or all missing, so their header is known by its names."""
+def _layout_of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Layout | None:
+    """Return the layout of new rows by their expected names, since they may be all text or all missing."""
     named = (i for i, row in enumerate(rows) if any(map(options.expected_name, row)) and not has_measurement(row))
     names = next(named, None)
     if names is None:
@@ -128,7 +138,7 @@ def _of_new_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Lay
     has_units = bool(over_values) and all(map(is_word, over_values)) and known_units and not has_value(below)
     last = names + has_units
     if last + 1 >= len(rows):
-        raise InputError("The file has no rows of data.")
+        raise InputError(say("The file has no rows of data."))
     width = len(holds_values)
     headings = file_headings(rows[names], units_in([below]) if has_units else [], [], width, [])
     header = {lines[i]: filled(rows[i]) for i in (names, last)}

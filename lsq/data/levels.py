@@ -1,62 +1,76 @@
-"""Text as categories: which spellings are one level, and the levels' order."""
+"""Text becomes categories: the spellings of one level are merged, and the levels are put in order."""
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from lsq.data.numbers import MISSING_LEVEL, parse_number
+from lsq.data.numbers import MISSING_LEVEL, NO_VALUE, parse_number
 from lsq.data.strings import matches
-from lsq.data.table import Column, Kind, folded
-from lsq.messages import listing
+from lsq.data.table import Column, Convention, Kind, ReadOptions, folded
+from lsq.messages import listing, say
 from lsq.wording import quoted
 
 _WORD = re.compile(r"[^\W\d_]{3}|^(no|on|ok|ja|si)$")
 _GENOTYPE = re.compile(r"(([a-z])\2+\W?)+")
+_STRAY_STOP = re.compile(r"(?<=[^\W_])[.,;。]$")
 _MOST_CATEGORIES = 10_000  # more than that are identifiers
 
 
 def level_key(text: str) -> str:
-    """Letter case does not split a word, but it tells codes such as AA, Aa and aa apart."""
-    exact = folded(text)
+    """Return the form that spellings of one level share. Letter case tells only codes such as AA and Aa apart."""
+    exact = _STRAY_STOP.sub("", folded(text))
     loose = exact.casefold()
     return loose if _WORD.search(loose) and not _GENOTYPE.fullmatch(loose) else exact
 
 
-def read_levels(name: str, cells: Any, decimal: str) -> Column:
+def read_levels(name: str, cells: Any, decimal: str, na_is_level: bool) -> Column:
+    """Return the column of categories. With `na_is_level`, words such as NA and null are levels like any other."""
+    missing = NO_VALUE if na_is_level else MISSING_LEVEL
+    column = Column(name, Kind.TEXT, np.empty(0), convention=Convention(na_is_level=na_is_level))
     distinct = pc.dictionary_encode(cells).combine_chunks()
     if len(distinct.dictionary) > _MOST_CATEGORIES:
-        return _identifiers(name, distinct)
+        return _as_identifiers(column, distinct, missing)
     texts, codes = distinct.dictionary.to_pylist(), distinct.indices.to_numpy().astype(np.intp)
-    keys = [None if MISSING_LEVEL.fullmatch(text.strip()) else level_key(text) or None for text in texts]
+    keys = [None if missing.fullmatch(text.strip()) else level_key(text) or None for text in texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for key, text, repeats in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
         if key:
             spellings[key][" ".join(text.split())] += repeats
 
-    ordered = sorted(spellings, key=lambda key: (_rank(min(map(folded, spellings[key])), decimal), key))
+    ordered = sorted(spellings, key=lambda key: (_rank(key, decimal), key))
     position: dict[str | None, int] = {key: i for i, key in enumerate(ordered)}
     values = np.array([position.get(key, np.nan) for key in keys], dtype=float).take(codes)
-    levels = tuple(max(spellings[key], key=spellings[key].__getitem__) for key in ordered)
-    joined = next((own for own in spellings.values() if len(own) > 1), None)
-    notes = (f"In {quoted(name)}, {listing(map(quoted, joined))} count as one category.",) if joined else ()
-    return Column(name, Kind.TEXT, values, levels, notes=notes)
+    column = replace(column, values=values, levels=tuple(_usual_spelling(spellings[key]) for key in ordered))
+    if merged := next((own for own in spellings.values() if len(own) > 1), None):
+        note = say("In {name}, {levels} count as one category.", name=quoted(name), levels=listing(map(quoted, merged)))
+        column = column.noting(note)
+    if not na_is_level and "NA" in texts and all(level.isupper() for level in column.levels):
+        note = say(
+            "In {name}, “NA” was read as missing. If it is a category, read the column as text.", name=quoted(name)
+        )
+        column = column.noting(ReadOptions.advice("types", note, "COL=text"))
+    return column
 
 
-def _identifiers(name: str, distinct: Any) -> Column:
-    """Too many for a model's terms, so no time is spent on their order or their spellings."""
+def _usual_spelling(spellings: Counter[str]) -> str:
+    return max(spellings, key=lambda text: (spellings[text], -len(text)))
+
+
+def _as_identifiers(column: Column, distinct: Any, missing: re.Pattern[str]) -> Column:
+    """Return a column with too many texts for a model's terms, so with no time spent on their order or spellings."""
     texts = pc.utf8_trim_whitespace(distinct.dictionary)
-    present = ~matches(texts, f"^(?-i:{MISSING_LEVEL.pattern})$")
+    present = ~matches(texts, f"^(?-i:{missing.pattern})$")
     positions = np.where(present, np.cumsum(present) - 1, np.nan)
-    return Column(
-        name, Kind.TEXT, positions.take(distinct.indices.to_numpy()), tuple(texts.filter(present).to_pylist())
-    )
+    levels = tuple(texts.filter(present).to_pylist())
+    return replace(column, values=positions.take(distinct.indices.to_numpy()), levels=levels)
 
 
 def _rank(level: str, decimal: str) -> tuple[bool, float, list[str]]:
-    """Numbers by their size, then words, with "plot 2" before "plot 10"."""
-    typed = parse_number(level)
-    words = [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", level)]
-    return typed is None, typed.value(decimal) if typed else 0, words
+    """Return a key that puts numbers by their size, then words in any letter case, with "plot 2" before "plot 10"."""
+    numeral = parse_number(level) or parse_number(level.upper())
+    words = [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", level.casefold())]
+    return numeral is None, numeral.value(decimal) if numeral else 0, words

@@ -1,4 +1,4 @@
-"""The lines of UTF-8 text by their numbers, without splitting all of it."""
+"""Lines of UTF-8 text are found by their numbers, without splitting all of it."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,12 @@ _TAIL_BYTES = 2**16
 
 
 def first_lines(utf8: bytes, count: int, most_bytes: int) -> list[str]:
-    """With their line ends."""
+    """Return up to `count` lines from the top, with their line ends."""
     return [match[0].decode(errors="replace") for match in islice(_LINE.finditer(utf8, 0, most_bytes), count)]
 
 
 def start_of(utf8: bytes, line: int) -> int:
-    """In bytes; the text's length if it has no such line."""
+    """Return the byte at which a line starts, or the text's length if it has no such line."""
     match = next(islice(_LINE.finditer(utf8), min(line - 1, len(utf8)), None), None)
     return match.start() if match else len(utf8)
 
@@ -25,7 +25,7 @@ def count_lines(utf8: bytes) -> int:
 
 
 def lines_at(utf8: bytes, total: int, numbers: list[int]) -> Iterator[str]:
-    """`numbers` rise. The last lines are found from the end."""
+    """Yield the lines with these rising numbers. The last lines are found from the end."""
     tail = utf8[-_TAIL_BYTES:].splitlines()[1:]
     from_top, passed = _LINE.finditer(utf8), 0
     for number in numbers:

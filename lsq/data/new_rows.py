@@ -1,4 +1,4 @@
-"""Rows to predict from, read as the fitted file was."""
+"""Rows to predict from are read as the fitted file was."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsq.base import Array
+from lsq.base import Array, InputError
 from lsq.data.levels import level_key
-from lsq.data.table import Column, ReadOptions, Table
-from lsq.data.typed import decimal_of
+from lsq.data.table import Column, Kind, ReadOptions, Table
+from lsq.data.typed import convention_of, unit_factor, wrong_unit
+from lsq.data.units import unit_of
 
 
 def options_for_new_rows(table: Table, features: Sequence[Column]) -> ReadOptions:
-    """New rows keep the file's conventions and the features' types; their layout is their own."""
+    """Return options that keep the file's conventions and the features' types. The new rows' layout is their own."""
     uses = Counter(spelling for column in table.columns for spelling in {column.name, *column.aliases})
     return ReadOptions(
         decimal=table.options.decimal,
@@ -21,7 +22,7 @@ def options_for_new_rows(table: Table, features: Sequence[Column]) -> ReadOption
         missing=table.options.missing,
         keep_totals=True,
         expected={column.name: column.kind for column in features},
-        conventions={column.name: replace(column.convention, decimal=decimal_of(table, column)) for column in features},
+        conventions={column.name: convention_of(table, column) for column in (*table.columns, *features)},
         aliases={
             alias: column.name
             for column in features
@@ -31,8 +32,19 @@ def options_for_new_rows(table: Table, features: Sequence[Column]) -> ReadOption
     )
 
 
+def in_fitted_unit(new: Column, fitted: Column) -> Column:
+    """Return a new column of numbers in the unit of the fitted one, or refuse it if its own does not convert."""
+    unit, convention = unit_of(new), replace(fitted.convention, fitted_name=fitted.name, unit=unit_of(fitted))
+    if new.kind is not Kind.NUMBER or unit in ("", convention.unit) or (new.name == fitted.name and not new.unit):
+        return new
+    factor = unit_factor(unit, convention)
+    if factor is None:
+        raise InputError(wrong_unit(fitted.name, unit, convention.unit))
+    return replace(new, values=new.values * factor.numerator / factor.denominator, unit=convention.unit)
+
+
 def matching_levels(new: Column, fitted: Column, seen: Iterable[int]) -> Array:
-    """For each new row, its level's position among the fitted column's; NaN unless that position is in `seen`."""
+    """Return the position of each new row's level among the fitted column's, or NaN if that is not in `seen`."""
     known = {level_key(fitted.levels[code]): code for code in seen}
     codes = np.array([*(known.get(level_key(level), np.nan) for level in new.levels), np.nan], dtype=float)
     matched: Array = codes[np.nan_to_num(new.values, nan=-1).astype(int)]

@@ -1,66 +1,68 @@
-"""Numbers as people type them: decimal commas, thousands, currency signs and units."""
+"""One cell is parsed as people write numbers: with decimal commas, thousands, currency signs, units or a ±."""
 
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import reduce
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from lsq.base import Array
-from lsq.data.strings import at, empty_as_null, is_filled, matches, sample, translated
 from lsq.data.table import SPREADSHEET_ERROR
-from lsq.messages import listing
-from lsq.wording import quoted
+from lsq.data.units import CURRENCY, singular
 
+NO_VALUE = re.compile(rf"|<NA>|\?+|\*{{3,}}|{SPREADSHEET_ERROR}")
 # A word such as "None" or "-" is no number, but it may well be a category.
-MISSING_LEVEL = re.compile(rf"|NA|N/A|n/a|NaN|nan|NULL|null|<NA>|\?+|\*{{3,}}|{SPREADSHEET_ERROR}")
+MISSING_LEVEL = re.compile(rf"{NO_VALUE.pattern}|NA|N/A|n/a|NaN|nan|NULL|null")
 MISSING_NUMBER = re.compile(
     rf"{MISSING_LEVEL.pattern}|n\.?[ad]\.?|nat|none|nil|missing|[-–—.*]+|[-+−]?(inf|infinity|∞)", re.IGNORECASE
 )
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|kr\.?|Rs\.?)"
-_TYPED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<inner>[-+(])?"
+_NUMERAL = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?:(?:[eEdD]| ?[×x*·] ?10\^)(?P<exponent>[-+]?\d{1,9}))?"
     r"(?P<trailing>-(?![^\W\d]))? ?(?P<unit>(?:[^\W\d_]|[%‰°$€£¥₹₩₽]|/(?!\d))[\w%°/^·.*$€ -]{0,11})?(?P<close>\))?"
 )
+_MARKED = re.compile(r"(?P<number>[^*#†‡]+?) ?[*#†‡]{1,3}(?: +[^\W\d]{2}.*)?")  # 100.0# Provisional
+_PLUS_MINUS = re.compile(r"\(?(?P<value>[^()]+?) ?(?:±|\+/?-) ?(?P<spread>[^()]+?)(?:\)(?P<shared>.*))?")
+_BRACKETED = re.compile(r"(?P<value>[-+]?[\d.,]+) ?\((?P<spread>[\d.,]+)\)(?P<shared>.*)")  # 2.26(4)
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
-_ACCOUNTING_ZERO = re.compile(rf"\s*({_CURRENCY})\s*[-–—]\s*|\s*[-–—]\s*({_CURRENCY})\s*| -   ")
-_AFFIXED = re.compile(r"([^-+.,\d]*)[-+]?[\d.,]+(?:[eE][-+]?\d+)?(.*)")
-_SWAP_MARKS = bytes.maketrans(b",.", b".,")
-_SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'", "\0": None, "\u200b": None, "\ufeff": None})
+_ACCOUNTING_ZERO = re.compile(rf"\s*({CURRENCY})\s*[-–—]\s*|\s*[-–—]\s*({CURRENCY})\s*| -   ")
+_SIGNS = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "‐": "-", "’": "'", "。": ".", "\0": None, "\u200b": None, "\ufeff": None}
+)
 _DIGITS = {
     decimal: re.compile(rf"(\d*|[1-9]\d{{0,2}}([{group}' ]\d{{3}})+|[1-9]\d?({group}\d\d)+{group}\d{{3}})({mark}\d*)?")
     for decimal, mark, group in ((".", r"\.", ","), (",", ",", r"\."))
 }
-# Next to bare numbers, these leave the size of the others in doubt.
-_MULTIPLIERS = {"%", "‰", "k", "K", "M", "B", "bn", "万", "亿", "千"}
 
 
 @dataclass(frozen=True)
-class Typed:
-    """One cell as a plain literal under each decimal mark; None where it is malformed under that mark."""
+class Numeral:
+    """A numeral holds a cell as a plain literal under each decimal mark, or None where it is malformed under that."""
 
     with_point: str | None
     with_comma: str | None
     unit: str
+    uncertainty: "Numeral | None" = None
+    is_marked: bool = False  # with a footnote's sign, such as * or #
 
     @property
     def proves(self) -> str | None:
+        """Return the decimal mark if the cell can be read with only one."""
         return "," if self.with_point is None else "." if self.with_comma is None else None
 
     @property
-    def ambiguous(self) -> bool:
+    def is_ambiguous(self) -> bool:
         return self.proves is None and self.with_point != self.with_comma
+
+    @property
+    def may_be_label(self) -> bool:
+        """Return whether the cell is like "2#" or "5*", which name samples and grades more often than they flag."""
+        return self.is_marked and self.with_point == self.with_comma
 
     def value(self, decimal: str) -> float:
         return float(self._literal(decimal))
@@ -68,140 +70,88 @@ class Typed:
     def digits(self, decimal: str) -> Decimal:
         return Decimal(self._literal(decimal))
 
+    def spread(self, decimal: str) -> float:
+        """Return the uncertainty, or NaN if the cell has none."""
+        return self.uncertainty.value(self.proves or decimal) if self.uncertainty else math.nan
+
     def _literal(self, decimal: str) -> str:
         literal = self.with_point if (self.proves or decimal) == "." else self.with_comma
         assert literal is not None
         return literal
 
 
-def parse_number(cell: str) -> Typed | None:
+def parse_number(cell: str) -> Numeral | None:
+    """Return the number in a cell, or None if it holds anything else."""
     if _PLAIN.fullmatch(cell):
         fits_comma = "." not in cell or _MAY_BE_THOUSANDS.fullmatch(cell)
-        return Typed(cell, cell.replace(".", "") if fits_comma else None, "")
+        return Numeral(cell, cell.replace(".", "") if fits_comma else None, "")
     if zero := _ACCOUNTING_ZERO.fullmatch(cell):
-        return Typed("0", "0", zero[1] or zero[2] or "")
+        return Numeral("0", "0", zero[1] or zero[2] or "")
     # Superscripts are spelled out first: NFKC alone would turn 10² into 102.
     text = re.sub(r"[⁻⁰¹²³⁴-⁹]+", r"^\g<0>", cell)
-    match = _TYPED.fullmatch(unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().lstrip("'"))
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().lstrip("'")
+    if len(text) > 500:
+        return None
+    marked = _MARKED.fullmatch(text)
+    text = marked["number"] if marked else text
+    numeral = _with_unit(text) or _with_uncertainty(text)
+    return replace(numeral, is_marked=True) if numeral and marked else numeral
+
+
+def _with_unit(text: str) -> Numeral | None:
+    match = _NUMERAL.fullmatch(text)
     if not match or bool(match["open"] or match["inner"] == "(") != bool(match["close"]):
         return None
     negative = match["close"] or "-" in (match["sign"], match["inner"], match["trailing"])
 
-    def read(decimal: str) -> str | None:
+    def literal(decimal: str) -> str | None:
         if not _DIGITS[decimal].fullmatch(match["digits"]):
             return None
         digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
         return f"{'-' if negative else ''}{digits}e{match['exponent'] or 0}"
 
-    unit = f"{match['currency'] or ''}{match['unit'] or ''}".strip()
-    typed = Typed(read("."), read(","), re.sub(r"(?<=[a-z]{3})s$", "", unit))  # 1 day, 2 days
-    return None if typed.with_point is None and typed.with_comma is None else typed
+    with_point, with_comma = literal("."), literal(",")
+    unit = singular(f"{match['currency'] or ''}{match['unit'] or ''}".strip())
+    return Numeral(with_point, with_comma, unit) if with_point or with_comma else None
+
+
+def _with_uncertainty(text: str) -> Numeral | None:
+    """Return a cell such as "2.26 ± 0.04 V", "(2.26 ± 0.04)e-3", "2.26 ± 2%" or "2.26(4)" with its uncertainty."""
+    match = _PLUS_MINUS.fullmatch(text) or _BRACKETED.fullmatch(text)
+    if not match:
+        return None
+    shared = match["shared"] or ""
+    value, spread = _with_unit(match["value"] + shared), _with_unit(match["spread"] + shared)
+    if not (value and spread) or not math.isfinite(value.value(".")) or spread.value(".") < 0:
+        return None
+    is_relative = spread.unit == "%" != value.unit
+    # "85 ± 3%" may as well mean 85% as 3% of 85, and then both parts have the same places.
+    has_same_places = value.digits(".").as_tuple().exponent == spread.digits(".").as_tuple().exponent
+    if (has_same_places and not value.unit) if is_relative else len({value.unit, spread.unit} - {""}) > 1:
+        return None
+
+    def literals(own: str | None, other: str | None) -> tuple[str | None, str | None]:
+        if own is None or other is None:
+            return None, None
+        if is_relative:
+            return own, repr(abs(float(own)) * float(other) / 100)
+        counts_last_digits = match.re is _BRACKETED and match["spread"].isdecimal()
+        return own, f"{match['spread']}e{Decimal(own).as_tuple().exponent}" if counts_last_digits else other
+
+    with_point, point_spread = literals(value.with_point, spread.with_point)
+    with_comma, comma_spread = literals(value.with_comma, spread.with_comma)
+    unit = value.unit if is_relative else value.unit or spread.unit
+    uncertainty = Numeral(point_spread, comma_spread, unit)
+    return Numeral(with_point, with_comma, unit, uncertainty) if with_point or with_comma else None
 
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these cells can only be read with."""
-    return {typed.proves for cell in cells if (typed := parse_number(cell)) and typed.proves}
-
-
-@dataclass(frozen=True)
-class Numbers:
-    values: Array
-    unit: str = ""
-    doubt: str = ""
-
-
-def read_numbers(cells: Any, decimal: str) -> Numbers:
-    """Cells written like most of a sample are converted in bulk; the distinct other ones, one by one."""
-    style = _Style.of(sample(cells))
-    values, top = np.empty(len(cells)), 0
-    for chunk in cells.chunks:
-        values[top : top + len(chunk)] = style.convert(chunk, decimal)
-        top += len(chunk)
-    unconverted = np.isnan(values)
-    if not unconverted.any() or not len(rest := np.flatnonzero(unconverted & is_filled(cells))):
-        return Numbers(values, style.unit)
-    others = at(cells, rest).combine_chunks().dictionary_encode()
-    texts, codes = others.dictionary.to_pylist(), others.indices.to_numpy()
-    parsed = [parse_number(text) for text in texts]
-
-    # A bare zero is the same in any unit.
-    units = Counter({style.unit: int(np.count_nonzero(~unconverted & ((values != 0) | bool(style.unit))))})
-    for typed, repeats in zip(parsed, np.bincount(codes).tolist(), strict=True):
-        if typed and (typed.unit or typed.value(decimal)):
-            units[typed.unit] += repeats
-    unit, doubt = _one_unit(+units)
-    if style.unit not in ("", unit):
-        values[:] = np.nan
-    known = [typed.value(decimal) if typed and typed.unit in ("", unit) else math.nan for typed in parsed]
-    values[rest] = np.array(known, dtype=float)[codes]
-    return Numbers(values, unit, doubt)
-
-
-@dataclass(frozen=True)
-class _Style:
-    """What stands around the digits in most cells of a column."""
-
-    padded: bool
-    prefix: str
-    suffix: str
-    unit: str
-    missing: list[str]
-
-    @classmethod
-    def of(cls, cells: list[str]) -> "_Style":
-        bare = [cell.strip(" ") for cell in cells]
-        affixes = Counter(match.groups() for cell in bare if (match := _AFFIXED.fullmatch(cell)))
-        prefix, suffix = max(affixes, key=affixes.__getitem__, default=("", ""))
-        one = parse_number(f"{prefix}1{suffix}")
-        missing = [cell for cell in set(bare) if MISSING_NUMBER.fullmatch(cell)]
-        if one and one.value(".") == 1:
-            return cls(bare != cells, prefix, suffix, one.unit, missing)
-        return cls(bare != cells, "", "", "", missing)
-
-    def convert(self, chunk: Any, decimal: str) -> Array:
-        """NaN for each cell in another style."""
-        if self.padded:
-            chunk = pc.ascii_trim(chunk, " ")
-        if self.prefix or self.suffix:
-            ends = ((pc.starts_with, self.prefix), (pc.ends_with, self.suffix))
-            fits = reduce(pc.and_, (has(chunk, affix) for has, affix in ends if affix))
-            start, stop = len(self.prefix.encode()), -len(self.suffix.encode()) or 2**30
-            chunk = pc.binary_slice(chunk.view(pa.binary()), start, stop).view(pa.string())
-            if fits.false_count:
-                chunk = pc.if_else(fits, chunk, None)
-        elif self.missing in ([], [""]):
-            chunk = empty_as_null(chunk)
-        else:
-            chunk = pc.if_else(pc.is_in(chunk, pa.array(self.missing)), None, chunk)
-        if decimal == ",":
-            chunk = translated(chunk, _SWAP_MARKS)
-        try:
-            return _floats(chunk)
-        except pa.ArrowInvalid:
-            plain = matches(chunk.fill_null(""), r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$")
-            return _floats(pc.replace_substring(pc.if_else(plain, chunk, None), ",", ""))
-
-
-def _floats(chunk: Any) -> Array:
-    values: Array = pc.cast(chunk, pa.float64()).to_numpy(zero_copy_only=False)
-    return values
-
-
-def _one_unit(units: Counter[str]) -> tuple[str, str]:
-    """The column's unit, or why it has no single one. A word after a few numbers is a stray, not a unit."""
-    named = [unit for unit, _ in units.most_common() if unit]
-    mostly_bare = units[""] > units.total() / 2
-    if len(named) > 1 and not mostly_bare:
-        return "", f"mixes the units {listing(map(quoted, named))}"
-    if units[""] and (multipliers := _MULTIPLIERS.intersection(named)):
-        return "", f"mixes bare numbers with numbers in {quoted(min(multipliers))}"
-    if len(named) == 1 and (not mostly_bare or re.fullmatch(_CURRENCY, named[0])):
-        return named[0], ""
-    return "", ""
+    """Return the decimal marks that some of these cells can only be read with."""
+    return {numeral.proves for cell in cells if (numeral := parse_number(cell)) and numeral.proves}
 
 
 def likely_missing_code(values: Array, low: float, high: float) -> float | None:
-    """An extreme such as -999 that looks like a stand-in for "no value"."""
+    """Return an extreme such as -999 that looks like a stand-in for "no value", if there is one."""
     for code in (low, high):
         text = f"{code:.12g}"
         nines = re.fullmatch(r"-9[9.]+|999[9.]*", text)

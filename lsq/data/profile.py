@@ -1,4 +1,4 @@
-"""Which of a file's first rows are its main table, and what a row of that table looks like."""
+"""The main table is picked out of a file's first rows, and what its rows look like is recorded."""
 
 import statistics
 from collections import Counter
@@ -8,25 +8,26 @@ from itertools import islice, zip_longest
 from lsq.base import InputError
 from lsq.data.cells import Cell, Row, classify, filled, has_measurement, has_value, is_comment, is_value, is_word
 from lsq.data.numbers import parse_number
+from lsq.messages import say
 
 _SAMPLE_ROWS = 40
 
 
 @dataclass
 class _Block:
-    """Rows with values, and the row of words that heads them."""
+    """A block is some rows with values, and the row of words that heads them."""
 
     names: Row | None
     positions: list[int] = field(default_factory=list)
 
 
 def table_rows(rows: list[Row], top: int, take_first: bool) -> list[int]:
-    """The positions, from `top` on, of the main table's rows with values."""
+    """Return the positions, from `top` on, of the main table's rows with values."""
     blocks = _blocks(rows, top, comment_start=("#", "//", "```"))
     # Labels such as "#1" make every row look like a comment.
     blocks = blocks or _blocks(rows, top, comment_start=("# ",))
     if not blocks:
-        raise InputError("The file has no rows of numbers: only names or text.")
+        raise InputError(say("The file has no rows of numbers: only names or text."))
     if take_first or len(blocks) == 1:
         return blocks[0].positions
     # The first table is the main one, unless that would leave out most of the rows.
@@ -57,7 +58,7 @@ def _blocks(rows: list[Row], top: int, comment_start: tuple[str, ...]) -> list[_
 
 
 def _heads_a_table(names: Row, gap: list[Row], below: Row, above: _Block, rows: list[Row]) -> bool:
-    """Words between two rows of values may also be a bad row, a remark, or the same header again."""
+    """Return whether words between rows of values are new names, and not a bad row, a remark or the header again."""
     if recurs(names, [rows[i] for i in above.positions]):
         return False
     if not above.names or not _size(above, rows) >= 1:
@@ -69,7 +70,7 @@ def _heads_a_table(names: Row, gap: list[Row], below: Row, above: _Block, rows: 
 
 
 def _size(block: _Block, rows: list[Row]) -> float:
-    """How many rows could be fitted. A setting such as "Gain,2.5" could not: one value, under a label of its own."""
+    """Return how many rows could be fitted. A setting such as "Gain,2.5", one value under its own label, could not."""
     own = [rows[i] for i in block.positions]
     labels = Counter(row[0] for row in own)
     fitting = sum(labels[row[0]] > 1 or len(list(islice(filter(is_value, row), 2))) > 1 for row in own)
@@ -77,12 +78,12 @@ def _size(block: _Block, rows: list[Row]) -> float:
 
 
 def recurs(row: Row, data: list[Row]) -> bool:
-    """Whether the row starts like a row of data, as a category does and a name does not."""
+    """Return whether the row starts like a row of data, as a category does and a name does not."""
     return is_word(row[0]) and any(other[0] == row[0] for other in data)
 
 
 def _before_remark(usual: Row, rows: list[Row]) -> int:
-    """How many of the usual row's cells are the table's. Words are a remark if many rows end where they start."""
+    """Return how many of the usual row's cells are the table's. Words are a remark if many rows end before them."""
     for width, repeats in sorted(Counter(map(len, rows)).items()):
         is_common = 1 < width < len(usual) and repeats >= max(2, len(rows) / 5)
         if is_common and is_word(usual[width]):
@@ -93,7 +94,7 @@ def _before_remark(usual: Row, rows: list[Row]) -> int:
 
 
 class Profile:
-    """What a data row looks like."""
+    """A profile says what a row of data looks like."""
 
     def __init__(self, rows: list[Row]) -> None:
         later = rows[min(len(rows) // 3, 10) :]  # the first few may still belong to the header
@@ -116,7 +117,7 @@ class Profile:
         self.usual_values = max(statistics.median_low(self.tally(row)[0] for row in self.sample), 1)
 
     def tally(self, row: Row) -> tuple[int, int]:
-        """How many values and how many words the row has where data rows have values."""
+        """Return how many values and how many words the row has where data rows have values."""
         present = [(classify(row[j]), accepted) for j, accepted in self.accepted.items() if j < len(row)]
         values = sum(kind in accepted for kind, accepted in present)
         return values, sum(kind is not Cell.MISSING for kind, _ in present) - values
@@ -126,7 +127,7 @@ class Profile:
         return values >= self.usual_values and not words and len(row) >= min(2, self.width)
 
     def is_unlike(self, position: int, cell: str) -> bool:
-        """Whether a number is whole where its column has decimals, or lies far outside that column's range."""
+        """Return whether a number is whole where its column has decimals, or lies far outside that column's range."""
         numbers = {own: typed.value(".") for own in self.column(position) if (typed := parse_number(own))}
         if not (numbers and (typed := parse_number(cell.strip()))):
             return False

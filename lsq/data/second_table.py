@@ -1,4 +1,4 @@
-"""Where another table starts below the first."""
+"""Another table may start below the first."""
 
 import re
 
@@ -15,7 +15,7 @@ _ORDERED_ROWS = 12
 
 
 def second_table(grid: Grid, worded: Indices, valueless: Indices, not_blank: Mask) -> int | None:
-    """The position of its names, or else of its title: one of the `worded` rows, between rows of values."""
+    """Return the position of a second table's names or title, which is among the `worded` rows, if there is one."""
     if not len(worded):
         return None
     valued = np.delete(np.arange(len(grid.lines)), valueless)
@@ -49,7 +49,10 @@ def _could_be_names(grid: Grid, position: int, below: int) -> bool:
 
 
 def _starts_a_table(grid: Grid, position: int, gap: range, after_blank: bool, around: Indices) -> bool:
-    """`gap` lies between the names and the values above. `around` is the last of those, and the next below."""
+    """Return whether a row of names starts a table.
+
+    `gap` lies between the names and the values above. `around` is the last rows of those, and the next below.
+    """
     if is_comment(grid.row(position)[0]):
         has_commented_names = any(is_comment(row[0]) for row in grid.layout.header.values())
         is_new = has_commented_names and after_blank and not _is_the_header(grid, position)
@@ -71,7 +74,7 @@ def _is_title(grid: Grid, position: int) -> bool:
 
 
 def _breaks_order(grid: Grid, rows: Indices) -> bool:
-    """Whether the first column of values runs one way over these rows, and turns back at the last."""
+    """Return whether the first column of values runs one way over these rows, and turns back at the last."""
     column = grid.columns[grid.layout.holds_values.index(True)]
     numbers = [parse_number(column[row].as_py()) for row in rows.tolist()]
     steps = np.sign(np.diff([typed.value(".") if typed else np.nan for typed in numbers]))

@@ -1,4 +1,4 @@
-"""Arrow strings handled as bytes, which is several times faster than Arrow's own string functions."""
+"""Arrow strings are handled as bytes, which is several times faster than Arrow's own string functions."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,18 +13,24 @@ SAMPLE_SIZE = 96
 
 
 def sample(cells: Any) -> list[str]:
-    """Cells spread evenly over the column."""
+    """Return cells spread evenly over the column."""
     positions = np.linspace(0, len(cells) - 1, min(len(cells), SAMPLE_SIZE)).astype(int)
     return [cells[position].as_py() for position in positions.tolist()]
 
 
 def at(cells: Any, rows: Indices) -> Any:
-    """The cells in these rising rows. Arrow's `take` would first copy the whole column."""
+    """Return the cells in these rising rows. Arrow's `take` would first copy the whole column."""
     tops = np.cumsum([0, *map(len, cells.chunks)])
     shares = np.split(rows, np.searchsorted(rows, tops[1:-1]))
     taken = [chunk.take(own - top) for chunk, own, top in zip(cells.chunks, shares, tops, strict=False)]
     # One chunk, since Arrow compiles a pattern anew for each.
     return pa.chunked_array([pa.chunked_array(taken, pa.string()).combine_chunks()])
+
+
+def distinct(cells: Any) -> tuple[list[str], Indices]:
+    """Return the different texts among the cells, and each cell's position among those."""
+    encoded = cells.combine_chunks().dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
 def matches(cells: Any, pattern: str) -> Mask:
@@ -38,7 +44,7 @@ def offsets_and_bytes(chunk: Any) -> tuple[Indices, Indices]:
 
 
 def translated(chunk: Any, table: bytes) -> Any:
-    """Each byte replaced, as by `bytes.translate`."""
+    """Return the chunk with each byte replaced, as by `bytes.translate`."""
     validity, offsets, data = chunk.buffers()
     changed = pa.py_buffer(bytes(data or b"").translate(table))
     return pa.Array.from_buffers(pa.string(), len(chunk), [validity, offsets, changed], offset=chunk.offset)
@@ -50,7 +56,7 @@ def may_contain(cells: Any, characters: bytes) -> bool:
 
 
 def initials(cells: Any) -> bytes:
-    """Each cell's first byte; 0 for an empty cell."""
+    """Return each cell's first byte, and 0 for an empty cell."""
     return b"".join(
         (data.take(offsets[:-1], mode="clip") * (offsets[1:] > offsets[:-1])).tobytes()
         for offsets, data in map(offsets_and_bytes, filter(len, cells.chunks))
@@ -74,7 +80,7 @@ def empty_as_null(chunk: Any) -> Any:
 
 
 class TextByRow(Mapping[int, str]):
-    """Some cells of a column. A dict of a million rows' missing cells takes longer to build than the file to read."""
+    """This holds some cells of a column, since a dict of a million takes longer to build than the file to read."""
 
     def __init__(self, rows: Indices, texts: Any) -> None:
         self._rows, self._texts = rows, texts

@@ -1,4 +1,4 @@
-"""A file once it has been understood."""
+"""A table is a file once it has been understood."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ import pandas as pd
 from lsq.base import Array, Indices, InputError
 from lsq.messages import listing, say
 from lsq.settings import Settings, setting
-from lsq.wording import count, number, quoted
+from lsq.wording import number, quoted
 
 MICROSECONDS_PER_DAY = 86_400e6
 SPREADSHEET_ERROR = r"#[A-Z/0_ÜÉ]+[!?]|#N/A|#NV|#{3,}"
@@ -37,7 +37,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Line:
-    """A line of the file as it stands there. It has no role if the file was refused."""
+    """This is a line as it stands in the file. It has no role if the file was refused."""
 
     number: int
     text: str
@@ -46,7 +46,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Convention:
-    """How a column's cells were written. Typed values and new rows follow it where they leave doubt."""
+    """A convention says how a column's cells were written, which typed values and new rows follow if in doubt."""
 
     decimal: str | None = None
     date_order: str | None = None
@@ -55,11 +55,20 @@ class Convention:
     earliest_year: int | None = None  # that two digits can stand for
     percent_signs: bool = False  # the cells say 12%, and the values are 0.12
     in_percent: bool = False  # the heading says %, and the values are 12
+    na_is_level: bool = False
+    digit_stamps: bool = False  # the cells are like 20260131210000
+    clock_period: float = 0  # in microseconds, if the clock wrapped
+    turn_start: float = 0  # a new reading of that clock below this belongs to its next turn
+    in_sequence: bool = True  # the cells follow each other as a log's do, which edited cells do not
+    # These are filled in for reading new values of a fitted column.
+    fitted_name: str = ""
+    unit: str = ""
+    sizes: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
 class ReadOptions(Settings):
-    """The user's overrides. None leaves the choice to the reader."""
+    """These are the user's overrides. None leaves the choice to the reader."""
 
     place = "on the Data page"
 
@@ -69,6 +78,7 @@ class ReadOptions(Settings):
     header: int | None = setting(None, "Names on line", "the line of the names; 0 for none", "LINE")
     first_row: int | None = setting(None, "First data line", "the line on which the data starts", "LINE")
     last_row: int | None = setting(None, "Last data line", "the line on which the data ends", "LINE")
+    transpose: bool | None = setting(None, "Turn the table", "the series run across, one to a row")
     decimal: str | None = setting(None, "Decimal mark", "point or comma", "MARK")
     date_order: str | None = setting(None, "Date order", "dmy or mdy", "ORDER")
     missing: tuple[str, ...] = setting((), "Missing codes", "a value that means missing, as in --missing=-999", "CODE")
@@ -77,13 +87,22 @@ class ReadOptions(Settings):
     keep_totals: bool = setting(False, "Keep totals rows", "treat totals rows as data")
     # For rows to predict from: the features that should be there, by name, with their types.
     expected: Mapping[str, Kind] = field(default_factory=dict)
-    conventions: Mapping[str, Convention] = field(default_factory=dict)  # of those features
-    aliases: Mapping[str, str] = field(default_factory=dict)  # their other names, each with the name in `expected`
+    conventions: Mapping[str, Convention] = field(default_factory=dict)  # of the fitted table's columns
+    aliases: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the features' other names, each with the name in `expected`
 
     def expected_name(self, name: str) -> str | None:
-        """The expected feature that goes by this name."""
+        """Return the expected feature that goes by this name, if need be with another unit or with none."""
         known = [*((own, own) for own in self.expected), *self.aliases.items()]
-        return next((own for spelling, own in known if loosely(spelling) == loosely(name)), None)
+        if found := next((own for spelling, own in known if loosely(spelling) == loosely(name)), None):
+            return found
+        short, unit = name_and_unit(name)
+        if name in self.conventions or (short != name and not unit):
+            return None  # it is another of the fitted table's columns, or a repeat
+        with_unit = [own for own in self.expected if name_and_unit(own)[1]]
+        matching = named_without_unit(short, with_unit)
+        return with_unit[matching[0]] if len(matching) == 1 else None
 
     def expected_kind(self, name: str) -> Kind | None:
         return self.expected.get(self.expected_name(name) or "")
@@ -91,7 +110,7 @@ class ReadOptions(Settings):
 
 @dataclass(frozen=True)
 class Reading:
-    """What the reader chose."""
+    """A reading records what the reader chose."""
 
     encoding: str | None = None
     separator: str | None = None
@@ -100,11 +119,12 @@ class Reading:
     decimal: str = "."
     sheets: tuple[str, ...] = ()
     hidden_sheets: tuple[str, ...] = ()
+    series_lines: tuple[int, ...] = ()  # the file's lines that became columns, if the table was turned
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Values are floats, NaN where missing: numbers, microseconds since 1970, or positions in `levels`."""
+    """A column's values are floats, NaN where missing: numbers, microseconds since 1970, or positions in `levels`."""
 
     name: str
     kind: Kind
@@ -121,6 +141,7 @@ class Column:
     sources: tuple["Column", ...] = ()  # of that formula
     heading: str = ""  # the name that it stands under in the file, which replicates share; a computed column has none
     uncertainty_of: str = ""  # the column whose cells, such as 2.26 ± 0.04, this one was taken from
+    joined_from: tuple[str, ...] = ()  # the columns of dates and of times that this one adds up
 
     @property
     def date_order(self) -> str | None:
@@ -132,15 +153,26 @@ class Column:
 
     @cached_property
     def extent(self) -> tuple[float, float]:
-        """The least and the greatest value; not finite if any row has no value."""
+        """Return the least and the greatest value, which are not finite if any row has no value."""
         return float(self.values.min()), float(self.values.max())
+
+    @cached_property
+    def sizes(self) -> tuple[float, float] | None:
+        """Return about the least and the greatest size of the values that are not zero, if there are any."""
+        sizes = np.abs(self.values[:: len(self.values) // 10_000 + 1])
+        sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+        return (float(sizes.min()), float(sizes.max())) if len(sizes) else None
+
+    def noting(self, *notes: str) -> "Column":
+        """Return the column with these notes after its own."""
+        return replace(self, notes=(*self.notes, *notes))
 
     @property
     def is_empty(self) -> bool:
         return not self.doubt and bool(np.isnan(self.values[0]) and np.isnan(self.values).all())
 
     def shown(self, values: Array) -> Any:
-        """Values of this column as a person reads them."""
+        """Return values of this column as a person reads them."""
         if self.kind is Kind.DATE:
             # A calibration can land in a year that has no spelling.
             return pd.DatetimeIndex(
@@ -159,22 +191,25 @@ class Column:
         return text if self.kind is Kind.TEXT else text.removesuffix(" 00:00:00")
 
     def why_missing(self, row: int) -> str:
+        """Return the reason that a row has no value, as a clause."""
+        name, text = quoted(self.name), self.unread.get(row)
         if self.formula:
-            missing = (source.why_missing(row) for source in self.sources if not np.isfinite(source.values[row]))
-            return f"{quoted(self.name)} has no value, because {next(missing, 'its formula is undefined there')}"
-        text = self.unread.get(row)
+            lacking = next((source for source in self.sources if not np.isfinite(source.values[row])), None)
+            if lacking is None:
+                return say("{name} has no value, because its formula is undefined there", name=name)
+            return say("{name} has no value, because {reason}", name=name, reason=lacking.why_missing(row))
         if text == UNSAVED_FORMULA:
-            return f"{quoted(self.name)} holds a formula with no saved value"
+            return say("{name} holds a formula with no saved value", name=name)
         if text and re.fullmatch(SPREADSHEET_ERROR, text):
-            return f"{quoted(self.name)} holds the spreadsheet error {quoted(text)}"
+            return say("{name} holds the spreadsheet error {text}", name=name, text=quoted(text))
         if text:
-            return f"{quoted(self.name)} holds {quoted(text)}, which gives no value"
-        return f"{quoted(self.name)} is {'empty' if np.isnan(self.values[row]) else 'infinite'}"
+            return say("{name} holds {text}, which gives no value", name=name, text=quoted(text))
+        return say("{name} is empty", name=name) if np.isnan(self.values[row]) else say("{name} is infinite", name=name)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Compared by identity, so nothing derived from one table is ever taken for another's."""
+    """Tables are compared by identity, so nothing derived from one is ever taken for another's."""
 
     name: str
     columns: tuple[Column, ...]
@@ -189,7 +224,7 @@ class Table:
         return len(self.lines)
 
     def __repr__(self) -> str:
-        return f"<Table {self.name!r}: {count(len(self), 'row')}, columns {self.names}>"
+        return f"<Table {self.name!r}: {len(self):,} × {len(self.columns)}, columns {self.names}>"
 
     @property
     def names(self) -> list[str]:
@@ -200,7 +235,7 @@ class Table:
         return self.head(len(self))
 
     def taking(self, rows: Indices) -> "Table":
-        """Just the values of these rows, without the reasons for any that are missing."""
+        """Return just the values of these rows, without the reasons for any that are missing."""
         columns = tuple(replace(column, values=column.values[rows], unread={}, sources=()) for column in self.columns)
         return replace(self, columns=columns, lines=self.lines[rows], skipped={})
 
@@ -213,7 +248,7 @@ class Table:
 
 
 def folded(text: str) -> str:
-    """The form in which two spellings of one name or level compare equal."""
+    """Return the form in which two spellings of one name or level compare equal."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").replace("\u200b", "").split())
 
 
@@ -221,8 +256,13 @@ def loosely(text: str) -> str:
     return folded(text).casefold()
 
 
+def words_in(name: str) -> list[str]:
+    """Return the words and numbers of a name such as "startDate_2", in lower case."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)|[\W_]+", " ", name).casefold().split()
+
+
 def duration(microseconds: float) -> str:
-    """As hh:mm:ss, with as many hours as it takes."""
+    """Return the time as hh:mm:ss, with as many hours as it takes."""
     seconds, fraction = divmod(round(abs(microseconds)), 10**6)
     clock = f"{'-' if microseconds < 0 else ''}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{clock}.{fraction:06}".rstrip("0") if fraction else clock
@@ -231,7 +271,8 @@ def duration(microseconds: float) -> str:
 def name_and_unit(name: str) -> tuple[str, str]:
     """Return the two parts of a name such as "t1 (s)", "t1 [s]" or "t1 / s". Any other name has an empty unit."""
     parts = _UNIT_IN_NAME.fullmatch(folded(name))
-    return (parts["name"], parts["unit"] or parts["divisor"]) if parts else (name, "")
+    unit = (parts["unit"] or parts["divisor"]) if parts else ""
+    return parts["name"] if parts else name, "" if unit.isdecimal() else unit  # "t (2)" is the second "t"
 
 
 def named_without_unit(key: str, names: Sequence[str]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Totals and statistics at the foot of a table."""
+"""Totals and statistics may stand at the foot of a table."""
 
 import math
 import re
@@ -15,39 +15,59 @@ TOTAL = r"((sub|grand) ?-?)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|и
 TOTAL_INITIALS = bytes(letter.encode()[0] for letter in "tTsSgGиИ合总總小")  # each one's first byte
 _STATISTIC = r"mean|avg|median|std?\.? ?dev\w*|standard (deviation|error)|variance|mittelwert|moyenne|平均值?"
 _MAYBE_STATISTIC = r"average|min(imum)?|max(imum)?|sd|std|sem|count"  # these also name categories and people
+_WHOLE = re.compile(
+    r"(all|overall|combined|together|tot|σ|∑|insgesamt|alle|ensemble|全部|总和|共计|汇总)\b.*", re.IGNORECASE
+)
 _SUMMARY_ROWS = 8
+_COMPARED_ROWS = 10
 
 
-def summary_rows(grid: Grid, keep: Mask) -> dict[int, str]:
-    """Among the rows in `keep`, by position."""
+def summary_rows(grid: Grid, keep: Mask) -> list[int]:
+    """Return the positions of the last rows in `keep` that the file marks as totals or statistics."""
     foot: list[tuple[int, bool]] = []  # each row that may be a summary, and whether it surely is
     for position in islice(compress(range(len(keep) - 1, -1, -1), keep[::-1]), _SUMMARY_ROWS):
         row = grid.row(position)
         words = [(cell, holds) for cell, holds in zip(row, grid.layout.holds_values, strict=True) if is_word(cell)]
         named = any(re.fullmatch(rf"({TOTAL}|{_STATISTIC}):?", cell, re.IGNORECASE) for cell, _ in words)
         hinted = [holds for cell, holds in words if re.fullmatch(rf"({_MAYBE_STATISTIC}):?|({TOTAL})\b.*", cell, re.I)]
-        # The less the label says, the more rows it takes for a matching sum to be no coincidence.
-        least_rows = 2 if hinted else 3 if not all(row) or (words and sum(grid.layout.holds_values) > 1) else 5
-        if named or any(hinted) or _summarises(grid, position, keep, False, least_rows):
+        # Round standards often add up to the last of them, so a matching sum alone is no sign of a total.
+        is_set_apart = hinted or any(holds or _WHOLE.fullmatch(cell) for cell, holds in words)
+        is_sum = (is_set_apart or _lacks_label(grid, position)) and _summarises(grid, position, keep, mean=False)
+        if named or any(hinted) or is_sum:
             foot.append((position, True))
         elif hinted:
-            foot.append((position, _summarises(grid, position, keep, True, least_rows)))
+            foot.append((position, _summarises(grid, position, keep, mean=True)))
         else:
             break
     while foot and not foot[-1][1] and not _is_beside_a_statistic(grid, foot):
         foot.pop()
-    return {position: "a totals row" for position, _ in foot}
+    return [position for position, _ in foot]
+
+
+def equals_the_sums(grid: Grid, position: int, keep: Mask) -> bool:
+    """Return whether a row's numbers are the sums of those above it, in enough rows and columns to be worth a note."""
+    has_enough = position >= (3 if sum(grid.layout.holds_values) > 1 else 5)
+    return has_enough and _summarises(grid, position, keep, mean=False)
+
+
+def _lacks_label(grid: Grid, position: int) -> bool:
+    """Return whether the row leaves blank a column that each of at least three rows above it fills."""
+    blanks = [j for j, cell in enumerate(grid.row(position)) if not cell]
+    if not blanks:
+        return False
+    above = [row for i in range(max(position - _COMPARED_ROWS, 0), position) if any(row := grid.row(i))]
+    return len(above) >= 3 and any(all(row[j] for row in above) for j in blanks)
 
 
 def _is_beside_a_statistic(grid: Grid, foot: list[tuple[int, bool]]) -> bool:
-    """A lone "Max" may be a person, but not with "Min" or "SD" below it."""
+    """Return whether the foot names several statistics. A lone "Max" may be a person, but not beside "Min"."""
     cells = (cell for position, _ in foot for cell in grid.row(position))
     return len({cell for cell in cells if re.fullmatch(f"{_MAYBE_STATISTIC}|{_STATISTIC}", cell, re.IGNORECASE)}) > 1
 
 
-def _summarises(grid: Grid, position: int, keep: Mask, mean: bool, least_rows: int) -> bool:
-    """Whether each number in the row is the sum, or the mean, of those above it."""
-    if not least_rows <= np.count_nonzero(keep[:position]) <= 10_000:
+def _summarises(grid: Grid, position: int, keep: Mask, mean: bool) -> bool:
+    """Return whether each number in the row is the sum, or the mean, of those above it."""
+    if not 2 <= np.count_nonzero(keep[:position]) <= 10_000:
         return False
     above = np.flatnonzero(keep[:position])
     checked = 0

@@ -1,12 +1,12 @@
-"""Excel and OpenDocument workbooks: bytes to a Grid."""
+"""An Excel or OpenDocument workbook's bytes become a grid of cells."""
 
 import io
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import chain, islice, repeat
 from typing import Any
@@ -30,15 +30,16 @@ from lsq.data.excerpt import Source
 from lsq.data.grid import Grid
 from lsq.data.layout import find_layout, head_lines
 from lsq.data.table import UNSAVED_FORMULA, Reading, ReadOptions, duration, find_column
+from lsq.data.transposing import series_across, turned
 from lsq.data.xlsx import Findings, Place, cell_name, examine
-from lsq.messages import listing
-from lsq.wording import count, quoted
+from lsq.messages import listing, say, say_count
+from lsq.wording import quoted
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 30_000_000
 _CELLS_PER_BLOCK = 100_000
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, OSError, RuntimeError)
-_DAMAGED = "This is not a workbook that can be opened: it is damaged, locked or an archive."
+_DAMAGED = say("This is not a workbook that can be opened: it is damaged, locked or an archive.")
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,15 @@ def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
         if data.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise InputError(f"The workbook unpacks to over {MAX_UNPACKED_BYTES // MEGABYTE} MB, the limit.")
+                    limit = MAX_UNPACKED_BYTES // MEGABYTE
+                    raise InputError(say("The workbook unpacks to over {limit} MB, the limit.", limit=limit))
         yield CalamineWorkbook.from_filelike(io.BytesIO(data))
     except (*_DAMAGE, UnicodeError):
         raise InputError(_DAMAGED) from None
 
 
 def sheet_names(data: bytes) -> list[str]:
-    """Empty if the workbook cannot be opened."""
+    """Return the names of a workbook's sheets, or none if it cannot be opened."""
     with suppress(InputError), _opened(data) as book:
         return book.sheet_names
     return []
@@ -89,39 +91,55 @@ def workbook_source(data: bytes, options: ReadOptions) -> Source:
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Grid:
+    """Return the cells of one sheet, with its layout found or taken from `options`."""
     sheet = _chosen_sheet(data, options.sheet)
     if not sheet.height:
-        raise InputError(ReadOptions.advice("sheet", f"The sheet {quoted(sheet.name)} is empty. Choose another"))
+        problem = say("The sheet {name} is empty. Choose another.", name=quoted(sheet.name))
+        raise InputError(ReadOptions.advice("sheet", problem))
     head = sheet.rows(0, min(head_lines(options), sheet.height))
-    layout = find_layout(head, list(range(1, len(head) + 1)), options)
-    last = min(options.last_row or sheet.height, sheet.height)
+    lines, last = list(range(1, len(head) + 1)), min(options.last_row or sheet.height, sheet.height)
+    reading = Reading(sheet=sheet.name, sheets=sheet.names, hidden_sheets=sheet.hidden)
+    if series := series_across(head, lines, options, is_whole=len(head) >= last):
+        return turned(series, options, reading, sheet.source, tuple(_notes(sheet, series, options)))
+    layout = find_layout(head, lines, options)
     columns = [column[layout.first_line - 1 : last] for column in sheet.columns]
-    reading = Reading(sheet=sheet.name, header=layout.names_line, sheets=sheet.names, hidden_sheets=sheet.hidden)
-    notes = _notes(sheet, range(layout.first_line, last + 1), chosen=options.sheet is not None)
-    return Grid(columns, np.arange(layout.first_line, last + 1), layout, reading, sheet.source, notes=tuple(notes))
+    notes = tuple(_notes(sheet, range(layout.first_line, last + 1), options))
+    reading = replace(reading, header=layout.names_line)
+    return Grid(columns, np.arange(layout.first_line, last + 1), layout, reading, sheet.source, notes=notes)
 
 
-def _notes(sheet: _Sheet, lines: range, chosen: bool) -> Iterator[str]:
+def _notes(sheet: _Sheet, lines: Container[int], options: ReadOptions) -> Iterator[str]:
     found = sheet.findings
-    if not chosen and len(sheet.names) > 1:
+    if options.sheet is None and len(sheet.names) > 1:
         others = (
-            quoted(name) + (" (hidden)" if name in sheet.hidden else "") for name in sheet.names if name != sheet.name
+            say("{name} (hidden)", name=quoted(name)) if name in sheet.hidden else quoted(name)
+            for name in sheet.names
+            if name != sheet.name
         )
-        text = (
-            f"Read the sheet {quoted(sheet.name)}; the workbook also has {listing(others)}. To read another, choose it"
+        note = say(
+            "Read the sheet {name}; the workbook also has {others}. To read another, choose it.",
+            name=quoted(sheet.name),
+            others=listing(others),
         )
-        yield ReadOptions.advice("sheet", text)
+        yield ReadOptions.advice("sheet", note)
     if hidden := [line for line in found.hidden_lines if line in lines]:
-        yield f"The sheet hides {count(len(hidden), 'row')} ({listing(hidden)}); hidden rows are read like the others."
+        yield say_count(
+            "The sheet hides {count:,} row ({lines}); hidden rows are read like the others.",
+            "The sheet hides {count:,} rows ({lines}); hidden rows are read like the others.",
+            len(hidden),
+            lines=listing(hidden),
+        )
     if found.unsaved_formulas:
-        cells = listing(map(cell_name, found.unsaved_formulas))
-        yield f"The formulas in {cells} have no saved value. Open the workbook in a spreadsheet and save it again."
+        yield say(
+            "The formulas in {cells} have no saved value. Open the workbook in a spreadsheet and save it again.",
+            cells=listing(map(cell_name, found.unsaved_formulas)),
+        )
     if found.strays:
-        yield f"Left out as far from the table: {listing(map(cell_name, found.strays))}."
+        yield say("Left out as far from the table: {cells}.", cells=listing(map(cell_name, found.strays)))
 
 
 def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
-    """Unless the user has chosen one: the first visible sheet with a table of numbers, or else the fullest in them."""
+    """Return the sheet that is wanted, or the first visible one with a table of numbers, or else the fullest."""
     with _opened(data) as book:
         sheets = book.sheets_metadata
         names = tuple(sheet.name for sheet in sheets)
@@ -131,7 +149,7 @@ def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
             raise InputError(_DAMAGED)
         passed_over = []
         for name in visible if wanted is None else [_find_sheet(wanted, names)]:
-            progress.report(f"Opening the sheet {quoted(name)}…", 0)
+            progress.report(say("Opening the sheet {name}…", name=quoted(name)), 0)
             findings = examine(data, name) if data.startswith(_ZIP) else Findings()
             _check_reach(findings.corner)
             own = (
@@ -142,14 +160,13 @@ def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
                 return sheet
             passed_over.append(sheet)
     if not passed_over:
-        raise InputError(
-            ReadOptions.advice("sheet", f"The sheets {listing(map(quoted, names))} are hidden. Choose one")
-        )
+        problem = say("The sheets {names} are hidden. Choose one.", names=listing(map(quoted, names)))
+        raise InputError(ReadOptions.advice("sheet", problem))
     return max(passed_over, key=lambda sheet: sum(map(has_value, sheet.rows(0, 1_000))))
 
 
 def _is_table(rows: list[Row]) -> bool:
-    """Not a list of details, which has one value under each of its labels."""
+    """Return whether the rows are a table, and not a list of details, which has one value under each of its labels."""
     valued = [cells for row in rows if len(cells := filled(row)) > 1 and has_value(cells)]
     has_repeats = len({cells[0] for cells in valued}) < len(valued)
     return has_repeats or sum(sum(map(is_value, cells[:50])) > 1 for cells in valued) > 1
@@ -159,26 +176,32 @@ def _find_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
     try:
         return sheets[find_column(wanted, [(sheet,) for sheet in sheets])]
     except InputError:
+        names = listing(map(quoted, sheets))
         raise InputError(
-            f"There is no sheet {quoted(wanted)}. The sheets are {listing(map(quoted, sheets))}."
+            say("There is no sheet {name}. The sheets are {names}.", name=quoted(wanted), names=names)
         ) from None
 
 
 def _check_reach(corner: Place) -> None:
     if (corner[0] + 1) * (corner[1] + 1) > _MOST_CELLS or corner[1] >= MAX_COLUMNS:
-        limit = f"{MAX_COLUMNS:,} columns or {_MOST_CELLS:,} cells"
-        raise InputError(f"The sheet reaches to cell {cell_name(corner)}, which is past the limit of {limit}.")
+        problem = say(
+            "The sheet reaches to cell {cell}, which is past the limit of {columns:,} columns or {cells:,} cells.",
+            cell=cell_name(corner),
+            columns=MAX_COLUMNS,
+            cells=_MOST_CELLS,
+        )
+        raise InputError(problem)
 
 
 def _load(book: CalamineWorkbook, name: str, data: bytes) -> tuple[CalamineSheet, list[tuple[Place, Place]]]:
-    """The sheet and its merged ranges, which the library cannot tell in an OpenDocument file."""
+    """Return the sheet and its merged ranges, which the library cannot tell in an OpenDocument file."""
     is_open_document = b"opendocument.spreadsheet" in data[:200]
     sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
     return sheet, [] if is_open_document else sheet.merged_cell_ranges
 
 
 def _columns(loaded: tuple[CalamineSheet, list[tuple[Place, Place]]], findings: Findings) -> list[Any]:
-    """Converted a block at a time, since Python's objects are many times the size of the text."""
+    """Return the sheet's columns as text, converted a block at a time, since Python's objects are far larger."""
     sheet, merged = loaded
     if sheet.start is None or sheet.end is None:
         return []
@@ -186,17 +209,21 @@ def _columns(loaded: tuple[CalamineSheet, list[tuple[Place, Place]]], findings: 
     _check_reach((height - 1, width - 1))
     left = [""] * sheet.start[1]
     cells: Iterator[list[Any]] = chain(sheet.iter_rows(preserve_errors=True), repeat([]))
-    rows = _mended(([*left, *map(_text, row), *[""] * width][:width] for row in cells), merged, findings)
+    rows = _with_merged_and_unsaved(
+        ([*left, *map(_text, row), *[""] * width][:width] for row in cells), merged, findings
+    )
     chunks, step = [], max(_CELLS_PER_BLOCK // width, 1)
     for top in range(0, height, step):
-        progress.report("Reading the sheet", top / height)
+        progress.report(say("Reading the sheet"), top / height)
         block = islice(rows, min(step, height - top))
         chunks.append([pa.array(column, pa.string()) for column in zip(*block, strict=True)])
     return [pa.chunked_array(column) for column in zip(*chunks, strict=True)]
 
 
-def _mended(rows: Iterator[Row], merged: list[tuple[Place, Place]], findings: Findings) -> Iterator[Row]:
-    """With formulas that have no value marked, and each merged cell filling its span."""
+def _with_merged_and_unsaved(
+    rows: Iterator[Row], merged: list[tuple[Place, Place]], findings: Findings
+) -> Iterator[Row]:
+    """Yield the rows with formulas that have no value marked, and each merged cell filling its span."""
     unsaved, starting = defaultdict(list), defaultdict(list)
     for top, column in findings.unsaved_formulas:
         unsaved[top].append(column)

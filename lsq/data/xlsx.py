@@ -1,4 +1,4 @@
-"""What python-calamine does not tell of a sheet in an .xlsx file, taken from its XML."""
+"""What python-calamine does not tell of a sheet in an .xlsx file is taken from its XML."""
 
 import io
 import re
@@ -13,7 +13,8 @@ from lsq.base import Indices
 
 _DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>).*?</c>', re.DOTALL)
-_UNSAVED = re.compile(rb"<f(?:[ >][^<]*</f>|(?: [^<>]*)?/>)(?:<v ?/>|<v></v>)?</c>")
+_FORMULA = re.compile(rb"<f(?:[ >][^<]*</f>|(?: [^<>]*)?/>)(?:<v ?/>|<v>(?P<value>[^<]*)</v>)?</c>")
+_ASKS_TO_CALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _CELL_START = re.compile(rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")')  # a formula's text may well be empty
 _HIDDEN = re.compile(rb' hidden="(?:1|true)"')
 _ROW_START = re.compile(rb'<row [^>]*?\br="(\d+)"|<row r="(\d+)"')
@@ -33,6 +34,7 @@ class Findings:
 
 
 def examine(data: bytes, sheet: str) -> Findings:
+    """Return a sheet's hidden rows, its formulas without values, and its cells far from the others."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         part = _part_of(archive, sheet)
         if part is None:
@@ -40,8 +42,7 @@ def examine(data: bytes, sheet: str) -> Findings:
         xml = archive.read(part)
         hidden = (_ROW_START.match(xml, xml.rfind(b"<", 0, found.start())) for found in _HIDDEN.finditer(xml))
         hidden_lines = [int(row[1] or row[2]) for row in hidden if row]
-        cells = (_CELL_START.match(xml, xml.rfind(b"<c ", 0, found.start())) for found in _UNSAVED.finditer(xml))
-        unsaved = [_place(cell) for cell in cells if cell]
+        unsaved = _unsaved_formulas(xml, bool(_ASKS_TO_CALCULATE.search(archive.read("xl/workbook.xml"))))
         strays, corner = _strays(xml)
         if not strays:
             return Findings(hidden_lines, unsaved, corner=corner)
@@ -53,6 +54,14 @@ def examine(data: bytes, sheet: str) -> Findings:
             for name in archive.namelist():
                 copy.writestr(name, kept if name == part else archive.read(name))
     return Findings(hidden_lines, [place for place in unsaved if place not in far], strays, buffer.getvalue(), corner)
+
+
+def _unsaved_formulas(xml: bytes, asks_to_calculate: bool) -> list[Place]:
+    """Return the cells whose formulas have no value. A writer that calculates nothing may store 0 for every one."""
+    zeros_are_unsaved = asks_to_calculate and all(own["value"] in (None, b"", b"0") for own in _FORMULA.finditer(xml))
+    unsaved = (formula for formula in _FORMULA.finditer(xml) if zeros_are_unsaved or not formula["value"])
+    cells = (_CELL_START.match(xml, xml.rfind(b"<c ", 0, formula.start())) for formula in unsaved)
+    return [_place(cell) for cell in cells if cell]
 
 
 def _part_of(archive: zipfile.ZipFile, sheet: str) -> str | None:
@@ -80,7 +89,7 @@ def _strays(xml: bytes) -> tuple[list[Place], Place]:
 
 
 def _reach(positions: Indices, far: int) -> int:
-    """The last position before the first wide gap past the middle."""
+    """Return the last position before the first wide gap past the middle."""
     later = np.unique(positions[positions >= np.quantile(positions, 0.5, method="lower")])
     gaps = np.flatnonzero(np.diff(later) > far)
     return int(later[gaps[0] if len(gaps) else -1])

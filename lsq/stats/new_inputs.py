@@ -93,9 +93,7 @@ def matching_column(fitted: Column, new: Table) -> Column:
         raise InputError(column.doubt)
     if column.kind is not fitted.kind and not column.is_empty:
         raise InputError(f"In the new rows {quoted(name)} has the type {column.kind}, not {fitted.kind}.")
-    if column.unit and fitted.unit not in ("", column.unit):
-        raise InputError(f"In the new rows {quoted(name)} is in {quoted(column.unit)}, not {quoted(fitted.unit)}.")
-    return replace(column, name=name)
+    return replace(new_rows.in_fitted_unit(column, fitted), name=name)
 
 
 def encoded(model: Model, position: int, column: Column) -> tuple[Array, Column]:

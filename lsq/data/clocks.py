@@ -1,0 +1,87 @@
+"""A clock that starts again at the hour, at noon or at midnight is made to run on.
+
+A clock has wrapped where it jumps back by about its period and the other rows keep their order. The rows may run
+oldest first or newest first.
+"""
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import Array, Indices
+from lsq.data.table import MICROSECONDS_PER_DAY as DAY
+
+HOUR, HALF_DAY = DAY / 24, DAY / 2
+_MOST_OUT_OF_ORDER = 0.1  # as a share of the steps
+
+
+def period_of(times: Array, minutes_first: bool | None, says_half: bool) -> float | None:
+    """Return the period of a clock with these readings, or None for durations. `says_half` means it shows AM or PM."""
+    low, high = np.fmin.reduce(times), np.fmax.reduce(times)
+    if minutes_first:
+        return HOUR if low >= 0 and high < HOUR else None
+    if low >= HOUR and high < HALF_DAY + HOUR and not says_half:
+        return HALF_DAY
+    return DAY if low >= 0 and high < DAY else None
+
+
+def unwrapped(times: Array, period: float) -> Array | None:
+    """Return the times with a period added at each wrap, or None if the clock did not wrap."""
+    known = ~np.isnan(times)
+    turns = _turns(times[known], period)
+    if turns is None:
+        return None
+    result = times.copy()
+    result[known] += period * (turns - turns.min())
+    return result
+
+
+def _turns(times: Array, period: float) -> Indices | None:
+    """Return how often the clock has wrapped at each row, counted from the first row."""
+    if len(times) < 2 or np.all(np.diff(times) >= 0):
+        return None
+    for direction in (1, -1):
+        steps = direction * np.diff(times)
+        wraps = steps < -period / 2
+        slips = (steps > 0.99 * period) & (steps < period)  # a row that is just out of order, across the wrap
+        turns = wraps.astype(int) - slips
+        steps += period * turns
+        backwards = steps < 0
+        is_ordered = backwards.mean() <= _MOST_OUT_OF_ORDER and np.all(steps[backwards] > -period / 24)
+        if not (wraps.any() and is_ordered):
+            continue
+        is_usual_step = np.all(steps[wraps] <= 1.5 * steps[~wraps].max(initial=0))
+        is_short_step = np.all(steps[wraps] < period / 4)
+        # Going back to the very first reading is how a second run starts. Only a whole day's log also does that.
+        restarts = np.all(times[1:][wraps] == times[0])
+        if (is_short_step and period == DAY) or ((is_short_step or is_usual_step) and not restarts):
+            return np.cumsum(np.append(0, direction * turns))
+    return None
+
+
+def with_afternoons(moments: Array) -> Array | None:
+    """Return dated readings of a 12-hour clock with no AM or PM in their order, or None if they are not such."""
+    known = ~np.isnan(moments)
+    days = moments[known] // DAY * DAY
+    clock = moments[known] - days
+    if not known.any() or period_of(clock, False, False) != HALF_DAY:
+        return None
+    turns = _turns(moments[known], HALF_DAY)
+    if turns is None:
+        return None
+    # Each day starts before noon, unless one unbroken run fits the dates and so shows where midnight fell.
+    turns_today = turns - pd.Series(turns).groupby(days).transform("min").to_numpy()
+    readings = [moments[known] + HALF_DAY * turns_today]
+    if (run := unwrapped(clock, HALF_DAY)) is not None:
+        readings = [*(days.min() + run + shift for shift in (0, HALF_DAY, -HALF_DAY)), *readings]
+    fitting = next((reading for reading in readings if np.array_equal(reading // DAY * DAY, days)), None)
+    if fitting is None:
+        return None
+    result = moments.copy()
+    result[known] = fitting
+    return result
+
+
+def start_of_turn(times: Array, period: float) -> float:
+    """Return the reading below which a new time is nearer to the run if it is taken from the clock's next turn."""
+    first, last = float(np.fmin.reduce(times)), float(np.fmax.reduce(times))
+    return first - max(period - (last - first), 0) / 2

@@ -1,0 +1,188 @@
+"""A column of text is converted to numbers in bulk, and given one unit."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lsq.base import Array, Indices
+from lsq.data.headings import Heading
+from lsq.data.numbers import MISSING_NUMBER, Numeral, parse_number
+from lsq.data.strings import at, distinct, empty_as_null, is_filled, matches, sample, translated
+from lsq.data.table import Column, Convention, Kind, ReadOptions
+from lsq.data.units import CURRENCY, MULTIPLIERS, conversion, unit_in_name
+from lsq.messages import listing, say
+from lsq.wording import quoted
+
+_AFFIXED = re.compile(r"([^-+.,\d]*)[-+]?[\d.,]+(?:[eE][-+]?\d+)?(.*)")
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """These are a column's numbers as they are written, before their units are taken into account."""
+
+    values: Array
+    usual_unit: str  # of the cells that were converted in bulk
+    others: Indices  # the rows of the other filled cells
+    numerals: dict[str, Numeral | None]  # by the distinct texts of those
+    codes: Indices  # for each of those rows, its position in `numerals`
+
+    def unit_counts(self) -> Counter[str]:
+        """Return how many cells have each unit. A bare zero is the same in any unit, so it is not counted."""
+        if not len(self.others):
+            return Counter([self.usual_unit])
+        counted = ~np.isnan(self.values) & ((self.values != 0) | bool(self.usual_unit))
+        counted[self.others] = False
+        units = Counter({self.usual_unit: int(np.count_nonzero(counted))})
+        for numeral, repeats in zip(self.numerals.values(), np.bincount(self.codes).tolist(), strict=True):
+            if numeral and (numeral.unit or numeral.value(".")):
+                units[numeral.unit] += repeats
+        return +units
+
+    def spreads(self, decimal: str) -> Array | None:
+        """Return the uncertainty in each cell such as 2.26 ± 0.04, or None if no cell has one."""
+        own = [numeral.spread(decimal) if numeral else np.nan for numeral in self.numerals.values()]
+        if np.isnan(own).all():
+            return None
+        spreads = np.full(len(self.values), np.nan)
+        spreads[self.others] = np.array(own)[self.codes]
+        return spreads
+
+    def scale(self, values: Array, factors: Mapping[str, Fraction]) -> None:
+        """Multiply each row by the factor for its unit. A unit that has no factor leaves no value."""
+        units = [numeral.unit if numeral else "" for numeral in self.numerals.values()]
+        ratios = [factors[unit].as_integer_ratio() if unit in factors else (np.nan, 1) for unit in units]
+        times, over = np.array(ratios, dtype=float).reshape(-1, 2)[self.codes].T
+        others = values[self.others] * times / over
+        if (usual := factors.get(self.usual_unit)) != 1:
+            values *= np.nan if usual is None else float(usual.numerator)
+            values /= 1 if usual is None else float(usual.denominator)
+        values[self.others] = others
+
+
+def parse_numbers(cells: Any, decimal: str) -> Numbers:
+    """Convert the cells that are written like most of a sample in bulk, and the distinct other ones one by one."""
+    style = _Style.of(sample(cells))
+    values, top = np.empty(len(cells)), 0
+    for chunk in cells.chunks:
+        values[top : top + len(chunk)] = style.convert(chunk, decimal)
+        top += len(chunk)
+    unconverted = np.isnan(values)
+    others = np.flatnonzero(unconverted & is_filled(cells) if unconverted.any() else [])
+    texts, codes = distinct(at(cells, others))
+    numerals = {text: parse_number(text) for text in texts}
+    values[others] = np.array([numeral.value(decimal) if numeral else np.nan for numeral in numerals.values()])[codes]
+    return Numbers(values, style.unit, others, numerals, codes)
+
+
+def read_numbers(heading: Heading, cells: Any, decimal: str) -> tuple[Column, Array | None]:
+    """Return a file's column of numbers in one unit, and the uncertainties in its cells if any has one."""
+    numbers, name = parse_numbers(cells, decimal), quoted(heading.name)
+    column, factors = _in_one_unit(Column(heading.name, Kind.NUMBER, numbers.values), heading, numbers.unit_counts())
+    if column.unit == "%":
+        factors = dict.fromkeys(factors, Fraction(1, 100))
+        column = replace(column, unit="", convention=Convention(percent_signs=True))
+        column = column.noting(say("{name} is in percent: 12% is read as 0.12.", name=name))
+    if marked := next((text for text, numeral in numbers.numerals.items() if numeral and numeral.is_marked), None):
+        note = say("In {name}, the mark after a number such as {cell} was ignored.", name=name, cell=quoted(marked))
+        column = column.noting(note)
+    spreads = numbers.spreads(decimal)
+    numbers.scale(column.values, factors)
+    if spreads is not None:
+        numbers.scale(spreads, factors)
+    return column, spreads
+
+
+def _in_one_unit(column: Column, heading: Heading, units: Counter[str]) -> tuple[Column, dict[str, Fraction]]:
+    """Return the column with its unit or a doubt, and the factor for each unit whose cells count.
+
+    A word after a few numbers is a stray, and not a unit.
+    """
+    name, named = quoted(column.name), [unit for unit, _ in units.most_common() if unit]
+    factors, mostly_bare = {"": Fraction(1)}, units[""] > units.total() / 2
+    stated = heading.unit or unit_in_name(heading.name)
+    conversions = {unit: factor for unit in named if stated and (factor := conversion(unit, stated))}
+    if len(units) > 1 and len(conversions) == len(named) and set(conversions.values()) != {1}:
+        note = say(
+            "In {name}, values in {units} were converted to {unit}.",
+            name=name,
+            units=listing(quoted(unit) for unit in named if conversions[unit] != 1),
+            unit=quoted(stated),
+        )
+        return column.noting(note), factors | conversions
+    if len(named) > 1 and not mostly_bare:
+        problem = say(
+            "Column {name} mixes the units {units}. Convert it to one unit or, if these are labels, read it as text.",
+            name=name,
+            units=listing(map(quoted, named)),
+        )
+    elif units[""] and (multipliers := MULTIPLIERS.intersection(named) - conversions.keys()):
+        problem = say(
+            "Column {name} mixes bare numbers with numbers in {unit}. "
+            "Convert it to one unit or, if these are labels, read it as text.",
+            name=name,
+            unit=quoted(min(multipliers)),
+        )
+    elif len(named) == 1 and (not mostly_bare or re.fullmatch(CURRENCY, named[0])):
+        return replace(column, unit=named[0]), factors | {named[0]: Fraction(1)}
+    else:
+        return column, factors | conversions
+    return replace(column, doubt=ReadOptions.advice("types", problem, "COL=text")), factors
+
+
+@dataclass(frozen=True)
+class _Style:
+    """A style is what stands around the digits in most cells of a column."""
+
+    padded: bool
+    prefix: str
+    suffix: str
+    unit: str
+    missing: list[str]
+
+    @classmethod
+    def of(cls, cells: list[str]) -> "_Style":
+        bare = [cell.strip(" ") for cell in cells]
+        affixes = Counter(match.groups() for cell in bare if (match := _AFFIXED.fullmatch(cell)))
+        prefix, suffix = max(affixes, key=affixes.__getitem__, default=("", ""))
+        one = parse_number(f"{prefix}1{suffix}")
+        missing = [cell for cell in set(bare) if MISSING_NUMBER.fullmatch(cell)]
+        if one and one.value(".") == 1 and not (one.uncertainty or one.is_marked):
+            return cls(bare != cells, prefix, suffix, one.unit, missing)
+        return cls(bare != cells, "", "", "", missing)
+
+    def convert(self, chunk: Any, decimal: str) -> Array:
+        """Return the chunk's numbers, with NaN for each cell in another style."""
+        if self.padded:
+            chunk = pc.ascii_trim(chunk, " ")
+        if self.prefix or self.suffix:
+            ends = ((pc.starts_with, self.prefix), (pc.ends_with, self.suffix))
+            fits = reduce(pc.and_, (has(chunk, affix) for has, affix in ends if affix))
+            start, stop = len(self.prefix.encode()), -len(self.suffix.encode()) or 2**30
+            chunk = pc.binary_slice(chunk.view(pa.binary()), start, stop).view(pa.string())
+            if fits.false_count:
+                chunk = pc.if_else(fits, chunk, None)
+        elif self.missing in ([], [""]):
+            chunk = empty_as_null(chunk)
+        else:
+            chunk = pc.if_else(pc.is_in(chunk, pa.array(self.missing)), None, chunk)
+        if decimal == ",":
+            chunk = translated(chunk, _SWAP_MARKS)
+        try:
+            return _floats(chunk)
+        except pa.ArrowInvalid:
+            plain = matches(chunk.fill_null(""), r"^[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)(e[-+]?\d+)?$")
+            return _floats(pc.replace_substring(pc.if_else(plain, chunk, None), ",", ""))
+
+
+def _floats(chunk: Any) -> Array:
+    values: Array = pc.cast(chunk, pa.float64()).to_numpy(zero_copy_only=False)
+    return values

@@ -1,0 +1,120 @@
+"""A spread of a column's cells shows its type and its decimal mark, before the whole of it is converted."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow.compute as pc
+
+from lsq.data.dates import is_date
+from lsq.data.headings import Heading
+from lsq.data.numbers import MISSING_NUMBER, Numeral, parse_number, proven_marks
+from lsq.data.strings import SAMPLE_SIZE, matches, may_contain, sample
+from lsq.data.table import Kind, ReadOptions, name_and_unit, words_in
+from lsq.data.units import is_known_unit
+
+STOPWATCH = re.compile(r"\d\d?:\d\d[.,]\d+")
+_DATE_WORD = re.compile(
+    r"\w*dat(e|um)(time)?|fecha|day|week|month|quarter|period|when|(time)?stamp|\w*(日期|月份|年月)"
+)
+_TIME_WORD = re.compile(r"time|zeit|\w*时间")
+_HOURLY_STAMP = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])")
+_LIKELY_SERIALS = (20_000, 55_000)  # 1954 to 2050
+_MOST_NUMBERS_IN_CODES = 5
+
+
+@dataclass(frozen=True)
+class Survey:
+    kind: Kind
+    marks: frozenset[str] = frozenset()  # the decimal marks that some cell can only be read with
+    ambiguous: str | None = None  # a cell such as 1,234
+    may_be_serials: bool = False  # the cells and the name suit a spreadsheet's serial dates
+    is_naturally_text: bool = False  # it would be text even if nobody had said so
+
+
+def survey(heading: Heading, cells: Any, options: ReadOptions, kind: Kind | None = None) -> Survey:
+    """Return what a sample of the cells shows. `kind` is the column's type, if that is known."""
+    texts = _present(cells, options)
+    if len(texts) < min(len(cells), SAMPLE_SIZE) / 4:
+        texts = _present(pc.unique(cells), options)
+    numerals = [parse_number(text) for text in texts]
+    found = _kind(texts, numerals) if kind in (None, Kind.TEXT) else kind
+    may_be_serials = False
+    if kind is None and not (heading.unit or name_and_unit(heading.name)[1]):
+        says_date, says_time = (any(map(word.fullmatch, words_in(heading.name))) for word in (_DATE_WORD, _TIME_WORD))
+        may_be_serials = (says_date or says_time or found is Kind.DATE) and _are_serials(texts, numerals)
+        is_hourly = (says_date or says_time) and texts and all(map(_HOURLY_STAMP.fullmatch, texts))
+        if is_hourly or (says_date and may_be_serials):
+            found = Kind.DATE
+    if (kind or found) is not Kind.NUMBER:
+        return Survey(kind or found, may_be_serials=may_be_serials, is_naturally_text=found is Kind.TEXT)
+
+    marks = {numeral.proves for numeral in numerals if numeral and numeral.proves}
+    ambiguous = next((text for text, own in zip(texts, numerals, strict=True) if own and own.is_ambiguous), None)
+    if not marks and len(cells) > SAMPLE_SIZE and may_contain(cells, b",."):
+        # The sample settles nothing, so look at every cell that has a mark.
+        marked = cells.filter(pc.or_(pc.match_substring(cells, ","), pc.match_substring(cells, ".")))
+        either_way = matches(marked, r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$")
+        marks = proven_marks(_present(marked.filter(~either_way), options))
+        ambiguous = marked[int(either_way.argmax())].as_py() if either_way.any() else None
+    return Survey(Kind.NUMBER, frozenset(marks), ambiguous, may_be_serials)
+
+
+def _present(cells: Any, options: ReadOptions) -> list[str]:
+    texts = (text.strip() for text in sample(cells))
+    return [text for text in texts if not MISSING_NUMBER.fullmatch(text) and text not in options.missing]
+
+
+def _kind(texts: list[str], numerals: list[Numeral | None]) -> Kind:
+    if not texts:
+        return Kind.NUMBER
+    numbers = {text: own for text, own in zip(texts, numerals, strict=True) if own and not own.may_be_label}
+    bare = [text for text in texts if text in numbers and re.fullmatch(r"[-+]?[\d.,]+", text)]
+    if bare and any(map(STOPWATCH.fullmatch, texts)):
+        return Kind.NUMBER
+    mostly_numbers = 2 * sum(text in numbers for text in texts) >= len(texts)
+    # 20240131 is a date only if nearly every bare number in the column is one.
+    if mostly_numbers and sum(map(is_date, bare)) < 0.75 * len(bare):
+        return Kind.TEXT if 2 * len(bare) < len(texts) and _are_codes(texts, numbers) else Kind.NUMBER
+    if 2 * sum(map(is_date, texts)) >= len(texts):
+        return Kind.DATE
+    return Kind.NUMBER if mostly_numbers and not _are_codes(texts, numbers) else Kind.TEXT
+
+
+def _are_codes(texts: list[str], numbers: dict[str, Numeral]) -> bool:
+    """Return whether cells such as 1Fam, 2fmCon and Duplex are labels: few numbers, stuck to unlike, unknown words."""
+    by_word = defaultdict(list)
+    for text, numeral in numbers.items():
+        by_word[numeral.unit].append(text)
+    by_word.pop("", None)
+    is_varied = len(by_word) > 1 or any(text not in numbers for text in texts)
+    has_code = any(" " not in own[0] and not is_known_unit(word) for word, own in by_word.items())
+    return is_varied and has_code and max(map(len, by_word.values())) <= _MOST_NUMBERS_IN_CODES
+
+
+def _are_serials(texts: list[str], numerals: list[Numeral | None]) -> bool:
+    """Return whether there are numbers, and each that is not spelled as a date could be a serial date of our time."""
+    low, high = _LIKELY_SERIALS
+    numbers = [own for text, own in zip(texts, numerals, strict=True) if own and not is_date(text)]
+    return bool(numbers) and all(
+        not own.unit and not own.is_ambiguous and low <= own.value(".") < high for own in numbers
+    )
+
+
+def decimal_mark(own: Survey, file_marks: set[str], separator: str | None, is_new: bool) -> str | None:
+    """Return the mark to read a column with, or None if nothing settles it. New rows leave doubt to the fitted file."""
+    marks = own.marks or file_marks
+    if len(marks) == 1:
+        return min(marks)
+    if own.ambiguous and not own.marks and separator == "," and "." in own.ambiguous:
+        return "."
+    if is_new:
+        return None
+    if own.ambiguous is None:
+        return "."
+    if marks:
+        return None
+    if "." in own.ambiguous:
+        return None if separator == ";" else "."
+    return {",": ".", ";": ","}.get(separator or "")
