@@ -47,7 +47,9 @@ def _turns(times: Array, period: float) -> Indices | None:
         steps += period * turns
         backwards = steps < 0
         is_ordered = backwards.mean() <= _MOST_OUT_OF_ORDER and np.all(steps[backwards] > -period / 24)
-        if not (wraps.any() and is_ordered):
+        # Unsorted times can pass for a run with long pauses, so those count only for a day's log in its usual order.
+        has_long_pause = steps.max() > period / 2 and (period, direction) != (DAY, 1)
+        if not (wraps.any() and is_ordered) or has_long_pause:
             continue
         is_usual_step = np.all(steps[wraps] <= 1.5 * steps[~wraps].max(initial=0))
         is_short_step = np.all(steps[wraps] < period / 4)

@@ -144,8 +144,10 @@ def _is_one_column(head: list[str], options: ReadOptions) -> bool:
 def _without_values(line: str, commas_in_names: bool) -> str:
     """Return the line with 0 for each cell, since the comma and the space in "1.234,5 €" are no separators."""
     line = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", re.sub(r'"[^"]*"', "0", line)))
+    if len(cells := re.split(r"[;\t|，]", line)) > 1 and any(map(is_value, cells)):
+        return re.sub(r"[^;\t|，]+", "0", line)
     # "1 234,5" is two numbers split at either mark.
-    for gap, enough in ((r"[;\t|，]", any), ("," if commas_in_names else " ", all), (" ", all), (",", any)):
+    for gap, enough in (("," if commas_in_names else " ", all), (" ", all), (",", any)):
         cells = re.split(gap, line)
         if len(cells) > 1 and enough(map(parse_number, cells)):
             return re.sub(f"((?!{gap}).)+", "0", line)

@@ -10,7 +10,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
@@ -19,6 +19,7 @@ import msgspec
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.edits import Edit
 from lsq.data.examples import EXAMPLES
+from lsq.project.earlier_reading import with_earlier_reading
 from lsq.project.record import SETTINGS, Project, Source
 
 FORMAT = 1
@@ -82,7 +83,7 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
         raise InputError(f"{_DAMAGED}: its settings cannot be read.") from None
     if is_newer or project.source.example not in (None, *EXAMPLES):
         raise InputError(_NEWER)
-    return project
+    return project if "transpose" in stored["settings"] else with_earlier_reading(project)
 
 
 def is_project_file(name: str, data: bytes) -> bool:
@@ -106,24 +107,20 @@ def to_file(project: Project) -> bytes:
 def from_file(data: bytes) -> Project:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            project = from_json(_member(archive, _CHOICES, _MAX_CHOICES_BYTES), {})
-            new_rows, unknowns = (
-                _with_bytes(archive, source) if source else None for source in (project.new_rows, project.unknowns)
-            )
-            return replace(project, source=_with_bytes(archive, project.source), new_rows=new_rows, unknowns=unknowns)
+            choices = _member(archive, _CHOICES, _MAX_CHOICES_BYTES)
+            sources = from_json(choices, {}).files
+            return from_json(choices, {source.digest: _bytes_of(archive, source) for source in sources})
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, ValueError, OverflowError):
         raise InputError(f"{_DAMAGED}, or was not made by lsq.") from None
 
 
-def _with_bytes(archive: zipfile.ZipFile, source: Source) -> Source:
-    if source.example:
-        return source
-    whole = Source.file(source.name, _member(archive, f"files/{source.digest}", MAX_FILE_BYTES))
-    if whole != source:
+def _bytes_of(archive: zipfile.ZipFile, source: Source) -> bytes:
+    data = _member(archive, f"files/{source.digest}", MAX_FILE_BYTES)
+    if Source.file(source.name, data) != source:
         raise InputError(f"{_DAMAGED}: its data is not what was saved.")
-    return whole
+    return data
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
