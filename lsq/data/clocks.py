@@ -35,7 +35,7 @@ def unwrapped(times: Array, period: float) -> Array | None:
     return result
 
 
-def _turns(times: Array, period: float) -> Indices | None:
+def _turns(times: Array, period: float, is_dated: bool = False) -> Indices | None:
     """Return how often the clock has wrapped at each row, counted from the first row."""
     if len(times) < 2 or np.all(np.diff(times) >= 0):
         return None
@@ -47,8 +47,8 @@ def _turns(times: Array, period: float) -> Indices | None:
         steps += period * turns
         backwards = steps < 0
         is_ordered = backwards.mean() <= _MOST_OUT_OF_ORDER and np.all(steps[backwards] > -period / 24)
-        # Unsorted times can pass for a run with long pauses, so those count only for a day's log in its usual order.
-        has_long_pause = steps.max() > period / 2 and (period, direction) != (DAY, 1)
+        # Unsorted times can pass for a run with long pauses, unless they are dated or a log of whole days.
+        has_long_pause = steps.max() > period / 2 and (period, direction) != (DAY, 1) and not is_dated
         if not (wraps.any() and is_ordered) or has_long_pause:
             continue
         is_usual_step = np.all(steps[wraps] <= 1.5 * steps[~wraps].max(initial=0))
@@ -67,7 +67,7 @@ def with_afternoons(moments: Array) -> Array | None:
     clock = moments[known] - days
     if not known.any() or period_of(clock, False, False) != HALF_DAY:
         return None
-    turns = _turns(moments[known], HALF_DAY)
+    turns = _turns(moments[known], HALF_DAY, is_dated=True)
     if turns is None:
         return None
     # Each day starts before noon, unless one unbroken run fits the dates and so shows where midnight fell.

@@ -21,6 +21,7 @@ from lsq.messages import listing, say
 from lsq.wording import quoted
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
+SEPARATOR_NAMES = {",": say("comma"), ";": say("semicolon"), "\t": say("tab"), " ": say("space"), "|": say("bar")}
 _ONE_COLUMN = "\x1f"  # a separator that no file holds
 _HEAD_BYTES = 8 * MEGABYTE
 _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"((?:[^"\r\n]|"")*+)"[,;\t ]*(?![^\r\n])')

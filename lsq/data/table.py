@@ -78,7 +78,7 @@ class ReadOptions(Settings):
     header: int | None = setting(None, "Names on line", "the line of the names; 0 for none", "LINE")
     first_row: int | None = setting(None, "First data line", "the line on which the data starts", "LINE")
     last_row: int | None = setting(None, "Last data line", "the line on which the data ends", "LINE")
-    transpose: bool | None = setting(None, "Turn the table", "the series run across, one to a row")
+    transpose: bool | None = setting(None, "Series run", "the series run across, one to a row")
     decimal: str | None = setting(None, "Decimal mark", "point or comma", "MARK")
     date_order: str | None = setting(None, "Date order", "dmy or mdy", "ORDER")
     missing: tuple[str, ...] = setting((), "Missing codes", "a value that means missing, as in --missing=-999", "CODE")
@@ -149,7 +149,8 @@ class Column:
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit and self.unit not in self.name.split() else self.name
+        is_in_name = self.unit in ("", *self.name.split(), name_and_unit(self.name)[1])
+        return self.name if is_in_name else f"{self.name} ({self.unit})"
 
     @cached_property
     def extent(self) -> tuple[float, float]:

@@ -129,6 +129,8 @@ def _how_read(text: str, numeral: Numeral, convention: Convention, digits: Decim
     has_comma = bool(re.search("[,，]", text))
     if numeral.is_ambiguous and has_comma and convention.decimal == ",":
         return say("{text} was read as {value}, since the data has a decimal comma.", **blanks)
+    if numeral.is_ambiguous and has_comma and abs(digits) >= 1000:
+        return say("{text} was read as {value}, since the data has a decimal point.", **blanks)
     # A point in a file of points surprises nobody.
     is_surprising = numeral.is_ambiguous if convention.decimal == "," else has_comma
     if is_surprising or re.search(r"\d \d", text) or numeral.unit == "%" or numeral.uncertainty:

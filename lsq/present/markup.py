@@ -92,7 +92,9 @@ def reading_summary(data: Table) -> str:
             f"encoding {reading.encoding}",
             f"decimal {'comma' if reading.decimal == ',' else 'point'}",
         ]
-    if reading.sheet or reading.separator:
+    if reading.series_lines:
+        parts.append("turned")
+    elif reading.sheet or reading.separator:
         parts.append(f"names on line {reading.header}" if reading.header else "no header")
     if data.options.missing:
         parts.append(f"missing codes {', '.join(data.options.missing)}")

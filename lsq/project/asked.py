@@ -1,14 +1,13 @@
 """What a project asks to predict."""
 
-from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 
 from lsq.base import InputError
 from lsq.data.reader import from_frame, read_bytes
-from lsq.data.table import Column, Kind, ReadOptions, Table
-from lsq.data.typed import split_values, typed_number
+from lsq.data.table import Column, ReadOptions, Table
+from lsq.data.typed import split_values
 from lsq.model.model import Model
 from lsq.project.page_settings import Asking, Way
 from lsq.project.record import Source
@@ -92,14 +91,3 @@ def new_rows(asking: Asking, file: Source | None, model: Model) -> Table | None:
     return rows_from_frame(
         model, pd.DataFrame({name: values * (rows // len(values)) for name, values in cells.items()})
     )
-
-
-def how_understood(asking: Asking, model: Model) -> list[str]:
-    """A note for each typed value that could be read in another way."""
-    notes = []
-    for column in asked_columns(model):
-        if column.kind is Kind.NUMBER and chosen_way(asking, model) is Way.TYPED:
-            for cell in split_values(asking.at.get(column.name, "")):
-                with suppress(InputError):  # the row's own note says so
-                    notes.append(typed_number(cell, model.rows.table, column).note)
-    return list(filter(None, notes))

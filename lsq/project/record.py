@@ -118,7 +118,8 @@ class Project:
     def reread(self, **changes: Any) -> "Project":
         """Another sheet is another table, so what named the rows or the columns of this one goes."""
         if "sheet" not in changes:
-            return self.set(changes | ({"types": {}, "rename": {}} if changes.keys() & {"header", "separator"} else {}))
+            has_new_names = changes.keys() & {"header", "separator", "transpose"}
+            return self.set(changes | ({"types": {}, "rename": {}} if has_new_names else {}))
         if self.edits:
             raise InputError("The edits belong to this sheet. Undo them first, or load the file again.")
         reading = replace(self.reading, header=None, first_row=None, last_row=None, types={}, rename={}, **changes)

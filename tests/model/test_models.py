@@ -11,8 +11,8 @@ METHODS = ["ols", "gd", "sklearn", "rls"]
 
 def test_levels_are_not_split_by_spaces_or_unicode_form():
     result = fit_text("g,y\nb,5\n café ,9\nNone,1\ncafe\u0301,11\nb ,7\nNone,3\n")
-    assert result.terms == ["intercept", "g[b]", "g[café]"]
-    assert result.coefficients == pytest.approx([2, 4, 8])
+    assert result.terms == ["intercept", "g[café]", "g[None]"]
+    assert result.coefficients == pytest.approx([6, 4, -4])
 
 
 def test_without_an_intercept_every_level_gets_its_mean():

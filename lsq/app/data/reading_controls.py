@@ -1,5 +1,6 @@
-"""How a file was read, and the controls that change it."""
+"""These controls show how a file was read, and change it."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,27 +9,30 @@ import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
-from lsq.data.delimited import SEPARATORS
+from lsq.data.delimited import SEPARATOR_NAMES
 from lsq.data.encoding import ENCODINGS, encoding_previews
 from lsq.data.reader import raw_lines
 from lsq.data.table import Kind, ReadOptions
 from lsq.data.workbook import is_workbook, sheet_names
+from lsq.messages import say
 from lsq.present import markup
 from lsq.project.record import Project
 from lsq.wording import quoted
 
-_AUTOMATIC = "automatic"
+_AUTOMATIC = say("automatic")
+_KINDS = {Kind.NUMBER.value: say("number"), Kind.DATE.value: say("date"), Kind.TEXT.value: say("text")}
 _WIDTH = 170
 
 
 def refused(state: Session) -> None:
-    """A file that was not loaded has controls of its own, since they may be what it needs."""
+    """Show the controls for a file that was not loaded, since they may be what it needs."""
     project = state.loader.refusal.project if state.loader.refusal else None
     if not (project and project.source.data):
         return
     data, work = project.source.data, state.work if project.source == state.project.source else ""
-    with st.expander("The file that was not loaded", expanded=True):
-        text.callout("warning", f"These controls try {quoted(project.source.name)} again, read in another way.")
+    with st.expander(say("The file that was not loaded"), expanded=True):
+        name = quoted(project.source.name)
+        text.callout("warning", say("These controls try {name} again, read in another way.", name=name))
         sheets = state.cached("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
         _Controls("refused", lambda: project, lambda changed: state.loader.load(changed, work)).layout(sheets, ())
         lines = state.cached("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
@@ -36,12 +40,13 @@ def refused(state: Session) -> None:
 
 
 def loaded(state: Session) -> None:
+    """Show the loaded file's lines beside the controls for reading it."""
     project, table = state.project, state.run.unedited
     if project.source.example:
         return
 
     def latest() -> Project:
-        """Two quick changes must both count."""
+        """Return the project that is still being read, if one is, so that two quick changes both count."""
         is_rereading = state.loader.loading and state.loader.loading.work == state.work
         return state.loader.loading.project if state.loader.loading and is_rereading else state.project
 
@@ -68,14 +73,23 @@ def _one_column(state: Session, controls: "_Controls") -> None:
     def choose(position: int) -> None:
         state.memory(_Picked).position = position
 
-    def retype(kind: str) -> None:
-        controls.reread(types={**controls.project().reading.types, column.name: kind})
+    types = controls.project().reading.types
+    own_keys = [key for key in types if key in (column.name, *column.aliases, str(position + 1))]
+    # Choosing text for a column that already is text still counts: it makes NA a category.
+    kinds: dict[str | None, str] = {
+        None: _AUTOMATIC if own_keys else say("automatic: {type}", type=_KINDS[column.kind])
+    }
+    kinds.update(_KINDS)
+
+    def retype(kind: str | None) -> None:
+        others = {key: own for key, own in controls.project().reading.types.items() if key not in own_keys}
+        controls.reread(types=others | ({column.name: kind} if kind else {}))
 
     def rename(name: str) -> None:
         controls.load(controls.project().renamed(column.name, " ".join(name.split()), table.names))
 
-    inputs.select_box("The column", "column", position, choose, dict(enumerate(table.names)), width=_WIDTH)
-    inputs.select_box(_label("types"), "type", column.kind.value, retype, inputs.as_is(list(Kind)), width=_WIDTH)
+    inputs.select_box(say("The column"), "column", position, choose, dict(enumerate(table.names)), width=_WIDTH)
+    inputs.select_box(_label("types"), "type", column.kind.value if own_keys else None, retype, kinds, width=_WIDTH)
     inputs.text_box(_label("rename"), "rename", column.name, rename, width=_WIDTH)
 
 
@@ -95,26 +109,32 @@ class _Controls:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for name in ("header", "first_row", "last_row"):
                 self._line(name)
+            self._select("transpose", {False: say("down the columns"), True: say("across the rows")})
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if is_workbook(data):
-                self._select("sheet", {name: f"{name} (hidden)" if name in hidden else name for name in sheets})
+                self._select(
+                    "sheet", {name: say("{name} (hidden)", name=name) if name in hidden else name for name in sheets}
+                )
             else:
                 previews = encoding_previews(data)
-                named = {key: f"{title}: {previews[key]}" for key, title in ENCODINGS.items()}
+                named = {
+                    key: say("{encoding}: {preview}", encoding=title, preview=previews[key])
+                    for key, title in ENCODINGS.items()
+                }
                 self._select("encoding", named, width=2 * _WIDTH + 15)
-                self._select("separator", {mark: name for name, mark in SEPARATORS.items()})
+                self._select("separator", SEPARATOR_NAMES)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            self._select("decimal", {".": "point: 1,234.5", ",": "comma: 1.234,5"})
-            self._select("date_order", {"dmy": "day first", "mdy": "month first"})
+            self._select("decimal", {".": say("point: 1,234.5"), ",": say("comma: 1.234,5")})
+            self._select("date_order", {"dmy": say("day first"), "mdy": say("month first")})
             self._missing()
             keeps = self.project().reading.keep_totals
             binding = inputs.binding(f"{self.prefix}-totals", keeps, lambda keep: self.reread(keep_totals=keep))
             st.toggle(_label("keep_totals"), keeps, **binding)
 
-    def _select(self, name: str, choices: Mapping[str, str], width: int = _WIDTH) -> None:
+    def _select(self, name: str, choices: Mapping[Any, str], width: int = _WIDTH) -> None:
         current = getattr(self.project().reading, name)
         # A value from the command or a project file may be on no menu.
-        shown: dict[str | None, str] = {None: _AUTOMATIC}
+        shown: dict[object, str] = {None: _AUTOMATIC}
         shown.update(choices)
         shown.setdefault(current, current)
         key = f"{self.prefix}-{name}"
@@ -125,12 +145,12 @@ class _Controls:
             self.reread(**{name: inputs.read_whole(typed) if typed.strip() else None})
 
         current = inputs.spell_number(getattr(self.project().reading, name))
-        hint = f"{_AUTOMATIC}; 0 for none" if name == "header" else _AUTOMATIC
+        hint = say("automatic; 0 for none") if name == "header" else _AUTOMATIC
         inputs.text_box(_label(name), f"{self.prefix}-{name}", current, use, placeholder=hint, width=_WIDTH)
 
     def _missing(self) -> None:
         def use(codes: str) -> None:
-            self.reread(missing=tuple(codes.replace(", ", " ").replace(";", " ").split()))
+            self.reread(missing=tuple(re.sub(", |[;，；、]", " ", codes).split()))
 
         current = " ".join(self.project().reading.missing)
         inputs.text_box(

@@ -73,5 +73,4 @@ def show(state: Session, found: Predictions) -> None:
             text.callout("warning", f"{caveat.what} {caveat.advice}")
     st.html(markup.prediction_table(found, state.run.inference.level))
     legend = "The confidence interval is for the fit; the prediction interval is for one new measurement."
-    understood = asked.how_understood(state.project.asking, state.run.model)
-    text.notes([*understood, *([] if fit.why_no_errors else [legend]), *found.notes])
+    text.notes([*([] if fit.why_no_errors else [legend]), *found.notes])
