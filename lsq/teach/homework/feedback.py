@@ -94,7 +94,7 @@ def _look_alikes(check: Check) -> str:
     same = say("At these settings, a loop with a slip would print them too: {slips}.", slips=slips)
     if check.next_run is None:
         return same
-    outcome = say("A right loop then prints numbers that no slip we know does.")
+    outcome = say("In that run, every slip that we know prints other numbers than a right loop.")
     return together(same, _instructions(check.next_run, check.loop), outcome)
 
 
