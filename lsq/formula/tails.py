@@ -9,6 +9,10 @@ def with_safe_tails(node: Node) -> Node:
         return node
     node = Call(node.function, tuple(map(with_safe_tails, node.arguments)))
     match node:
+        case Call("/", (above, Call("abs", (inner,)))) if rest := _without_factor(above, inner):
+            return rest * call("sign", inner)
+        case Call("/", (above, below)) if rest := _without_factor(above, call("abs", below)):
+            return rest * call("sign", below)
         case Call("/", (above, Call("+", (left, right)))):
             for growing, other in ((left, right), (right, left)):
                 if (exponent := _exponent(growing)) and (rest := _without_factor(above, growing)):

@@ -1,4 +1,4 @@
-"""Whether a fit has reached a minimum that the data pin down, and if not, which parameters are at fault."""
+"""A diagnosis says whether a fit is at a minimum that the data determine, and which parameters are at fault."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -8,11 +8,14 @@ import numpy as np
 from lsq.base import Array, Mask
 from lsq.formula import derivative
 from lsq.formula.functions import OPERATIONS
+from lsq.formula.tails import with_safe_tails
 from lsq.formula.tree import ZERO, Call, parameters_in, walk
 from lsq.model.curve import Curve
 from lsq.solve.search.guesses import Guesser
+from lsq.solve.search.jumps import step_parameters
 from lsq.solve.search.points import Points
 from lsq.solve.search.projection import unit_rows
+from lsq.solve.search.singular_minimum import singular_parameters
 from lsq.solve.search.tangent import SINGULAR, Tangent
 
 _NEARLY_SINGULAR = 100 * SINGULAR
@@ -20,16 +23,26 @@ _PROBED_ROWS = 300
 
 
 class Convergence(Enum):
+    """These are the ways in which the fit of a curve can end."""
+
     CONVERGED = "converged"
     # At a minimum, but large terms cancel, and far larger ones fit as well: an exponential through a noisy line.
     LOOSE = "loose"
     # At a minimum, but other values of the named parameters draw exactly the same curve.
     INSEPARABLE = "inseparable"
+    # At a minimum where the Jacobian is singular in the named parameters, as it is where two rates are equal.
+    SINGULAR = "singular"
+    # At a minimum, with the named parameters placing a step, which can lie anywhere between two rows.
+    STEP = "step"
     # The best fit is a limit, as the named parameters go to infinity (or a width to zero).
     RUNAWAY = "runaway"
     # The named parameters would have to pass 1e±300, as an amplitude does when x is far from zero.
     OVERFLOW = "overflow"
     UNFINISHED = "unfinished"
+
+    @property
+    def is_minimum(self) -> bool:
+        return self not in (Convergence.RUNAWAY, Convergence.OVERFLOW, Convergence.UNFINISHED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +74,7 @@ class Diagnosis:
 
     @property
     def at_minimum(self) -> bool:
-        return self.outcome in (Convergence.CONVERGED, Convergence.LOOSE, Convergence.INSEPARABLE)
+        return self.outcome.is_minimum
 
 
 @np.errstate(all="ignore")
@@ -101,10 +114,18 @@ def _judge(
     extreme = (here.lengths > 1e280) | ((np.abs(here.theta) > 1e280) & (here.lengths > 0))
     if extreme.any() and not stationary:
         return Convergence.OVERFLOW, extreme
-    faded, idle = _without_grip(curve, points, here)
+    if _has_vanished(curve, here):
+        return Convergence.UNFINISHED, nobody
+    faded, idle = _without_effect(curve, points, here)
+    steps = np.isin(np.arange(len(idle)), step_parameters(curve) if idle.any() else []) & idle
+    tangled, idle = tangled & ~steps, idle & ~steps
+    cancelling = _cancelling(curve, points, here, 1e5)
+    if (faded.any() or tangled.any() or not stationary) and not cancelling.any():
+        singular = singular_parameters(curve, points, _sample(points), here, faded)
+        if singular.any():
+            return Convergence.SINGULAR, singular
     if faded.any():
         return Convergence.RUNAWAY, faded
-    cancelling = _cancelling(curve, points, here, 1e5)
     if cancelling.any() and (least_singular < 1e-8 or not stationary):
         return Convergence.RUNAWAY, cancelling | tangled
     if tangled.any() and not (idle.any() or _repeats_a_term(curve, here) or _always_singular(curve, points)):
@@ -117,25 +138,37 @@ def _judge(
         growing |= is_far_out & (np.abs(change) > 0.01)
         return (Convergence.RUNAWAY, growing) if growing.any() else (Convergence.UNFINISHED, nobody)
     if tangled.any() or idle.any():
-        return Convergence.INSEPARABLE, tangled | idle
+        return Convergence.INSEPARABLE, tangled | idle | steps
+    if steps.any():
+        return Convergence.STEP, steps
     loose = _cancelling(curve, points, here, 3.0, among=errors > np.abs(here.theta) / 4)
     return (Convergence.LOOSE, loose) if loose.any() else (Convergence.CONVERGED, nobody)
 
 
 def _tolerance(curve: Curve, points: Points) -> float:
-    """On a kink no slope is zero, so there a step of under a standard error counts as none."""
+    """Return how short a step counts as none. On a kink no slope is zero, so there it is a standard error."""
     calls = [node for node in walk(curve.formula.tree) if isinstance(node, Call)]
     return 1e-5 if all(OPERATIONS[node.function].smooth for node in calls) else float(1 / np.sqrt(len(points)))
 
 
-def _without_grip(curve: Curve, points: Points, here: Tangent) -> tuple[Mask, Mask]:
-    """Parameters that have gone so far that they no longer move the curve, and those that never would."""
+def _sample(points: Points) -> Points:
+    return points.sample(_PROBED_ROWS, np.random.default_rng(0))
+
+
+def _has_vanished(curve: Curve, here: Tangent) -> bool:
+    """Return whether a term that other parameters shape has underflowed to zero on every row, which is a plateau."""
+    slopes = [derivative(curve.formula.tree, curve.names[j]) for j in curve.linear if not here.lengths[j]]
+    return here.rss > 0 and any(name in curve.names for slope in slopes for name in parameters_in(slope))
+
+
+def _without_effect(curve: Curve, points: Points, here: Tangent) -> tuple[Mask, Mask]:
+    """Return the parameters that have gone so far that they no longer move the curve, and those that never would."""
     faded, idle = np.zeros(len(here.theta), dtype=bool), np.zeros(len(here.theta), dtype=bool)
     scale = max(points.spread, 1e-6 * points.size)
     for j in curve.nonlinear:
         if abs(here.theta[j]) * here.lengths[j] > 1e-6 * scale or not here.movable[j]:
             continue
-        sample = points.sample(_PROBED_ROWS, np.random.default_rng(0))
+        sample = _sample(points)
         expected = 1e-4 * scale
         others = [here.theta[j] + expected / here.lengths[j], *(here.theta[j] * 10.0 ** np.arange(-300, 301))]
         probes = np.tile(here.theta, (len(others), 1))
@@ -150,8 +183,8 @@ def _without_grip(curve: Curve, points: Points, here: Tangent) -> tuple[Mask, Ma
 
 
 def _term_matters(curve: Curve, here: Tangent, j: int, scale: float) -> bool:
-    """False if the parameter is multiplied by an amplitude that is all but zero, or only moves a jump."""
-    slope = derivative(curve.formula.tree, curve.names[j])
+    """Return False if the parameter is multiplied by an amplitude that is all but zero, or only moves a jump."""
+    slope = derivative(with_safe_tails(curve.formula.tree), curve.names[j])
     if slope == ZERO:
         return False
     amplitudes = [i for i in curve.linear if curve.names[i] in parameters_in(slope)]
@@ -159,7 +192,7 @@ def _term_matters(curve: Curve, here: Tangent, j: int, scale: float) -> bool:
 
 
 def _cancelling(curve: Curve, points: Points, here: Tangent, times: float, among: Mask | None = None) -> Mask:
-    """Linear parameters whose terms are that many times larger than y's spread, and offset each other."""
+    """Return the linear parameters whose terms are that many times larger than y's spread, and offset each other."""
     terms = here.theta * here.lengths
     large = np.zeros(len(terms), dtype=bool)
     large[curve.linear] = np.abs(terms[curve.linear]) > times * max(points.spread, 1e-6 * points.size)
@@ -172,12 +205,12 @@ def _cancelling(curve: Curve, points: Points, here: Tangent, times: float, among
 
 
 def _repeats_a_term(curve: Curve, here: Tangent) -> bool:
-    """Whether the linear parameters are redundant among themselves, as with two equal exponentials."""
+    """Return whether the linear parameters are redundant among themselves, as with two equal exponentials."""
     return bool(np.linalg.svd(here.factor[:, curve.linear], compute_uv=False).min(initial=1.0) < 1e-6)
 
 
 def _always_singular(curve: Curve, points: Points) -> bool:
-    """Whether parameters are redundant wherever they are, and not only where this fit has ended."""
+    """Return whether parameters are redundant wherever they are, and not only where this fit has ended."""
     rng = np.random.default_rng(0)
     sample = points.sample(_PROBED_ROWS, rng)
     thetas = Guesser(curve, sample, [], rng).draw(64)

@@ -34,7 +34,7 @@ class GroupDiagnosis:
 
     @property
     def at_minimum(self) -> bool:
-        return self.outcome in (Convergence.CONVERGED, Convergence.LOOSE, Convergence.INSEPARABLE)
+        return self.outcome.is_minimum
 
 
 CONVERGED = GroupDiagnosis(Convergence.CONVERGED)

@@ -18,12 +18,13 @@ from lsq.solve.search.group_diagnosis import diagnose_groups, is_clean, is_stati
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.grouped_solution import GroupedSolution, independent_solution, run_groups, unrefused
 from lsq.solve.search.guesses import Guesser
+from lsq.solve.search.jumps import step_parameters
 from lsq.solve.search.marquardt import Path, longest_path
 from lsq.solve.search.multistart import search
 from lsq.solve.search.natural import Symmetries
 from lsq.solve.search.projection import project
 from lsq.solve.search.tangent import Problems, Tangents
-from lsq.solve.search.waves import angles, waves
+from lsq.solve.search.waves import angles_in, waves
 
 # Up to this many groups are all searched alone.
 _FEW_GROUPS = 6
@@ -43,7 +44,8 @@ def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int) -> Gr
     """Return the best fit found for each group. Each must have enough rows for the curve."""
     fits = _Fits(curve, rows, most_steps)
     everyone = np.arange(len(rows))
-    if len(rows) <= _FEW_GROUPS:
+    # A step has no gradient, so a batch of runs could not move it.
+    if len(rows) <= _FEW_GROUPS or step_parameters(curve):
         fits.search_alone(everyone, patience=len(rows))
     elif (pilot := fits.search_pilot()) is not None:
         guesser = Guesser(curve, fits.samples[pilot], waves(curve, rows[pilot]), fits.rng)
@@ -128,7 +130,7 @@ class _Fits:
 
     def _is_aliased(self, rows: GroupedPoints, thetas: Array) -> Mask:
         aliased = np.zeros(len(rows), dtype=bool)
-        if angles(self.curve):
+        if angles_in(self.curve.formula.tree):
             for g, theta in enumerate(thetas):
                 aliased[g] = any(wave.rates(theta[None])[0] > wave.fastest for wave in waves(self.curve, rows[g]))
         return aliased
@@ -168,7 +170,7 @@ class _Fits:
             before = self.best.rss[group]
             self.is_searched[group] = True
             try:
-                found = search(self.curve, self.rows[group], most_others=0).best
+                found = search(self.curve, self.rows[group], most_others=0, most_steps=self.most_steps).best
             except InputError as error:
                 self.refusals[group] = message_of(error)
             else:
@@ -190,7 +192,7 @@ class _Fits:
             return
         thetas = self.thetas[groups]
         patterns = np.hstack([thetas < 0, np.argsort(thetas[:, self.curve.nonlinear], axis=1)])
-        kinds = np.arange(len(groups)) if angles(self.curve) else _numbered(patterns)
+        kinds = np.arange(len(groups)) if angles_in(self.curve.formula.tree) else _numbered(patterns)
         changed: dict[int, Array] = {}
         order = np.lexsort([self.unexplained()[groups], kinds])
         for alike in np.split(groups[order], np.flatnonzero(np.diff(kinds[order])) + 1):

@@ -1,4 +1,4 @@
-"""Variable projection on a stack of candidates: the linear parameters are solved, and only the others descend."""
+"""Variable projection solves the linear parameters of a stack of candidates, so that only the others descend."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,16 +9,20 @@ from lsq.base import Array, Mask
 from lsq.model.curve import Curve
 from lsq.solve.search.points import Points
 
-# Which of a stack of candidates may be considered.
+# A filter says which of a stack of candidates may be considered.
 Filter = Callable[[Array], Mask]
 
 _DEPENDENT = 1e-10
+# Candidates times rows: a batch of this size stays in the processor's cache.
+_BATCH_CELLS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
 class Projected:
+    """These are candidates whose linear parameters have been solved."""
+
     thetas: Array
-    # Infinite where the curve is undefined.
+    # The sum of squares is infinite where the curve is undefined.
     rss: Array
     residuals: Array
     # (candidates, linear parameters, rows): orthonormal, and spanning what those parameters can fit.
@@ -27,6 +31,7 @@ class Projected:
 
 @np.errstate(all="ignore")
 def project(curve: Curve, points: Points, thetas: Array) -> Projected:
+    """Solve each candidate's linear parameters within their bounds."""
     thetas = thetas.copy()
     thetas[:, curve.linear] = 0.0
     parts = curve.evaluate(thetas, points.inputs, curve.linear)
@@ -45,8 +50,18 @@ def project(curve: Curve, points: Points, thetas: Array) -> Projected:
     return Projected(thetas, np.where(np.isfinite(rss + thetas.sum(axis=1)), rss, np.inf), residuals, basis)
 
 
+def sums_of_squares(curve: Curve, points: Points, thetas: Array) -> Array:
+    """Return each candidate's sum of squares with its linear parameters solved."""
+    size = max(_BATCH_CELLS // len(points), 1)
+    batches = (thetas[start : start + size] for start in range(0, len(thetas), size))
+    return np.concatenate([project(curve, points, batch).rss for batch in batches])
+
+
 def _solve(columns: Array, target: Array) -> tuple[Array, Array, Array]:
-    """Modified Gram-Schmidt, which unlike LAPACK carries on past a candidate that is singular or undefined."""
+    """Return the coefficients, the residuals and the basis, by modified Gram-Schmidt.
+
+    Unlike LAPACK, it carries on past a candidate that is singular or undefined.
+    """
     candidates, size, _ = columns.shape
     basis, scales = unit_rows(columns)
     triangle, coefficients = np.zeros((candidates, size, size)), np.zeros((candidates, size))
@@ -66,7 +81,7 @@ def _solve(columns: Array, target: Array) -> tuple[Array, Array, Array]:
 
 
 def unit_rows(rows: Array) -> tuple[Array, Array]:
-    """Each row divided by its largest size, and those sizes: a length would overflow at 1e154."""
+    """Return each row divided by its largest size, and those sizes. A length would overflow at 1e154."""
     scales = np.abs(rows).max(axis=-1)
     scales[scales < 1e-300] = np.inf
     return rows / scales[..., None], scales
@@ -74,7 +89,7 @@ def unit_rows(rows: Array) -> tuple[Array, Array]:
 
 @np.errstate(all="ignore")
 def descend(curve: Curve, points: Points, thetas: Array, steps: int, allowed: Filter) -> tuple[Array, Array]:
-    """Damped Gauss-Newton steps for all candidates at once. Returns where they end, and their sums of squares."""
+    """Take damped Gauss-Newton steps with all candidates at once. Return where they end, and their sums of squares."""
     first = project(curve, points, thetas)
     thetas, rss, residuals, basis = first.thetas, first.rss, first.residuals, first.basis
     damping = np.full(len(thetas), 1e-3)
@@ -95,7 +110,7 @@ def descend(curve: Curve, points: Points, thetas: Array, steps: int, allowed: Fi
 
 
 def _stepped(curve: Curve, points: Points, here: Projected, damping: Array) -> Array:
-    """Kaufman's step: each derivative without the part that the linear parameters will take up."""
+    """Take Kaufman's step, in which each derivative loses the part that the linear parameters will take up."""
     searched = curve.nonlinear
     lower, upper, values = curve.lower[searched], curve.upper[searched], here.thetas[:, searched]
     slopes, scales = unit_rows(points.weighted(curve.evaluate(here.thetas, points.inputs, searched)[:, 1:]))

@@ -1,38 +1,72 @@
-"""A diagnosis in words."""
+"""This puts a diagnosis into words."""
 
-from lsq.messages import listing
+from lsq.messages import Message, listing, say, say_count
 from lsq.solve.search.diagnosis import Convergence, Diagnosis
 from lsq.solve.search.group_diagnosis import GroupDiagnosis
 from lsq.wording import quoted
 
-_REMARKS = {
-    Convergence.LOOSE: "The data barely determine {names}: their terms nearly cancel. A simpler curve may fit as well.",
-    Convergence.INSEPARABLE: (
-        "The data cannot tell {names} apart: other values draw exactly the same curve. "
-        "Fix one, or simplify the formula."
-    ),
-    Convergence.RUNAWAY: (
-        "No finite minimum was found: the fit keeps improving with {names} running off to infinity or to zero. "
-        "Try another start, a bound or another curve."
-    ),
-    Convergence.OVERFLOW: (
-        "The fit needs {names} beyond the range of floating-point numbers. "
-        "If x is far from zero, measure it from its first value, as in x - 2000. Otherwise try another curve."
-    ),
-    Convergence.UNFINISHED: "The fit stopped before it reached a minimum.",
-}
-_UNDETERMINED = "The data say nothing about {names}: other values draw exactly the same curve. Fix it, or remove it."
-
 
 def remarks(diagnosis: Diagnosis | GroupDiagnosis) -> list[str]:
-    """Nothing, if the fit has converged inside its bounds."""
+    """Return what a user should know of how the fit ended, which is nothing if it converged inside its bounds."""
     if isinstance(diagnosis, GroupDiagnosis) and diagnosis.refusal:
         return [diagnosis.refusal]
-    said = []
-    if diagnosis.outcome is not Convergence.CONVERGED:
-        alone = diagnosis.outcome is Convergence.INSEPARABLE and len(diagnosis.names) == 1
-        template = _UNDETERMINED if alone else _REMARKS[diagnosis.outcome]
-        said.append(template.format(names=listing(map(quoted, diagnosis.names))))
-    for name in diagnosis.on_bound:
-        said.append(f"{quoted(name)} sits on a bound, so it has no error, and the other errors treat it as fixed.")
-    return said
+    ending = _ending(diagnosis)
+    on_bounds = [
+        say("{name} sits on a bound, so it has no error, and the other errors treat it as fixed.", name=quoted(name))
+        for name in diagnosis.on_bound
+    ]
+    return [remark for remark in (ending, *on_bounds) if remark]
+
+
+def _ending(diagnosis: Diagnosis | GroupDiagnosis) -> Message | None:
+    count, names = len(diagnosis.names), listing(map(quoted, diagnosis.names))
+    match diagnosis.outcome:
+        case Convergence.CONVERGED:
+            return None
+        case Convergence.LOOSE:
+            return say(
+                "The data barely determine {names}: their terms nearly cancel. A simpler curve may fit as well.",
+                names=names,
+            )
+        case Convergence.INSEPARABLE if count == 1:
+            return say(
+                "The data say nothing about {names}: other values draw exactly the same curve. Fix it, or remove it.",
+                names=names,
+            )
+        case Convergence.INSEPARABLE:
+            return say(
+                "The data cannot tell {names} apart: other values draw exactly the same curve. "
+                "Fix one, or simplify the formula.",
+                names=names,
+            )
+        case Convergence.SINGULAR:
+            return say_count(
+                "At this minimum a small change in {names} barely moves the curve, as when a squared parameter is "
+                "zero, so it has no standard error. A simpler curve may fit as well.",
+                "At this minimum small changes in {names} can cancel each other, as when two rates are equal, so "
+                "they have no standard errors. A simpler curve may fit as well.",
+                count,
+                names=names,
+            )
+        case Convergence.STEP:
+            return say_count(
+                "{names} places a step. Any place between the same two rows fits as well, so it has no standard error.",
+                "{names} place steps. Any place between the same two rows fits as well, so they have no standard "
+                "errors.",
+                count,
+                names=names,
+            )
+        case Convergence.RUNAWAY:
+            return say(
+                "No finite minimum was found: the fit keeps improving with {names} running off to infinity or to "
+                "zero. Try another start, a bound or another curve.",
+                names=names,
+            )
+        case Convergence.OVERFLOW:
+            return say(
+                "The fit needs {names} beyond the range of floating-point numbers. If x is far from zero, measure it "
+                "from its first value, as in x - 2000. Otherwise try another curve.",
+                names=names,
+            )
+        case Convergence.UNFINISHED:
+            return say("The fit stopped before it reached a minimum.")

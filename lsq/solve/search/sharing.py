@@ -36,7 +36,9 @@ def search_groups(
     A group that cannot be fitted is refused in its diagnosis, unless it is the only one, which raises an InputError.
     """
     if len(rows) == 1:
-        minima = search(curve, rows[0], start, most_others=6 if rows.counts[0] <= _MANY_ROWS else 0)
+        minima = search(
+            curve, rows[0], start, most_others=6 if rows.counts[0] <= _MANY_ROWS else 0, most_steps=most_steps
+        )
         return GroupedSolution.of_one(minima.best, minima.others)
     curve.check_start(start or {})
     refusals = refusals_of_rows(curve, rows, shared)
