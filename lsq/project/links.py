@@ -1,4 +1,4 @@
-"""An example and its settings as the parameters of a link. Users' own data never reaches one."""
+"""A link's parameters hold an example and its settings. Users' own data never reaches one."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,6 +7,7 @@ from functools import cache
 
 from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.table import ReadOptions, Table
+from lsq.messages import say
 from lsq.model.build import build_model
 from lsq.model.spec import ModelSpec, choose_columns
 from lsq.model.table_formulas import with_computed
@@ -29,20 +30,20 @@ def _spelled(project: Project) -> Link:
 
 
 @cache
-def _unspoken(key: str) -> frozenset[tuple[str, str]]:
-    """What both the example and the app itself start with."""
+def _implied(key: str) -> frozenset[tuple[str, str]]:
+    """Return the parameters that both the example and the app itself start with, which a link leaves out."""
     example, _ = from_link({"example": key})
     plain = Project(example.source, spec=choose_columns(EXAMPLES[key].table(), ModelSpec()))
     return frozenset(_spelled(plain).items() & _spelled(example).items())
 
 
 def to_link(project: Project, can_be_fitted: bool = True) -> Link:
-    """Empty for the user's own data, so that not even a column's name reaches a URL."""
+    """Return a project's link. It is empty for the user's own data, so that not even a column's name reaches a URL."""
     key = project.source.example
     if key is None or project.edits:
         return {}
     everything = _spelled(project)
-    link = {"example": key} | {name: text for name, text in everything.items() if (name, text) not in _unspoken(key)}
+    link = {"example": key} | {name: text for name, text in everything.items() if (name, text) not in _implied(key)}
     if link.keys() & {"x", "y", "column", "by", "weights", "curve"}:
         link |= {name: everything[name] for name in ("y", "x")}  # their defaults depend on these
     return link if can_be_fitted else link | {_AS_IS: "1"}
@@ -53,10 +54,11 @@ def is_link(parameters: Mapping[str, str]) -> bool:
 
 
 def from_link(parameters: Mapping[str, str]) -> tuple[Project, list[str]]:
-    """The project, and a note for each parameter that had to fall back to its default. Unknown ones are ignored."""
-    key, notes = parameters.get("example", OPENING), []
+    """Return a link's project, and a note for each known parameter that had to fall back to its default."""
+    key = parameters.get("example", OPENING)
+    notes: list[str] = []
     if key not in EXAMPLES:
-        key, notes = OPENING, [f"The link's example {quoted(key)} does not exist, so this is the first."]
+        key, notes = OPENING, [say("The link's example {name} does not exist, so this is the first.", name=quoted(key))]
     table = EXAMPLES[key].table()
     given = {name: parameters[name] for name in _parameters() if name in parameters}
 
@@ -74,7 +76,7 @@ def from_link(parameters: Mapping[str, str]) -> tuple[Project, list[str]]:
             if opened(accepted | {name: given[name]}):
                 accepted[name] = given[name]
     rejected = (f"{name}={text}" for name, text in given.items() if name not in accepted)
-    notes += [f"The link's {quoted(text)} cannot be used, so the default applies." for text in rejected]
+    notes += [say("The link's {part} cannot be used, so the default applies.", part=quoted(text)) for text in rejected]
     return _open(key, table, accepted, _AS_IS in parameters), notes
 
 

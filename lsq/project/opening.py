@@ -1,17 +1,24 @@
-"""From a project to its table, and to the rows that it asks to predict."""
+"""A project is opened by reading its file, and by adapting its choices to the columns that the file has."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from lsq.base import InputError
 from lsq.data.edits import with_edits
 from lsq.data.examples import EXAMPLES
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Table
+from lsq.messages import listing, message_of, say, together
+from lsq.model.build import build_model
 from lsq.model.spec import ModelSpec, choose_columns
 from lsq.model.table_formulas import with_computed
 from lsq.project.record import Project, Source
 from lsq.project.saved import from_file, is_project_file
 from lsq.wording import quoted
+
+_ALWAYS_APPLY = ("target", "features", "computed", "excluded")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,53 +26,132 @@ class Opened:
     project: Project
     table: Table  # as read, without the edits
     notes: list[str]
+    is_inherited: bool = False  # some of its set-up came from the file that was open before
 
 
 def project_from(name: str, data: bytes) -> Project:
-    """A project file, or a new project on a data file."""
+    """Return the project that a project file holds, or a new project on a data file."""
     return from_file(data) if is_project_file(name, data) else Project(Source.file(name, data))
 
 
 def read_source(project: Project) -> Table:
+    """Return the project's table as it is read, without edits or computed columns."""
     source = project.source
     if source.example:
         return EXAMPLES[source.example].table()
     if source.rows is not None:
         return source.rows if isinstance(source.rows, Table) else from_frame(source.rows)
     if source.data is None:
-        raise InputError(f"The file {quoted(source.name)} is missing.")
+        raise InputError(say("The file {file} is missing.", file=quoted(source.name)))
     return read_bytes(source.data, source.name, project.reading)
 
 
-def open_project(project: Project) -> Opened:
-    """A change in the reading can take away the rows or the columns that other choices name."""
-    table, notes = read_source(project), []
+def open_project(project: Project, table: Table | None = None) -> Opened:
+    """Return the project with its table, which is read unless it is given.
+
+    A change in the reading can take away the rows or the columns that other choices name.
+    """
+    table = table or read_source(project)
     try:
         edited = with_edits(table, project.edits)
     except InputError:
-        raise InputError("Read this way, it lacks rows or columns that were edited. Undo the edits first.") from None
+        raise InputError(
+            say("Read this way, it lacks rows or columns that were edited. Undo the edits first.")
+        ) from None
     try:
-        edited = with_computed(edited, project.spec.computed)
+        whole = with_computed(edited, project.spec.computed)
     except InputError as error:
-        raise InputError(f"Read this way, a computed column no longer works. Remove it first. {error}") from None
-    spec = _carried_over(project.spec, edited)
-    if spec is None:
-        if project.spec.target:
-            notes.append("The model's columns are gone, so they were chosen afresh.")
-        project = replace(project, spec=choose_columns(edited, ModelSpec(computed=project.spec.computed))).change(
-            rate=None, start=None, axes=()
-        )
-    else:
-        project = replace(project, spec=spec)
-    return Opened(project, table, notes)
+        text = say("Read this way, a computed column no longer works. Remove it first.")
+        raise InputError(together(text, message_of(error))) from None
+    if project.spec.excluded:
+        project = project.set({"excluded": project.spec.excluded.intersection(whole.lines.tolist())})
+    if not project.spec.target:
+        return Opened(replace(project, spec=choose_columns(whole, project.spec)), table, [])
+    with suppress(InputError):
+        return Opened(replace(project, spec=_in_own_names(project.spec, whole)), table, [])
+    after = adapted(project, edited)
+    return Opened(after, table, [*changed_columns(project.spec, after.spec), *_dropped(project.spec, after.spec)])
 
 
-def _carried_over(spec: ModelSpec, table: Table) -> ModelSpec | None:
-    """In the names that its columns now have."""
-    try:
-        spec = spec.in_names(lambda name: table.column(name, by_position=False).name)
-    except InputError:
+def _in_own_names(spec: ModelSpec, table: Table) -> ModelSpec:
+    """Return the choices in the names that their columns have in this table, or raise InputError if it lacks one."""
+    return spec.in_names(lambda name: table.column(name, by_position=False).name)
+
+
+def with_working_columns(table: Table, formulas: Sequence[str]) -> tuple[Table, tuple[str, ...]]:
+    """Return the table with each computed column that it has the makings of, and the formulas of those."""
+    working = []
+    for formula in formulas:
+        with suppress(InputError):
+            table = with_computed(table, [formula])
+            working.append(formula)
+    return table, tuple(working)
+
+
+def adapted(project: Project, edited: Table) -> Project:
+    """Return the project with only those choices of its model that this table allows."""
+    before = project.spec
+    table, computed = with_working_columns(edited, before.computed)
+
+    def present(names: Sequence[str]) -> tuple[str, ...]:
+        found = []
+        for name in names:
+            with suppress(InputError):
+                found.append(table.column(name, by_position=False).name)
+        return tuple(found)
+
+    target = "".join(present([before.target]))
+    plain = ModelSpec(target, present(before.features), computed=computed, excluded=before.excluded)
+    spec = choose_columns(table, plain)
+    choices = _choices(replace(before, logged=present(before.logged)))
+    # A table that cannot be fitted until a column is settled is no reason to drop anything.
+    is_fittable = _can_be_built(spec, table)
+
+    def tried(spec: ModelSpec, choice: dict[str, Any]) -> ModelSpec | None:
+        with suppress(InputError):
+            changed = choose_columns(table, _in_own_names(replace(spec, **choice), table))
+            return changed if not is_fittable or _can_be_built(changed, table) else None
         return None
-    if spec.excluded:
-        spec = replace(spec, excluded=spec.excluded.intersection(table.lines.tolist()))
-    return spec if spec.target else None
+
+    if whole := tried(spec, {name: value for choice in choices for name, value in choice.items()}):
+        spec = whole
+    else:
+        for choice in [*choices, *choices]:  # twice, since one can need a later one
+            spec = tried(spec, choice) or spec
+    after = replace(project, spec=spec)
+    return after if spec == before else after.set({"start": None, "axes": ()})
+
+
+def _choices(spec: ModelSpec) -> list[dict[str, Any]]:
+    """Return each setting that differs from its default. Weights and their meaning stand or fall together."""
+    chosen = {own.name: value for own, value in spec.values() if value != own.default and own.name not in _ALWAYS_APPLY}
+    weights: dict[str, Any] = {name: chosen.pop(name) for name in ("weights", "weighting") if name in chosen}
+    return [*({name: value} for name, value in chosen.items()), *([weights] if weights else [])]
+
+
+def _can_be_built(spec: ModelSpec, table: Table) -> bool:
+    with suppress(InputError):
+        build_model(table, spec)
+        return True
+    return False
+
+
+def changed_columns(before: ModelSpec, after: ModelSpec) -> list[str]:
+    """Return a note if the model is now of other columns."""
+    if (before.target, before.features) == (after.target, after.features):
+        return []
+    text = say(
+        "The table lacks some of the model's columns, so the model is now of {target} against {features}.",
+        target=quoted(after.target),
+        features=listing(map(quoted, after.features)),
+    )
+    return [text]
+
+
+def _dropped(before: ModelSpec, after: ModelSpec) -> list[str]:
+    labels = [quoted(own.label) for own, value in before.values() if value != own.default == getattr(after, own.name)]
+    return [dropped_note(labels)] if labels else []
+
+
+def dropped_note(labels: Sequence[str]) -> str:
+    return say("These do not apply to this table, and were dropped: {choices}.", choices=listing(labels, 12))

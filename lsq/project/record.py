@@ -1,4 +1,4 @@
-"""The record itself. Every action is a pure function from one Project to the next."""
+"""A project records all that a user has chosen. Every action is a pure function from one Project to the next."""
 
 import hashlib
 from collections import Counter
@@ -11,6 +11,7 @@ import pandas as pd
 from lsq.base import InputError
 from lsq.data.edits import Edit
 from lsq.data.table import ReadOptions, Table
+from lsq.messages import say
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.spec import ModelSpec
 from lsq.model.table_formulas import with_name
@@ -91,14 +92,14 @@ class Project:
         return ((own, self.get(name)) for name, own in SETTINGS.items())
 
     def set(self, values: Mapping[str, Any]) -> "Project":
-        """Just these settings, as a link or a file gives them. A bad value raises InputError."""
+        """Return the project with just these settings changed. A bad value raises InputError."""
         groups: dict[str, dict[str, Any]] = {}
         for name, value in values.items():
             groups.setdefault(_GROUP_OF[name], {})[name] = value
         return replace(self, **{group: replace(getattr(self, group), **own) for group, own in groups.items()})
 
     def change(self, **changes: Any) -> "Project":
-        """These settings as a user changes them, with whatever has to follow."""
+        """Return the project with these settings changed as a user changes them, and whatever has to follow."""
         changes = {name: SETTINGS[name].accept(value) for name, value in changes.items()}
         changed = {name for name, value in changes.items() if value != self.get(name)}
         follows: dict[str, Any] = {}
@@ -116,23 +117,20 @@ class Project:
         return replace(project, spec=project.spec.tidied()) if changed & ModelSpec.declared().keys() else project
 
     def reread(self, **changes: Any) -> "Project":
-        """Another sheet is another table, so what named the rows or the columns of this one goes."""
-        if "sheet" not in changes:
-            has_new_names = changes.keys() & {"header", "separator", "transpose"}
-            return self.set(changes | ({"types": {}, "rename": {}} if has_new_names else {}))
-        if self.edits:
-            raise InputError("The edits belong to this sheet. Undo them first, or load the file again.")
-        reading = replace(self.reading, header=None, first_row=None, last_row=None, types={}, rename={}, **changes)
-        return replace(self, reading=reading, spec=ModelSpec())
+        """Return the project with its file read in another way. Another layout has other columns to type or rename."""
+        is_new_layout = changes.keys() & {"header", "separator", "transpose"}
+        return self.set(changes | ({"types": {}, "rename": {}} if is_new_layout else {}))
 
     def renamed(self, old: str, new: str, taken: list[str]) -> "Project":
-        """Everything that names the column follows it."""
+        """Return the project with a column renamed in every choice that names it."""
 
         def follow(name: str) -> str:
             return new if name == old else name
 
-        if new != old and (not new or new in taken):
-            raise InputError(f"There is already a column {quoted(new)}." if new else "A column needs a name.")
+        if not new:
+            raise InputError(say("A column needs a name."))
+        if new != old and new in taken:
+            raise InputError(say("There is already a column {name}.", name=quoted(new)))
         in_file = next((key for key, name in self.reading.rename.items() if name == old), old)
         edits = tuple(
             replace(edit, cells=tuple((line, follow(name), text) for line, name, text in edit.cells))
@@ -150,7 +148,7 @@ class Project:
         )
 
     def edit(self, edit: Edit) -> "Project":
-        """A deleted row takes its exclusion with it."""
+        """Return the project with one more edit. A deleted row takes its exclusion with it."""
         excluded = self.spec.excluded
         edit = replace(edit, were_excluded=tuple(sorted(excluded.intersection(edit.deleted))))
         return replace(self, edits=(*self.edits, edit)).set({"excluded": excluded.difference(edit.deleted)})

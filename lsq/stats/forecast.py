@@ -1,4 +1,4 @@
-"""The dates that follow a file's last one."""
+"""A forecast is for the dates that follow the last one with a target."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lsq.base import Indices, InputError
+from lsq.base import Array, Indices, InputError, Mask
 from lsq.data.table import MICROSECONDS_PER_DAY, ReadOptions, Table
 from lsq.messages import say
 from lsq.model.model import Model
@@ -34,17 +34,43 @@ def check_forecast(model: Model) -> None:
 
 
 def rows_ahead(model: Model, until: str) -> Table:
-    """`until` is a number of rows, a span such as "3 years", or a date. Each level of a category gets every date."""
+    """Return the rows to forecast. `until` is a number of rows, a span such as "3 years", or a date.
+
+    They begin after the last date that has a target. Each level of a category gets every date.
+    """
     column = model.features[model.axis or 0].column
-    known = model.once("dates", lambda: column.shown(np.unique(column.values[np.isfinite(column.values)])[-500:]))
+    known, unmeasured = model.once("dates", lambda: _dates_so_far(model))
     frame = pd.DataFrame({column.name: _until(known, until.strip().lower(), model.rows.table)})
     if model.category is not None:
-        levels = {model.features[model.category].name: list(model.levels(model.category).values())}
-        frame = pd.DataFrame(levels).merge(frame, how="cross")
+        name, levels = model.features[model.category].name, model.levels(model.category)
+        dates = {level: unmeasured[code].append(pd.Index(frame[column.name])) for code, level in levels.items()}
+        frame = pd.concat([pd.DataFrame({name: level, column.name: own}) for level, own in dates.items()])
     return rows_from_frame(model, frame)
 
 
+def _dates_so_far(model: Model) -> tuple[pd.DatetimeIndex, dict[int, pd.DatetimeIndex]]:
+    """Return the latest dates up to the last target, and for each level those of them that its own target lacks."""
+    column = model.features[model.axis or 0].column
+    dates, has_target = column.values, np.isfinite(model.target.column.values)
+    is_wanted = np.isfinite(dates)
+    is_wanted[model.rows.filtered] = False
+
+    def awaiting_target(rows: Mask) -> Array:
+        """Return the dates of those rows that come after the last of them with a target."""
+        return np.unique(dates[rows & (dates > dates[rows & has_target].max())])
+
+    awaited = awaiting_target(is_wanted)
+    is_past = dates < awaited[0] if len(awaited) else dates <= np.nanmax(dates[has_target])
+    unmeasured = {}
+    if model.category is not None:
+        codes = model.features[model.category].column.values
+        for code in model.levels(model.category):
+            unmeasured[code] = column.shown(awaiting_target(is_wanted & is_past & (codes == code)))
+    return column.shown(np.unique(dates[is_past])[-500:]), unmeasured
+
+
 def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex:
+    """Return the dates that follow the known ones, as far as the text asks."""
     last, following = known[-1], _following(known)
     is_year = text.isdecimal() and len(text) == 4 and last.year <= int(text) < last.year + 200
     span = None if is_year else _SPAN.fullmatch(f"{text} rows" if text.isdecimal() else text)
@@ -59,7 +85,9 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
     else:
         days = days_at(f"{text}-12-31" if is_year else text.removeprefix("to ").removeprefix("until ").upper(), table)
         if math.isnan(days):
-            raise InputError(f"{quoted(text)} is not a date, a span such as 3 years, or a number of rows.")
+            raise InputError(
+                say("{text} is not a date, a span such as 3 years, or a number of rows.", text=quoted(text))
+            )
         if re.fullmatch(r"\d{4}-\d\d", text):
             days += pd.Timestamp(text).days_in_month - 1
         amount = int(
@@ -67,15 +95,18 @@ def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex
         )
     if not amount:
         raise InputError(
-            f"The forecast would end before its first row. The file's last date is {last}.".replace(" 00:00:00", "")
+            say(
+                "The forecast would end before its first row. The last date with a value is {date}.",
+                date=str(last).removesuffix(" 00:00:00"),
+            )
         )
     if amount >= len(following):
-        raise InputError(f"A forecast can have at most {len(following) - 1:,} rows at this spacing.")
+        raise InputError(say("A forecast can have at most {most:,} rows at this spacing.", most=len(following) - 1))
     return following[:amount]
 
 
 def _months(known: pd.DatetimeIndex) -> int:
-    """The calendar months between two rows, or 0 if the rows do not go by months."""
+    """Return the calendar months between two rows, or 0 if the rows do not go by months."""
     days = np.diff(known.as_unit("us").asi8) / MICROSECONDS_PER_DAY
     is_fixed_span = len(days) > 2 and np.ptp(days) == 0 and known.day.nunique() > 1
     return (
@@ -86,7 +117,7 @@ def _months(known: pd.DatetimeIndex) -> int:
 
 
 def _following(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """At the rows' own spacing: one more than a forecast may have, or as many as come before the year 9000."""
+    """Return later dates at the rows' own spacing: one more than a forecast may have, or all before the year 9000."""
     last, counts = known[-1], np.arange(1, 2 * MOST_PERIODS)
     if months := _months(known):
         dates = _days_of_months(known, months * counts) + np.timedelta64(last - last.normalize(), "us")
@@ -99,7 +130,7 @@ def _following(known: pd.DatetimeIndex) -> pd.DatetimeIndex:
 
 
 def _days_of_months(known: pd.DatetimeIndex, ahead: Indices) -> Any:
-    """The rows' usual day in each of these months after the last row's."""
+    """Return the rows' usual day in each of these months after the last row's."""
     days = known.to_numpy().astype("M8[D]")
     # Rows that fall on both sides of the 1st belong to the month that starts nearest.
     months = (days + (15 if np.ptp(known.day) > 20 else 0)).astype("M8[M]")

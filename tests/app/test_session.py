@@ -1,11 +1,17 @@
 """What an action does to a visitor's project."""
 
+import io
 import threading
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+from lsq.app.data.formula_controls import add_column, example_formula
 from lsq.app.session.session import Session
+from lsq.base import InputError
 from lsq.data.edits import Edit
+from lsq.model.spec import ModelSpec
 from lsq.project import opening
 from lsq.project.record import Project
 from lsq.project.saved import from_json, to_file, to_json
@@ -114,3 +120,106 @@ def test_the_uploader_opens_a_project():
     state.loader.load_file("renamed.zip", to_file(saved))
     state.loader.finish()
     assert state.project == saved
+
+
+def reloaded(state, content, name="corrected.csv"):
+    state.loader.load_file(name, content if isinstance(content, bytes) else content.encode())
+    state.loader.finish()
+    assert state.loader.refusal is None
+    return " ".join(state.notices.messages)
+
+
+def test_a_corrected_file_keeps_the_set_up_and_can_drop_it():
+    choices = {"target": "y", "features": ["u"], "degree": 2, "where": "x < 9", "level": 0.9, "readings": "A: 4"}
+    state = loaded(LINE, computed=["u = 2*x"], **choices)
+    before, work = state.project, state.work
+    notes = reloaded(state, LINE.replace(",9", ",9.5"))
+    assert replace(state.project, source=before.source) == before
+    assert (state.run.model.y[-1], state.work == work) == (9.5, False)
+    assert "kept from before: “u = 2*x”, “Polynomial degree” and “Keep only the rows where”" in notes
+    state.start_afresh()
+    state.loader.finish()
+    assert state.project.spec == loaded(LINE).project.spec
+
+
+def test_what_no_longer_applies_is_dropped_and_named():
+    state = loaded(LINE, computed=["u = 2*z", "v = 2*x"], weights="z", weighting="sd", where="g == 'a'", degree=2)
+    notes = reloaded(state, "x,y\n1,3\n2,5\n3,8\n")
+    assert state.project.spec == ModelSpec("y", ("x",), degree=2, computed=("v = 2*x",))
+    assert "were dropped: “u = 2*z”, “Weights” and “Keep only the rows where”" in notes
+
+
+def test_a_model_whose_target_is_gone_keeps_the_rest():
+    state = loaded(LINE, degree=2)
+    assert "now of “height” against “x”" in reloaded(state, "x,height\n1,3\n2,5\n3,8\n")
+    assert state.project.spec.degree == 2
+
+
+def test_an_unrelated_file_starts_afresh():
+    state = loaded(LINE, degree=2, steps=7)
+    assert "does not apply" in reloaded(state, "a,b\n1,3\n2,5\n")
+    assert (state.project.spec, state.project.descent) == (ModelSpec("b", ("a",)), Descent())
+
+
+def test_an_exclusion_follows_its_row_and_never_strikes_another():
+    state = loaded("x,y\n1,3\n2,50\n3,7\n4,90\n5,11\n", excluded=[3, 5])
+    notes = reloaded(state, "x,y\n0,1\n1,3\n2,50\n3,7\n4,9\n5,11\n")
+    assert state.project.spec.excluded == {4}
+    assert "only in part: the excluded rows" in notes
+
+
+@pytest.mark.parametrize(("corrected", "expected"), [("1,3\n2,50\n3,8\n", [3, 5, 8]), ("1,3\n2,6\n3,7\n", [3, 6, 7])])
+def test_an_edit_is_kept_only_while_its_row_is_unchanged(corrected, expected):
+    state = loaded("x,y\n1,3\n2,50\n3,7\n")
+    state.act(lambda project: project.edit(Edit(((3, "y", "5"),))))
+    assert "the edits" in reloaded(state, f"x,y\n{corrected}")
+    assert state.run.model.y.tolist() == expected
+
+
+def test_overrides_are_kept_where_they_suit_the_new_file():
+    state = loaded("x;y\n1;3,5\n2;-9\n3;7,5\n4;9,5\n")
+    state.loader.load(state.project.reread(missing=("-9",), decimal=",", last_row=4), state.work)
+    state.loader.finish()
+    notes = reloaded(state, "x;y\n1;3,5\n2;-9\n3;7,5\n4;9,5\n5;11,5\n")
+    assert state.run.model.y.tolist() == [3.5, 7.5, 9.5, 11.5]
+    assert "dropped: “Last data line”" in notes
+    reloaded(state, "x,y\n1,3.5\n2,-9\n3,7.5\n")
+    assert state.run.model.y.tolist() == [3.5, 7.5]
+
+
+def test_each_sheet_inherits_the_set_up_and_comes_back_as_it_was_left():
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        for name, columns in {"one": "xy", "two": "xy", "other": "ab"}.items():
+            frame = pd.DataFrame({columns[0]: [1, 2, 3, 4], columns[1]: [len(name), 5, 8, 9 + ord(name[1])]})
+            frame.to_excel(writer, sheet_name=name, index=False)
+    state = Session({})
+    reloaded(state, book.getvalue(), "book.xlsx")
+    state.change(degree=2)
+    state.act(lambda project: project.edit(Edit(((5, "y", "10"),))))
+    first, degrees = state.project, []
+    for sheet in ("two", "other", "one"):
+        state.loader.load_sheet(sheet)
+        state.loader.finish()
+        degrees.append((state.run.table.reading.sheet, state.project.spec.degree, len(state.project.edits)))
+    assert degrees == [("two", 2, 0), ("other", 1, 0), ("one", 2, 1)]
+    assert state.project == first
+
+
+def test_a_computed_column_replaces_one_of_the_file_only_when_asked():
+    state = loaded("T1,T2,squared\n1,3,1\n2,5,4\n")
+    with pytest.raises(InputError, match="already has a column “T2”"):
+        add_column(state, "T2 = T1^2")
+    add_column(state, example_formula(state.run.table))
+    assert state.run.table.names == ["T1", "T2", "squared", "squared1"]
+    add_column(state, "T2 = T1^2", may_replace=True)
+    assert state.run.table.column("T2").values.tolist() == [1, 4]
+
+
+def test_the_data_page_opens_with_its_controls_folded_away():
+    page = Shown(loaded(LINE), "data").app.main
+
+    def inputs(block):
+        return sum(len(block.get(kind)) for kind in ("text_input", "selectbox", "toggle", "button"))
+
+    assert [fold.proto.expanded for fold in page.expander] == [False] * 3
+    assert inputs(page) == sum(map(inputs, page.expander)) > 0

@@ -105,6 +105,7 @@ def test_paste_settle_a_doubt_and_edit(page):
     expect(page.get_by_role("alert")).to_contain_text("Choose the decimal mark on the Data page")
     page.keyboard.press("Escape")
     go(page, "Data")
+    page.get_by_text("Change how it is read").click()
     choose(page, "Decimal mark", "comma")
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Search")).to_be_visible()

@@ -1,4 +1,4 @@
-"""The table on the Data page, which can be edited if it is small."""
+"""The Data page shows the table, which can be edited if it is small."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,52 +10,64 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import editable_grid, text
 from lsq.data.edits import Edit, as_text, next_line, with_edits
 from lsq.data.table import Kind, Table
+from lsq.messages import say
 from lsq.project.record import Project
 
 _EDITABLE_CELLS = 5_000
 _PREVIEW_CELLS = 20_000
+_MOST_HEIGHT = 480
 _LINE = " line"  # no column's name starts with a space
 
 
 def show(state: Session) -> None:
     read = state.run.unedited
     if len(read) * len(read.columns) > _EDITABLE_CELLS or any(column.doubt for column in read.columns):
-        _preview(state.run.table)
+        table = state.run.table
+        rows = min(max(_PREVIEW_CELLS // len(table.columns), 20), 1000, len(table))
+        _read_only(table, rows, _MOST_HEIGHT, say("The table"))
+        text.caption(say("These are the first {rows:,} of {all:,} rows. Fits use them all.", rows=rows, all=len(table)))
     else:
-        text.caption("Double-click a cell to change it, or add rows at the bottom. Your file is not touched.")
-        _editor(state)
-
-    def undo() -> None:
-        state.act(Project.undo_edit)
-
-    st.button("Undo edit", on_click=undo, disabled=not state.project.edits)
+        _editor_and_computed_columns(state)
+        text.caption(say("Double-click a cell to change it, or add rows at the bottom. Your file is not touched."))
+    if state.project.edits:
+        st.button(say("Undo edit"), on_click=_undo, args=(state,))
 
 
-def _preview(table: Table) -> None:
-    rows = min(max(_PREVIEW_CELLS // len(table.columns), 20), 1000, len(table))
+def _undo(state: Session) -> None:
+    state.act(Project.undo_edit)
+
+
+def _read_only(table: Table, rows: int, height: int, description: str) -> None:
     frame = table.head(rows)
     config = {}
     for column in table.columns:
         if column.doubt:
-            frame[column.name] = "not settled"
+            frame[column.name] = str(say("not settled"))
         elif column.kind is Kind.NUMBER:
             config[column.name] = st.column_config.NumberColumn(format="%.15g")  # or 1e-12 would look like zero
-    text.caption(f"The first {rows:,} of {len(table):,} rows. Fits use them all.")
-    st.dataframe(frame, height=480, placeholder="", alt="The table", column_config=config)
+    st.dataframe(frame, height=height, placeholder="", alt=description, column_config=config)
 
 
-def _editor(state: Session) -> None:
-    """Cells are text, so that they are read by the file's own conventions."""
+def _editor_and_computed_columns(state: Session) -> None:
+    """Show the computed columns beside the editor. Inside it, each new value would replace the grid in mid-typing."""
+    table = state.run.table
+    computed = tuple(column for column in table.columns if column.formula)
+    height = min(_MOST_HEIGHT, 35 * (len(table) + 5) + 3)
+    with st.container(horizontal=True, wrap=False):
+        _editor(state, height)
+        if computed:
+            with st.container(width=min(80 + 110 * len(computed), 300)):
+                _read_only(replace(table, columns=computed), len(table), height, say("The computed columns"))
+
+
+def _editor(state: Session, height: int) -> None:
+    """Show the file's columns as cells of text, so that what is typed is read by the file's own conventions."""
     read = state.run.unedited
     table = with_edits(read, state.project.edits)
-    computed = [
-        replace(column, name=f"{column.name} (computed)") for column in state.run.table.columns if column.formula
-    ]
-    shown = replace(table, columns=(*table.columns, *computed))
     stored, lines, first_new = as_text(table), table.lines.tolist(), next_line(table, state.project.edits)
 
     def frame() -> pd.DataFrame:
-        return pd.DataFrame([{_LINE: line, **row} for line, row in as_text(shown).items()])
+        return pd.DataFrame([{_LINE: line, **row} for line, row in as_text(table).items()])
 
     def store(rows: editable_grid.Rows) -> object:
         nonlocal stored
@@ -63,25 +75,15 @@ def _editor(state: Session) -> None:
         edit, stored = Edit.between(stored, typed), typed
         if edit != Edit() and not state.act(lambda project: project.edit(edit)):
             return None
-        return None if computed else (read, state.project.edits, ())  # new computed values need a new grid
+        return read, state.project.edits
 
     def line_of(position: int) -> int:
         return lines[position] if position < len(lines) else first_new + position - len(lines)
 
     config: dict[str, Any] = {
-        column.name: st.column_config.TextColumn(
-            alignment="right" if column.kind is Kind.NUMBER else "left", disabled=bool(column.formula)
-        )
-        for column in shown.columns
+        column.name: st.column_config.TextColumn(alignment="right" if column.kind is Kind.NUMBER else "left")
+        for column in table.columns
     }
-    config[_LINE] = st.column_config.NumberColumn(disabled=True, width=60)
-    height = min(480, 35 * (len(table) + 5) + 3)
-    editable_grid.show(
-        "editor",
-        (read, state.project.edits, state.project.spec.computed),
-        frame,
-        store,
-        height,
-        column_config=config,
-        alt="The table",
-    )
+    config[_LINE] = st.column_config.NumberColumn(say("line"), disabled=True, width=60)
+    current = read, state.project.edits
+    editable_grid.show("editor", current, frame, store, height, column_config=config, alt=say("The table"))

@@ -1,8 +1,9 @@
-"""Computed columns and the row filter, on the Data page."""
+"""These controls on the Data page add computed columns and filter the rows."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 
 import numpy as np
 import streamlit as st
@@ -10,38 +11,85 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
-from lsq.data.table import Column, Kind
+from lsq.data.table import Column, Kind, Table, loosely
 from lsq.data.typed import typed_number
 from lsq.formula import spell_name, spell_text
-from lsq.model.table_formulas import names_in
-from lsq.wording import count, quoted
+from lsq.messages import say, say_count
+from lsq.model.table_formulas import computed, names_in
+from lsq.wording import quoted
 
-_COMPARISONS = {">=": "is at least", "<=": "is at most", "==": "is", "!=": "is not", ">": "is above", "<": "is below"}
+_COMPARISONS = {
+    ">=": say("is at least"),
+    "<=": say("is at most"),
+    "==": say("is"),
+    "!=": say("is not"),
+    ">": say("is above"),
+    "<": say("is below"),
+}
 _MOST_LISTED = 500
 
 
 def show(state: Session) -> None:
     spec = state.project.spec
-    columns, rows = st.columns(2, gap="medium")
-    with columns, st.expander("Add a computed column", expanded=bool(spec.computed)):
+    with st.expander(say("Add a computed column"), expanded=bool(spec.computed)):
         _columns(state)
-    with rows, st.expander("Keep only some rows", expanded=bool(spec.where)):
+    with st.expander(say("Keep only some rows"), expanded=bool(spec.where)):
         _filter(state)
 
 
-def _columns(state: Session) -> None:
-    def add(typed: str) -> None:
-        if typed:
-            state.become(state.project.change(computed=(*state.project.spec.computed, typed)))
+@dataclass
+class _Replacement:
+    """This is a typed formula that would take the place of one of the file's columns, until the user agrees."""
 
-    hint = "Row by row: mean, sd, sum, year(date), month(date), date(year, month, day), and the usual functions."
-    inputs.formula_box("New column", "computed", "", add, placeholder="T2 = mean(T1, T2, T3)^2")
-    text.caption(hint)
+    work: str = ""
+    formula: str = ""
+    name: str = ""
+
+
+def add_column(state: Session, formula: str, may_replace: bool = False) -> None:
+    """Add a computed column, or raise InputError. It takes the place of one of the file's only if it may."""
+    waiting = state.memory(_Replacement)
+    waiting.work = ""
+    if not formula:
+        return
+    name = computed(state.run.table, formula).name
+    if name in state.run.unedited.names and not may_replace:
+        waiting.work, waiting.formula, waiting.name = state.work, formula, name
+        raise InputError(say("The file already has a column {name}. Choose another name.", name=quoted(name)))
+    state.become(state.project.change(computed=(*state.project.spec.computed, formula)))
+
+
+def example_formula(table: Table) -> str:
+    """Return a formula that works on this table as it stands, and whose name no column has."""
+    numeric = [column.name for column in table.columns if column.kind is Kind.NUMBER]
+    names = (f"squared{number or ''}" for number in count())
+    name = next(name for name in names if name not in map(loosely, table.names))
+    return f"{name} = {spell_name(numeric[-1]) if numeric else 2}^2"
+
+
+def _columns(state: Session) -> None:
+    waiting = state.memory(_Replacement)
+
+    def replace_column() -> None:
+        inputs.forget_draft("computed")
+        try:
+            add_column(state, waiting.formula, may_replace=True)
+        except InputError as error:
+            state.notices.add(error)
+
+    example = example_formula(state.run.table)
+    inputs.formula_box(say("New column"), "computed", "", partial(add_column, state), placeholder=example)
+    with st.container():
+        if waiting.work == state.work:
+            st.button(say("Use it in place of {name}", name=text.code_span(waiting.name)), on_click=replace_column)
+    text.caption(
+        say("Row by row: mean, sd, sum, year(date), month(date), date(year, month, day), and the usual functions.")
+    )
     for column in state.run.table.columns:
         if column.formula:
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.paragraph(column.formula)
-                st.button("Remove", f"remove {column.name}", on_click=_remove, args=(state, column))
+                st.button(say("Remove"), f"remove {column.name}", on_click=_remove, args=(state, column))
 
 
 def _remove(state: Session, column: Column) -> None:
@@ -51,7 +99,10 @@ def _remove(state: Session, column: Column) -> None:
     used |= {name for own in (*others, spec.where, spec.curve) for name in names_in(own, state.run.table.names)}
     if column.name in used and column.name not in state.run.unedited.names:
         state.notices.add(
-            f"{quoted(column.name)} is in use, so it was not removed. Change the model, filter or column that uses it."
+            say(
+                "{name} is in use, so it was not removed. Change the model, filter or column that uses it.",
+                name=quoted(column.name),
+            )
         )
     else:
         state.change(computed=others)
@@ -84,32 +135,38 @@ def _filter(state: Session) -> None:
 
     with st.container(horizontal=True):
         inputs.select_box(
-            "Column", "filter-column", column.name, partial(setattr, picked, "column"), inputs.as_is(table.names)
+            say("Column"), "filter-column", column.name, partial(setattr, picked, "column"), inputs.as_is(table.names)
         )
-        inputs.select_box("Condition", "filter-sign", sign, partial(setattr, picked, "sign"), comparisons)
+        inputs.select_box(say("Condition"), "filter-sign", sign, partial(setattr, picked, "sign"), comparisons)
         values = state.cached("filter values", column, lambda: _values(column, table.reading.decimal))
         binding = inputs.binding("filter-value", None, lambda value: add(value or ""))
         st.selectbox(
-            "Value",
+            say("Value"),
             values,
             None,
-            placeholder="Pick or type",
+            placeholder=say("Pick or type"),
             accept_new_options=column.kind is not Kind.TEXT,
             **binding,
         )
     where = state.project.spec.where
     hint = "year >= 2000 and site == 'north'"
     inputs.formula_box(
-        "Keep only the rows where", "where", where, lambda typed: state.change_if_it_fits(where=typed), placeholder=hint
+        say("Keep only the rows where"),
+        "where",
+        where,
+        lambda typed: state.change_if_it_fits(where=typed),
+        placeholder=hint,
     )
     if where:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Keep every row", on_click=lambda: state.change(where=""))
+            st.button(say("Keep every row"), on_click=lambda: state.change(where=""))
             with suppress(InputError):
-                text.caption(f"{count(len(state.run.model.rows.filtered), 'row')} filtered out.")
+                filtered = len(state.run.model.rows.filtered)
+                text.caption(say_count("{count:,} row filtered out.", "{count:,} rows filtered out.", filtered))
 
 
 def _values(column: Column, decimal: str) -> list[str]:
+    """Return some of the values in a column, spelled as they would be typed."""
     if column.kind is Kind.TEXT:
         return list(column.levels[:_MOST_LISTED])
     distinct = np.unique(column.values[np.isfinite(column.values)])

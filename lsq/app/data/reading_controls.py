@@ -1,4 +1,4 @@
-"""These controls show how a file was read, and change it."""
+"""These controls change how a file is read."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ from lsq.project.record import Project
 from lsq.wording import quoted
 
 _AUTOMATIC = say("automatic")
-_KINDS = {Kind.NUMBER.value: say("number"), Kind.DATE.value: say("date"), Kind.TEXT.value: say("text")}
+KINDS = {Kind.NUMBER.value: say("number"), Kind.DATE.value: say("date"), Kind.TEXT.value: say("text")}
 _WIDTH = 170
 
 
@@ -34,13 +34,14 @@ def refused(state: Session) -> None:
         name = quoted(project.source.name)
         text.callout("warning", say("These controls try {name} again, read in another way.", name=name))
         sheets = state.cached("sheets", project.source, lambda: sheet_names(data) if is_workbook(data) else [])
-        _Controls("refused", lambda: project, lambda changed: state.loader.load(changed, work)).layout(sheets, ())
+        controls = _Controls("refused", lambda: project, lambda changed: state.loader.load(changed, work))
+        controls.layout(sheets, (), lambda sheet: state.loader.load(Project(project.source).set({"sheet": sheet})))
         lines = state.cached("raw lines", (project.source, project.reading), lambda: raw_lines(data, project.reading))
         st.html(markup.file_lines(lines))
 
 
 def loaded(state: Session) -> None:
-    """Show the loaded file's lines beside the controls for reading it."""
+    """Show the overrides for the open file, folded away unless a column needs one."""
     project, table = state.project, state.run.unedited
     if project.source.example:
         return
@@ -51,11 +52,8 @@ def loaded(state: Session) -> None:
         return state.loader.loading.project if state.loader.loading and is_rereading else state.project
 
     controls = _Controls("loaded", latest, lambda changed: state.loader.load(changed, state.work))
-    lines, choices = st.columns([2, 3], gap="medium")
-    with lines:
-        st.html(markup.file_lines(table.excerpt))
-    with choices:
-        controls.layout(list(table.reading.sheets), table.reading.hidden_sheets)
+    with st.expander(say("Change how it is read"), expanded=any(column.doubt for column in table.columns)):
+        controls.layout(list(table.reading.sheets), table.reading.hidden_sheets, state.loader.load_sheet)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             _one_column(state, controls)
 
@@ -76,10 +74,8 @@ def _one_column(state: Session, controls: "_Controls") -> None:
     types = controls.project().reading.types
     own_keys = [key for key in types if key in (column.name, *column.aliases, str(position + 1))]
     # Choosing text for a column that already is text still counts: it makes NA a category.
-    kinds: dict[str | None, str] = {
-        None: _AUTOMATIC if own_keys else say("automatic: {type}", type=_KINDS[column.kind])
-    }
-    kinds.update(_KINDS)
+    kinds: dict[str | None, str] = {None: _AUTOMATIC if own_keys else say("automatic: {type}", type=KINDS[column.kind])}
+    kinds.update(KINDS)
 
     def retype(kind: str | None) -> None:
         others = {key: own for key, own in controls.project().reading.types.items() if key not in own_keys}
@@ -104,7 +100,7 @@ class _Controls:
     def reread(self, **changes: Any) -> None:
         self.load(self.project().reread(**changes))
 
-    def layout(self, sheets: list[str], hidden: tuple[str, ...]) -> None:
+    def layout(self, sheets: list[str], hidden: tuple[str, ...], load_sheet: Callable[[str | None], None]) -> None:
         data = self.project().source.data or b""
         with st.container(horizontal=True, vertical_alignment="bottom"):
             for name in ("header", "first_row", "last_row"):
@@ -112,9 +108,8 @@ class _Controls:
             self._select("transpose", {False: say("down the columns"), True: say("across the rows")})
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if is_workbook(data):
-                self._select(
-                    "sheet", {name: say("{name} (hidden)", name=name) if name in hidden else name for name in sheets}
-                )
+                titles = {name: say("{name} (hidden)", name=name) if name in hidden else name for name in sheets}
+                self._select("sheet", titles, store=load_sheet)
             else:
                 previews = encoding_previews(data)
                 named = {
@@ -131,14 +126,18 @@ class _Controls:
             binding = inputs.binding(f"{self.prefix}-totals", keeps, lambda keep: self.reread(keep_totals=keep))
             st.toggle(_label("keep_totals"), keeps, **binding)
 
-    def _select(self, name: str, choices: Mapping[Any, str], width: int = _WIDTH) -> None:
+    def _select(
+        self, name: str, choices: Mapping[Any, str], width: int = _WIDTH, store: inputs.Store | None = None
+    ) -> None:
         current = getattr(self.project().reading, name)
         # A value from the command or a project file may be on no menu.
         shown: dict[object, str] = {None: _AUTOMATIC}
         shown.update(choices)
         shown.setdefault(current, current)
         key = f"{self.prefix}-{name}"
-        inputs.select_box(_label(name), key, current, lambda value: self.reread(**{name: value}), shown, width=width)
+        inputs.select_box(
+            _label(name), key, current, store or (lambda value: self.reread(**{name: value})), shown, width=width
+        )
 
     def _line(self, name: str) -> None:
         def use(typed: str) -> None:

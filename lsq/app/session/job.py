@@ -1,17 +1,18 @@
-"""Long work that outlives the run of the page that began it. A click ends a run, but must not start the work again."""
+"""A job outlives the run of the page that began it, because a click ends a run but must not restart the work."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
 from lsq import progress
+from lsq.messages import say
 
 T = TypeVar("T")
 
 
 class Job(Generic[T]):
     def __init__(self, work: Callable[[], T]) -> None:
-        self._task: tuple[str, float] = "Reading the file", 0.0
+        self._task: tuple[str, float] = say("Reading the file"), 0.0
         self._cancelled = False
         pool = ThreadPoolExecutor(1)
         self._future = pool.submit(self._run, work)

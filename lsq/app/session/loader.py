@@ -4,12 +4,16 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
+from functools import partial
 
 from lsq.app.session.job import Job
 from lsq.base import InputError
+from lsq.data.table import ReadOptions
 from lsq.messages import Message, message_of, say, together
+from lsq.project.inheriting import open_after
 from lsq.project.opening import Opened, open_project, project_from
 from lsq.project.record import Project
+from lsq.run import Run
 from lsq.wording import quoted
 
 
@@ -33,15 +37,17 @@ def new_work_id() -> str:
 
 
 class Loader:
-    def __init__(self, adopt: Callable[[Opened, str], None], carry_over: Callable[[Project], Project]) -> None:
-        """`adopt` opens finished work, and `carry_over` gives a new data file the choices that it inherits."""
-        self._adopt, self._carry_over = adopt, carry_over
+    def __init__(self, adopt: Callable[[Opened, str], None], current: Callable[[], tuple[Run, str]]) -> None:
+        """Make a loader that hands finished work to `adopt`. `current` returns the open work and its id."""
+        self._adopt, self._current = adopt, current
         self.loading: Pending | None = None
         self.awaited: Pending | None = None  # work that came back without its file
         self.refusal: Refusal | None = None
         self.uploads = 0  # in the uploader's key, so that it forgets a file that is no longer on screen
+        self._other_sheets: dict[str | None, Pending] = {}  # the work on them, as it was left
 
     def load_file(self, name: str, data: bytes) -> None:
+        """Begin to read an uploaded data file or project."""
         try:
             project = project_from(name, data)
         except InputError as error:
@@ -51,19 +57,33 @@ class Loader:
         if awaited and awaited.project.source.digest == project.source.digest and not project.spec.target:
             self.load(replace(awaited.project, source=project.source), awaited.work)
         else:
-            self.load_new(project)
+            self.load(project)
 
-    def load_new(self, project: Project) -> None:
-        self.load(project if project.spec.target else self._carry_over(project))
+    def load_sheet(self, sheet: str | None) -> None:
+        """Begin to read another sheet of the open workbook, as it was left if it has been open before."""
+        run, work = self._current()
+        source = run.project.source
+        self._other_sheets[run.unedited.reading.sheet] = Pending(run.project, work)
+        if (left := self._other_sheets.get(sheet)) and left.project.source == source:
+            self.load(left.project, left.work)
+        else:
+            self.load(Project(source, reading=ReadOptions(sheet=sheet)))
 
-    def load(self, project: Project, work: str = "") -> None:
-        """Begin to read a project's file. `work` names earlier work that this continues."""
+    def load(self, project: Project, work: str = "", inherit: bool = True) -> None:
+        """Begin to read a project's file. `work` names earlier work that this continues.
+
+        A project with no model yet inherits what applies of the open work's set-up, unless `inherit` is false.
+        """
         self.stop()
         work = work or new_work_id()
         if project.source.is_missing:
             self.awaited, self.refusal = Pending(project, work), None
+        elif project.spec.target or not inherit:
+            self.loading = Pending(project, work, Job(partial(open_project, project)))
         else:
-            self.loading = Pending(project, work, Job(lambda: open_project(project)))
+            run, _ = self._current()
+            earlier, table = (self.awaited.project, None) if self.awaited else (run.project, run.unedited)
+            self.loading = Pending(project, work, Job(partial(open_after, project, earlier, table)))
 
     def finish(self) -> None:
         """Wait for the file, where progress can be shown. One that cannot be read leaves the open work as it is."""
@@ -85,6 +105,8 @@ class Loader:
     def open(self, opened: Opened, work: str) -> None:
         self.stop()
         self.refusal = self.awaited = None
+        if any(left.project.source != opened.project.source for left in self._other_sheets.values()):
+            self._other_sheets.clear()
         self._adopt(opened, work)
 
     def stop(self) -> None:

@@ -1,4 +1,4 @@
-"""One visitor's work, and the actions on it. Nothing here is shared between visitors."""
+"""A session holds one visitor's work, and the actions on it. Nothing here is shared between visitors."""
 
 import secrets
 from collections.abc import Callable, Mapping
@@ -11,12 +11,12 @@ from lsq.app.session.loader import Loader, new_work_id
 from lsq.app.session.notices import Notices
 from lsq.base import InputError
 from lsq.changes import changed_to, checked_change, side_effects
+from lsq.data.table import ReadOptions
 from lsq.launcher import file_to_open
 from lsq.project.links import Link, from_link, is_link, to_link
 from lsq.project.opening import Opened, open_project
 from lsq.project.record import Project
 from lsq.run import Run, run
-from lsq.solve.methods import suited_method
 
 T = TypeVar("T")
 
@@ -28,12 +28,13 @@ class Session:
 
     run: Run
     work: str  # names the open work in the browser's storage
+    is_inherited: bool  # some of its set-up came from the file that was open before
 
     def __init__(self, parameters: Mapping[str, str]) -> None:
         self.id = secrets.token_hex(4)
         self.arrived_by = dict(parameters) if is_link(parameters) else {}
         self.notices = Notices()
-        self.loader = Loader(self._adopt, self._carry_over)
+        self.loader = Loader(self._adopt, lambda: (self.run, self.work))
         self._memories: dict[type, Any] = {}
         project, notes = from_link(parameters)
         self._adopt(replace(open_project(project), notes=notes), new_work_id())
@@ -82,7 +83,13 @@ class Session:
         self.loader.open(open_project(from_link({"example": key})[0]), new_work_id())
         self.loader.empty_uploader()
 
+    def start_afresh(self) -> None:
+        """Open the same table again without the set-up that it inherited."""
+        reading = ReadOptions(sheet=self.project.reading.sheet)
+        self.loader.load(Project(self.project.source, reading=reading), inherit=False)
+
     def link(self) -> Link:
+        """Return the parameters of the link to this view, which are none for the user's own data."""
         if self.loader.awaited or not (link := to_link(self.project)):
             return {}
         try:
@@ -98,11 +105,8 @@ class Session:
 
     def _adopt(self, opened: Opened, work: str) -> None:
         self.run, self.work = changed_to(run(opened.project, opened.table), opened.project), work
+        self.is_inherited = opened.is_inherited
         self.notices.replace(opened.notes)
-
-    def _carry_over(self, project: Project) -> Project:
-        """A plain data file keeps only the method from before."""
-        return project.set({"method": suited_method(self.project.method, is_curve=False)})
 
 
 def session() -> Session:

@@ -11,10 +11,11 @@ from lsq.app.shell.kept_files import MAX_KEPT_BYTES, address_for
 from lsq.app.shell.visitors import Visit
 from lsq.app.widgets.components import mount
 from lsq.base import MEGABYTE, InputError
-from lsq.messages import listing
+from lsq.messages import listing, message_of, say, together
 from lsq.project.links import from_link, to_link
 from lsq.project.record import Project
 from lsq.project.saved import from_json, to_json
+from lsq.wording import quoted
 
 _COOKIE = "lsq-keeps-work"  # holds nothing; it only says that this browser may have some
 
@@ -27,7 +28,7 @@ class Greeting:
 
 
 def is_expected(state: Session) -> bool:
-    """Whether to wait for the browser's work, so as not to show the example in its place meanwhile."""
+    """Return whether to wait for the browser's work, so as not to show the example in its place meanwhile."""
     return _COOKIE in st.context.cookies and not state.memory(Greeting).has_come
 
 
@@ -35,6 +36,7 @@ def show(state: Session) -> None:
     data = {
         "cookie": _COOKIE,
         "arrivedBy": state.arrived_by,
+        "texts": _texts(),
         "session": state.id,
         "filesAt": address_for(state),
         "work": None if is_expected(state) else _work(state),
@@ -43,32 +45,61 @@ def show(state: Session) -> None:
     _run_again_on_reconnecting()
 
 
+def _texts() -> dict[str, str]:
+    """Return all that the browser's side can show."""
+    return {
+        "recent": say("Recent work"),
+        "forget": say("Forget all work kept in this browser"),
+        "question": say("Forget all the work and files that this browser keeps? That cannot be undone."),
+        "confirm": say("Forget it all"),
+        "cancel": say("Keep it"),
+        "forgotten": say("Nothing is kept in this browser now. What is on screen is kept again if you change it."),
+        "refused": say("This browser refuses to keep your work, so a reload would lose it. Save the project."),
+        "notFetched": say("This work could not be kept yet, so a reload would lose it. Save the project."),
+        "fileRefused": say("This browser could not keep the file. After a reload you will be asked for it."),
+        "mayBeEvicted": say(
+            "The browser may clear kept work when it runs short of space, or after a week without a visit. "
+            "Save the project to be sure of it."
+        ),
+    }
+
+
 @st.fragment(run_every=timedelta(days=1))
 def _run_again_on_reconnecting() -> None:
-    """Streamlit does that only for a page with a timed fragment.
+    """Make the page run again when it reconnects, which Streamlit does only for one with a timed fragment.
 
     Otherwise the work would come back only at the first action after a sleep or a restart, and that action be lost.
     """
 
 
 def _work(state: Session) -> dict[str, Any]:
+    """Return the open work in the form in which the browser stores it."""
     shown = state.loader.awaited or state
     project, work = shown.project, shown.work
     small = [file.digest for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES]
     spec = project.spec
     return {
         "id": work,
-        "title": project.source.name + (" (edited)" if project.edits else ""),
-        "about": f"{spec.target} against {listing(spec.features, 3)}",
+        "title": say("{file} (edited)", file=project.source.name) if project.edits else project.source.name,
+        "about": say("{target} against {features}", target=spec.target, features=listing(spec.features, 3)),
         "choices": to_json(project),
         "link": state.link(),
         "isOwn": not to_link(project),
         "isUntouched": _is_untouched(state, project),
         "digests": [file.digest for file in project.files],
         "keepable": small,
-        "tooLarge": [file.name for file in project.files if file.data and file.digest not in small],
-        "limit": MAX_KEPT_BYTES // MEGABYTE,
+        "tooLarge": _too_large([file.name for file in project.files if file.data and file.digest not in small]),
     }
+
+
+def _too_large(names: list[str]) -> str:
+    if not names:
+        return ""
+    return say(
+        "{file} is over {limit} MB, so only your choices are kept. After a reload you will be asked for it.",
+        file=quoted(names[0]),
+        limit=MAX_KEPT_BYTES // MEGABYTE,
+    )
 
 
 def _is_untouched(state: Session, project: Project) -> bool:
@@ -85,7 +116,7 @@ def _hear(state: Session, message: dict[str, Any]) -> None:
         try:
             project = from_json(work["choices"], files)
         except InputError as error:
-            state.notices.add(f"The work kept in this browser cannot be opened. {error}")
+            state.notices.add(together(say("The work kept in this browser cannot be opened."), message_of(error)))
             return
         state.loader.empty_uploader()
         state.loader.load(project, work["id"])

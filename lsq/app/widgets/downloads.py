@@ -1,4 +1,4 @@
-"""Downloads that hold what is on screen.
+"""A download holds what is on screen.
 
 A click can also commit a text box. Streamlit's own button then gives the file from before that, or none. Here the
 click asks for a run of the page, which makes the file and hands it to the browser.
@@ -14,6 +14,7 @@ import pandas as pd
 import streamlit as st
 
 from lsq.app.session.session import session
+from lsq.messages import say
 from lsq.present.files.csv_files import to_csv
 
 _PRESS = """<script>
@@ -46,7 +47,7 @@ def table(label: str, stem: str, make: Callable[[], pd.DataFrame]) -> None:
 
 
 def deliver() -> None:
-    """At the end of the page, outside any popover, whose content the browser may not have."""
+    """Hand over the file that was asked for. Call it outside any popover, whose content the browser may not have."""
     state = session()
     downloads = state.memory(_Downloads)
     making, downloads.making = downloads.making, None
@@ -61,6 +62,6 @@ def deliver() -> None:
         key = f"delivery-{state.id}-{downloads.delivered}"
         with st.container(key="delivery"):
             mime = mimetypes.guess_type(name)[0] or "application/octet-stream"
-            st.download_button("File", data, name, mime, key=key, on_click="ignore")
+            st.download_button(say("File"), data, name, mime, key=key, on_click="ignore")
             st.html(_PRESS.format(key=key), unsafe_allow_javascript=True)
     downloads.wanted = ""

@@ -1,4 +1,4 @@
-"""An editable grid that always shows the project's value.
+"""An editable grid always shows the project's value.
 
 Streamlit reports all the changes since a grid opened, and forgets them if its frame or its height changes. So a grid
 keeps the frame that it opened with for as long as the project follows it, and is replaced when the two part.
@@ -38,7 +38,7 @@ def show(
     height: int,
     **options: Any,
 ) -> None:
-    """`store` acts on the rows as they now stand, and returns the value of `current` that they stand for."""
+    """Show a grid. `store` acts on its rows as they stand, and returns the value of `current` that they stand for."""
     state = session()
     grids = state.memory(_Grids)
     grid = grids.get(name)

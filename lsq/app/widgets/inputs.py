@@ -1,4 +1,4 @@
-"""Widgets that only show a value of the project, and report what the user does to them.
+"""These widgets only show a value of the project, and report what the user does to them.
 
 A browser keeps a widget's last value and sends it again with every request, even from inside a closed popover, where
 no new value can reach it. So a widget is never set. When its value changes by other means, a new widget replaces it.
@@ -14,6 +14,7 @@ import streamlit as st
 from lsq.app.session.session import session
 from lsq.base import InputError
 from lsq.data.typed import typed_number
+from lsq.messages import say
 from lsq.present import markup
 from lsq.project.record import SETTINGS
 from lsq.wording import quoted
@@ -32,7 +33,7 @@ class _Inputs:
 
 
 def binding(name: str, current: object, store: Store) -> dict[str, Any]:
-    """The key and the callback for a widget that is to be made with `current` as its initial value."""
+    """Return the key and the callback for a widget that is to be made with `current` as its initial value."""
     state = session()
     widgets = state.memory(_Inputs).shown
     generation, shown = widgets.get(name, (0, current))
@@ -74,7 +75,7 @@ def text_box(label: str, name: str, current: str, store: Store, **options: Any) 
 
 
 def formula_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
-    """Text that is refused stays in the box, with its mistake pointed at."""
+    """Show a box in which text that is refused stays, with its mistake pointed at."""
     state = session()
     drafts = state.memory(_Inputs).drafts
     draft = drafts.get(name)
@@ -94,13 +95,18 @@ def formula_box(label: str, name: str, current: str, store: Store, **options: An
             st.html(markup.mistake(draft[2]))
 
 
+def forget_draft(name: str) -> None:
+    """Take the refused text out of a formula's box."""
+    session().memory(_Inputs).drafts.pop(name, None)
+
+
 def text(name: str, label: str = "", **options: Any) -> None:
     own, current, store = _setting(name)
     text_box(label or own, name, current, store, **options)
 
 
 def number(name: str, **options: Any) -> None:
-    """Emptied, it goes back to its default. Streamlit's own box cannot be emptied once it starts with a value."""
+    """Show a box for a number, which goes back to its default when emptied. Streamlit's own cannot be emptied."""
     label, current, store = _setting(name)
     read = read_whole if SETTINGS[name].kind is int else read_number
 
@@ -115,7 +121,7 @@ def spell_number(value: float | None, digits: int = 15) -> str:
 
 
 def read_number(typed: str) -> float:
-    """For a callback. It leaves a notice if the text could have been understood in another way."""
+    """Return a typed number, and leave a notice if it could have been understood in another way."""
     found = typed_number(typed, session().run.table)
     if found.note:
         session().notices.add(found.note)
@@ -126,12 +132,12 @@ def read_whole(typed: str) -> int:
     is_grouped = re.fullmatch(r"[1-9]\d{0,2}([,. ']\d{3})+", typed.strip())
     value = float(re.sub(r"\D", "", typed)) if is_grouped else read_number(typed)
     if not value.is_integer():
-        raise InputError(f"{quoted(typed)} is not a whole number.")
+        raise InputError(say("{text} is not a whole number.", text=quoted(typed)))
     return int(value)
 
 
 def select_box(label: str, name: str, current: T, store: Store, choices: Mapping[T, str], **options: Any) -> None:
-    """`choices` holds what to show for each value. Streamlit takes None for no choice, so the values stay here."""
+    """Show a menu of the texts in `choices`. Their values stay here, since Streamlit takes None for no choice."""
     values = {shown: value for value, shown in choices.items()}
     shown = choices.get(current)
     index = None if shown is None else list(values).index(shown)
@@ -154,7 +160,7 @@ def several(name: str, choices: Sequence[str], **options: Any) -> None:
 
 
 def segments(name: str, choices: Mapping[Any, str], current: object = None, **options: Any) -> None:
-    """`current` stands in for a setting that is left automatic."""
+    """Show a row of buttons for a setting. `current` stands in for one that is left automatic."""
     label, value, store = _setting(name)
     current = current or value
     st.segmented_control(

@@ -1,4 +1,4 @@
-"""Text on the page. Markdown would act on users' text, so messages go out as escaped HTML."""
+"""These functions put text on the page. Markdown would act on users' text, so messages go out as escaped HTML."""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def notes(texts: Iterable[str]) -> None:
 
 
 def code_span(text: str) -> str:
-    """Users' text for a widget's label, where only a code span keeps it literal."""
+    """Return users' text for a widget's label, where only a code span keeps it literal."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}"
 

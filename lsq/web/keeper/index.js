@@ -11,6 +11,8 @@ let current = null;
 let files = {}; // bytes, by digest
 let greeted = null; // the session on the server that last heard from us
 let forgotten = null; // the choices that were on screen at Forget; they are not kept again until they change
+let persisting = null; // the request that the browser never evict what is stored, which is made once
+let isPersistent = false;
 
 const sameLink = (one, other) =>
   JSON.stringify(Object.entries(one).sort()) === JSON.stringify(Object.entries(other).sort());
@@ -25,7 +27,10 @@ async function attempt(work, fallback) {
   }
 }
 
-/** What this tab was showing, unless the visitor has since followed a link to something else. */
+const succeeds = (work) => attempt(async () => [await work()], null).then(Boolean);
+const askBeforeLeaving = (event) => event.preventDefault();
+
+/** Returns what this tab was showing, unless the visitor has since followed a link to something else. */
 async function earlierWork(arrivedBy) {
   if (current) return current;
   const work = await attempt(() => JSON.parse(sessionStorage.getItem(TAB_KEY)), null);
@@ -43,7 +48,10 @@ async function fetched(address) {
 export default class Keeper {
   constructor(root, send) {
     Object.assign(this, { root, send, queue: Promise.resolve() });
-    root.querySelector(".lsq-forget").onclick = () => {
+    this.part("forget").onclick = () => this.ask(true);
+    this.part("cancel").onclick = () => this.ask(false);
+    this.part("confirm").onclick = () => {
+      this.ask(false);
       otherTabs.postMessage("forget");
       this.forget();
     };
@@ -52,12 +60,24 @@ export default class Keeper {
     window.addEventListener("focus", this.refresh);
   }
 
+  part(name) {
+    return this.root.querySelector(`[data-text=${name}]`);
+  }
+
+  /** Shows or hides the question that comes before forgetting. */
+  ask(isAsking) {
+    this.root.querySelector(".lsq-question").hidden = !isAsking;
+    this.part(isAsking ? "cancel" : "forget").focus();
+  }
+
   inTurn(task) {
     this.queue = this.queue.then(task);
   }
 
-  update({ cookie, arrivedBy, session, filesAt, work }) {
-    Object.assign(this, { cookie, filesAt });
+  update({ cookie, arrivedBy, session, filesAt, texts, work }) {
+    Object.assign(this, { cookie, filesAt, texts });
+    for (const part of this.root.querySelectorAll("[data-text]"))
+      if (part.textContent !== texts[part.dataset.text]) part.textContent = texts[part.dataset.text];
     const isFirst = session !== greeted;
     greeted = session;
     this.inTurn(async () => {
@@ -77,7 +97,7 @@ export default class Keeper {
     this.send({ work: { id, choices } });
   }
 
-  async keep({ tooLarge, limit, ...work }) {
+  async keep({ tooLarge, ...work }) {
     files = Object.fromEntries(work.keepable.map((digest) => [digest, files[digest]]));
     const lacking = () => work.keepable.filter((digest) => !files[digest]);
     const isNews = work.id !== current?.id || work.choices !== current.choices || lacking().length;
@@ -85,24 +105,30 @@ export default class Keeper {
     if (!isNews || work.choices === forgotten) return;
     forgotten = null;
 
-    const tabKept = await attempt(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work)) ?? true, false);
-    if (work.isUntouched) return this.say("");
-    await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; samesite=lax`));
+    // The files come first, and the tab's own note last, so that a reload never finds choices without their file.
+    if (lacking().length) window.addEventListener("beforeunload", askBeforeLeaving);
     for (const digest of lacking()) files[digest] = await attempt(() => fetched(`${this.filesAt}/${digest}`));
-    const allKept = await attempt(async () => {
-      for (const digest of await store.saveWork({ ...work, time: Date.now() }))
-        if (files[digest]) await store.saveFile(digest, files[digest]);
-      return !lacking().length;
-    }, false);
+    const problem = lacking().length ? this.texts.notFetched : await this.store(work);
+    window.removeEventListener("beforeunload", askBeforeLeaving);
+    this.say(work.isOwn ? problem || tooLarge : "");
+    if (work.isOwn) this.askToPersist();
+  }
 
-    if (!work.isOwn) this.say("");
-    else if (!tabKept) this.say("This browser refuses to keep your work, so a reload would lose it. Save the project.");
-    else if (!allKept) this.say("This browser could not keep the file. After a reload you will be asked for it.");
-    else if (tooLarge.length)
-      this.say(
-        `“${tooLarge[0]}” is over ${limit} MB, so only your choices are kept. After a reload you will be asked for it.`,
-      );
-    else this.say("");
+  /** Returns a sentence on what the browser refused, or an empty one. */
+  async store(work) {
+    const save = (given) => succeeds(() => store.saveWork({ ...work, time: Date.now() }, given));
+    const isStored = work.isUntouched || (await save(files));
+    if (!isStored) await save({}); // there may be room for the choices alone
+    if (!work.isUntouched)
+      await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; samesite=lax`));
+    if (!(await succeeds(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work))))) return this.texts.refused;
+    return isStored ? "" : this.texts.fileRefused;
+  }
+
+  /** Firefox puts this to the user, who may never answer, so nothing waits for it. */
+  askToPersist() {
+    persisting ??= attempt(() => navigator.storage.persist(), false).then((isGranted) => (isPersistent = isGranted));
+    persisting.then(() => (this.part("mayBeEvicted").hidden ||= isPersistent));
   }
 
   forget() {
@@ -111,21 +137,25 @@ export default class Keeper {
       await attempt(() => sessionStorage.removeItem(TAB_KEY));
       await attempt(() => (document.cookie = `${this.cookie}=; path=/; max-age=0`));
       await attempt(store.clear);
-      this.say("Nothing is kept in this browser now. What is on screen is kept again if you change it.");
+      this.say(this.texts.forgotten);
       await this.showRecent();
     });
   }
 
   say(text) {
-    this.root.querySelector("p").textContent = text;
+    this.root.querySelector("[role=status]").textContent = text;
   }
 
   async showRecent() {
     const works = await attempt(store.recent, []);
-    const others = works.filter((work) => work.id !== current?.id);
+    const isFirstOfItsCopies = (work) => works.find(({ choices }) => choices === work.choices) === work;
+    const isOnScreen = (work) => work.id === current?.id || work.choices === current?.choices;
+    const others = works.filter((work) => isFirstOfItsCopies(work) && !isOnScreen(work));
     const version = JSON.stringify(others.map(({ id, time }) => [id, time]));
     const isInTab = await attempt(() => JSON.parse(sessionStorage.getItem(TAB_KEY)).isOwn, false);
-    this.root.querySelector(".lsq-forget").hidden = !works.length && !isInTab;
+    this.part("forget").hidden = !works.length && !isInTab;
+    isPersistent ||= await attempt(() => navigator.storage.persisted(), false);
+    this.part("mayBeEvicted").hidden = isPersistent || !works.some((work) => work.isOwn);
     this.root.querySelector("section").hidden = !others.length;
     if (version === this.listed) return; // or a button could vanish under the pointer
     this.listed = version;

@@ -1,6 +1,7 @@
 // Recent work and its files, in IndexedDB. Every call rejects if the browser refuses storage.
 
 const MOST = { own: 20, examples: 5 };
+const MOST_COPIES = 10;
 
 const done = (request) =>
   new Promise((resolve, reject) => {
@@ -35,22 +36,26 @@ export const recent = () => transaction(newestFirst);
 
 export const readFile = (digest) => transaction((_, files) => done(files.get(digest)));
 
-/** Returns the digests of the work's files that are not stored. */
-export const saveWork = (work) =>
+/**
+ * Stores a work together with its files, given as bytes by digest, or else neither.
+ *
+ * Two tabs can hold the same choices, and either may change them next. So a copy stays, but takes no room of its own.
+ */
+export const saveWork = (work, given) =>
   transaction(async (works, files) => {
     works.put(work);
     const room = { ...MOST };
+    const copiesLeft = new Map(); // by choices
     const needed = new Set();
     for (const other of await newestFirst(works)) {
-      const isCopy = other.id !== work.id && other.choices === work.choices;
-      if (isCopy || room[other.isOwn ? "own" : "examples"]-- <= 0) works.delete(other.id);
-      else other.digests.forEach((digest) => needed.add(digest));
+      const left = copiesLeft.get(other.choices) ?? (room[other.isOwn ? "own" : "examples"]-- > 0 ? MOST_COPIES : 0);
+      copiesLeft.set(other.choices, left - 1);
+      if (left > 0) other.digests.forEach((digest) => needed.add(digest));
+      else works.delete(other.id);
     }
     const stored = await done(files.getAllKeys());
     stored.filter((digest) => !needed.has(digest)).forEach((digest) => files.delete(digest));
-    return work.keepable.filter((digest) => !stored.includes(digest));
+    for (const [digest, bytes] of Object.entries(given)) if (!stored.includes(digest)) files.put(bytes, digest);
   });
-
-export const saveFile = (digest, bytes) => transaction((_, files) => files.put(bytes, digest));
 
 export const clear = () => transaction((works, files) => [works.clear(), files.clear()]);

@@ -1,0 +1,56 @@
+"""The Data page says how the file was read, what its columns are, and which rows the model leaves out."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from lsq.app.data.reading_controls import KINDS
+from lsq.app.session.session import Session
+from lsq.app.widgets import text
+from lsq.base import InputError
+from lsq.messages import say, together
+from lsq.model.rows import select_rows
+from lsq.present import markup
+from lsq.present.files.csv_files import left_out_table
+
+_MOST_LISTED = 10_000
+_MOST_AS_TEXT = 200
+
+
+def reading_notes(state: Session) -> None:
+    table = state.run.table
+    text.paragraph(markup.reading_summary(table))
+    with st.container():
+        for column in table.columns:
+            text.callout("warning", column.doubt)
+        text.notes([*table.notes, *(note for column in table.columns for note in column.notes)])
+
+
+def file_lines(state: Session) -> None:
+    if not state.project.source.example:
+        st.html(markup.file_lines(state.run.unedited.excerpt))
+
+
+def columns(state: Session) -> None:
+    rows = [(column.name, KINDS[column.kind], column.unit) for column in state.run.table.columns]
+    st.html(markup.table([say("column"), say("read as"), say("unit")], rows, numeric=False))
+
+
+def rows_left_out(state: Session) -> None:
+    st.subheader(say("Rows left out"), anchor=False)
+    try:
+        rows = state.run.model.rows
+    except InputError as error:
+        text.callout("error", error)
+        rows = select_rows(state.run.table, replace(state.project.spec, weights=None, where="", holdout=0.0))
+    if not rows.left_out_count:
+        text.paragraph(say("None: the model uses every row."))
+        return
+    shown = left_out_table(rows, _MOST_LISTED)
+    total = say("{total:,} in all. Only the model's columns decide.", total=rows.left_out_count)
+    first = say("The first {listed:,} are here; Export has all.", listed=len(shown))
+    text.caption(together(total, first if len(shown) < rows.left_out_count else None))
+    if len(shown) <= _MOST_AS_TEXT:
+        st.html(markup.table(list(shown.columns), shown.to_numpy(), numeric=False))
+    else:
+        st.dataframe(shown, hide_index=True, alt=say("Rows left out"))
