@@ -108,7 +108,10 @@ def _with_same_rows(project: Project, table: Table, earlier: Project, earlier_ta
     names = [name for name in earlier_table.names if name in table.names]
     touched = {line for edit in earlier.edits for line in (*edit.deleted, *(cell[0] for cell in edit.cells))}
     touched -= {line for edit in earlier.edits for line in edit.added}
-    if earlier.edits and all(old == new for old, new in _matching_lines(touched, earlier_table, table, names)):
+    compared = earlier_table.lines.tolist() if earlier.edits else []
+    unchanged = {old for old, new in _matching_lines(compared, earlier_table, table, names) if old == new}
+    # Rows that were typed in belong to their own data, not to other measurements under the same names.
+    if earlier.edits and touched <= unchanged and 2 * len(unchanged) >= len(earlier_table):
         with suppress(InputError):
             table, project = with_edits(table, earlier.edits), replace(project, edits=earlier.edits)
     before = with_edits(earlier_table, earlier.edits) if project.edits else earlier_table

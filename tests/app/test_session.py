@@ -176,6 +176,13 @@ def test_an_edit_is_kept_only_while_its_row_is_unchanged(corrected, expected):
     assert state.run.model.y.tolist() == expected
 
 
+def test_a_typed_row_does_not_join_other_measurements():
+    state = loaded("x,y\n1,3\n2,5\n3,7\n")
+    state.act(lambda project: project.edit(Edit(((5, "x", "4"), (5, "y", "9")), added=(5,))))
+    assert "dropped: the edits" in reloaded(state, "x,y\n1,30\n2,50\n3,70\n")
+    assert state.run.model.y.tolist() == [30, 50, 70]
+
+
 def test_overrides_are_kept_where_they_suit_the_new_file():
     state = loaded("x;y\n1;3,5\n2;-9\n3;7,5\n4;9,5\n")
     state.loader.load(state.project.reread(missing=("-9",), decimal=",", last_row=4), state.work)

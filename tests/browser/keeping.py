@@ -1,8 +1,9 @@
 """Steps that wait for the work that the browser keeps, which changes once the server has taken an action in."""
 
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from playwright.sync_api import TimeoutError as Timeout
 from playwright.sync_api import expect
 
 from tests.browser.driving import upload
@@ -64,9 +65,12 @@ def unfold(page, title):
 def type_in_cell(page, row, text, share=0.9):
     """Edit the first grid's cell in this row, and in the column at this share of the width."""
     grid = page.get_by_test_id("stDataFrame").first
-    grid.locator("[data-testid^=glide-cell]").first.wait_for(state="attached")
-    grid.click(position={"x": share * grid.bounding_box()["width"], "y": 35 * (row + 1.5)}, delay=20)
-    expect(grid.locator(f"[data-testid^=glide-cell][data-testid$='-{row}'][aria-selected=true]")).to_be_attached()
+    selected = grid.locator(f"[data-testid^=glide-cell][data-testid$='-{row}'][aria-selected=true]")
+    for _ in range(20):  # a grid gives no sign of when it is laid out, and misses a click until then
+        grid.click(position={"x": share * grid.bounding_box()["width"], "y": 35 * (row + 1.5)}, delay=20)
+        with suppress(Timeout):
+            selected.wait_for(state="attached", timeout=1500)
+            break
     page.keyboard.press("Enter")
     box = page.locator(":is(#portal, [data-testid=portal]) :is(input, textarea)")
     box.fill(text)

@@ -53,7 +53,7 @@ def _editor_and_computed_columns(state: Session) -> None:
     table = state.run.table
     computed = tuple(column for column in table.columns if column.formula)
     height = min(_MOST_HEIGHT, 35 * (len(table) + 5) + 3)
-    with st.container(horizontal=True, wrap=False):
+    with st.container(horizontal=True):
         _editor(state, height)
         if computed:
             with st.container(width=min(80 + 110 * len(computed), 300)):

@@ -71,4 +71,4 @@ def _data(state: Session) -> None:
         size = say_count("{file}: {count:,} row", "{file}: {count:,} rows", len(table), file=table.name)
         text.caption(EXAMPLES[example].shows if example else size)
         if state.is_inherited:
-            st.button(say("Drop the set-up that was kept"), on_click=state.start_afresh, type="tertiary")
+            st.button(say("Drop the set-up that was kept"), on_click=state.start_afresh, width="stretch")
