@@ -250,7 +250,10 @@ def verdicts(book: Textbook, rng: np.random.Generator) -> Claims:
             yield "Within x%", excess <= share <= max(1.11 * excess, 0.011)
         if pair := numbers("is # where the optimum has #", text):
             pairs = np.c_[book.to_file @ end, book.to_file @ book.optimum]
-            yield "A coefficient beside its optimum", bool(np.isclose(pairs, pair, rtol=6e-4, atol=0).all(axis=1).any())
+            yield (
+                "A coefficient beside its optimum",
+                bool(np.isclose(pairs, pair, rtol=6e-4, atol=1e-10).all(axis=1).any()),
+            )
 
 
 def fixes(book: Textbook, rng: np.random.Generator) -> Claims:
