@@ -14,9 +14,8 @@ import pyarrow.csv
 
 import lsq
 from benchmarks.measuring import MILLION, Rows, categories, frame, mb, medians, ms, watching_memory
-from lsq.present.files.csv_files import row_table, to_csv
-from lsq.stats.influence import row_statistics
-from tests.helpers import fit_of
+from lsq.present.files.csv_files import to_csv
+from tests.helpers import fit_of, summary_of
 
 
 def ols() -> Rows:
@@ -79,11 +78,11 @@ def huber() -> Rows:
 
 def row_csv() -> Rows:
     data = frame(MILLION)
-    table = pa.Table.from_pandas(row_table(fit_of(lsq.fit(data))).iloc[:, :-1])
+    table = pa.Table.from_pandas(summary_of(lsq.fit(data)).rows.iloc[:, :-1])
     ours, writer, statistics = medians(
-        lambda: to_csv(row_table(fit_of(lsq.fit(data)))),
+        lambda: to_csv(summary_of(lsq.fit(data)).rows),
         lambda: pyarrow.csv.write_csv(table, io.BytesIO()),
-        lambda: row_statistics(fit_of(lsq.fit(data))),
+        lambda: summary_of(lsq.fit(data)).inference.rows,
         rounds=5,
     )
     against = f"Arrow's writer: {ms(writer)}; the statistics: {ms(statistics)}"

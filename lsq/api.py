@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from lsq.arrays import Data, source_of, with_target
 from lsq.data.table import Table
 from lsq.keywords import FIT_SETTINGS, check_request, new_project, run_new, with_questions
-from lsq.project.record import Source
+from lsq.present.summary.summary import Summary
+from lsq.project.record import SETTINGS, Source
 from lsq.result import Result
-from lsq.stats.new_inputs import asked_columns
+from lsq.stats.new_inputs import array_columns
 
 Key: TypeAlias = str | int  # a column's name, or its position from 1
 Keys: TypeAlias = Key | Sequence[Key]
@@ -21,7 +23,7 @@ Texts: TypeAlias = str | Sequence[str]
 
 def fit(
     data: Data,
-    y: Key | ArrayLike | None = None,
+    y: Keys | ArrayLike | None = None,
     x: Keys | None = None,
     *,
     curve: str = "",
@@ -37,6 +39,11 @@ def fit(
     fix: Mapping[str, float] | Texts = (),
     bound: Mapping[str, tuple[float | None, float | None]] | Texts = (),
     by: Key | None = None,
+    y_as: Literal["replicates", "groups"] | None = None,
+    share: Texts = (),
+    x_sd: str | float | None = None,
+    impute: bool = False,
+    exclude_cell: Texts = (),
     season: Literal["year", "week", "day"] | None = None,
     time_unit: Literal["second", "minute", "hour", "day", "week", "month", "year"] | None = "day",
     ridge: float = 0.0,
@@ -55,6 +62,10 @@ def fit(
     forgetting: float = 1.0,
     robust_errors: bool = False,
     exact_sd: bool = False,
+    pooled: bool = False,
+    independent: bool = False,
+    correlated: bool = False,
+    compare: Texts = (),
     level: float = 0.95,
     derive: Texts = (),
     predict: Data | None = None,
@@ -75,22 +86,26 @@ def fit(
     else:
         frame, features, given["y"] = with_target(data, y)
         source = Source("data", rows=frame)
-        given["x"] = [name for name in features if name not in (by, weights)] if x is None else x
-    settings = [own for group in FIT_SETTINGS for own in group.declared().values()]
-    values = {own.name: own.accept(given[own.keyword]) for own in settings if given[own.keyword] is not None}
-    values = {own.name: values[own.name] for own in settings if values.get(own.name, own.default) != own.default}
-    values |= {"time_unit": values.get("time_unit")} | ({"method": method} if method else {})
+        given["x"] = [name for name in features if name not in (by, weights, x_sd)] if x is None else x
+    values = {name: value for group in FIT_SETTINGS for name, value in group.accepted(given).items()}
+    # Of the settings that are at their defaults, these two would differ from a new project's.
+    always = ("time_unit", "method") if method else ("time_unit",)
+    values = {name: value for name, value in values.items() if value != SETTINGS[name].default or name in always}
 
     done = run_new(new_project(source), values)
-    names = [column.name for column in asked_columns(done.model)]
-    new_rows = None if predict is None else source_of(predict, "predict", names)
+    new_rows = None if predict is None else source_of(predict, "predict", array_columns(done.model))
     unknowns = None if calibrate is None else source_of(calibrate, "calibrate")
     done = done.with_project(with_questions(done.project, new_rows, forecast, unknowns))
-    return Result(done, check_request(done, values, forecast is not None))
+    return Result(Summary(done, check_request(done, values, forecast is not None)))
 
 
-def _names_columns(data: Data, y: object) -> bool:
+def _names_columns(data: Any, y: object) -> bool:
     """Return whether `y` names columns of `data`, as opposed to holding the target's values."""
     if y is None or pd.api.types.is_scalar(y) or isinstance(data, Table | str | PathLike):
         return True
-    return isinstance(y, list | tuple) and any(isinstance(key, str) for key in y)
+    if not isinstance(y, list | tuple) or not hasattr(data, "columns"):
+        return isinstance(y, list | tuple) and any(isinstance(key, str) for key in y)
+    # Whole numbers are positions, unless there is one for each row.
+    return any(isinstance(key, str) for key in y) or (
+        len(y) != np.shape(data)[0] and all(isinstance(key, int) for key in y)
+    )

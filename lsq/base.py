@@ -1,4 +1,4 @@
-"""What every layer shares: array types, the error for bad input, and the limits."""
+"""Every layer shares these array types, limits and errors."""
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -19,6 +19,7 @@ MAX_FILE_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_COLUMNS = 2_000
 MAX_TERMS = 500
+MAX_GROUPS = 10_000
 MAX_DESIGN_CELLS = 200_000_000
 MAX_ROBUST_WORK = 5_000_000_000  # rows × terms²
 MAX_STEPS = 1_000_000
@@ -26,7 +27,7 @@ MAX_DEGREE = 15
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line, written for the user."""
+    """The input cannot be used. The message is one line, written for the user."""
 
 
 class KeywordError(InputError, TypeError):
@@ -35,8 +36,11 @@ class KeywordError(InputError, TypeError):
 
 class Remembering:
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a result that took a pass over the rows. It is freed with its owner."""
+        """Return a result that is computed only the first time, and is freed with its owner."""
         kept: dict[Hashable, T] = vars(self).setdefault("_kept", {})
         if key not in kept:
             kept[key] = compute()
         return kept[key]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_kept"}

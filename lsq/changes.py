@@ -10,7 +10,7 @@ from lsq.messages import Message, say
 from lsq.model.table_formulas import curve_parameters
 from lsq.project.record import Project
 from lsq.run import Run
-from lsq.solve.robust import least_squares_solution
+from lsq.solve.optimum import least_squares_solution
 from lsq.wording import quoted
 
 

@@ -15,6 +15,7 @@ from lsq.data.table import ReadOptions
 from lsq.flags import add_flags, given_values
 from lsq.keywords import FIT_SETTINGS, check_request, new_project, run_new, run_saved, with_questions
 from lsq.launcher import launch
+from lsq.present.summary.summary import Summary
 from lsq.project.presentation import TABLE_NAMES, Presentation
 from lsq.project.saved import from_file, is_project_file
 from lsq.result import Result
@@ -22,13 +23,10 @@ from lsq.settings import Settings
 from lsq.solve.fit import Status
 from lsq.wording import quoted
 
-_FIT_SETTINGS = [own for group in FIT_SETTINGS for own in group.declared().values()]
-
-
 _OUTPUTS = {
     "report": ("FILE", "an HTML report"),
     "playground": ("FILE", "the live views as one HTML file, which contains the plotted data"),
-    "figure": ("FILE", "a figure, as .svg or .png"),
+    "figure": ("FILE", "a figure, as .svg, .png or .pdf"),
     "script": ("FILE", "a zip of a Python script and the cleaned data"),
     "tables": ("FOLDER", "the results as CSV files"),
 }
@@ -94,14 +92,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _fit(given: dict[str, Any]) -> int:
     _check_outputs(given)
-    source, values = source_of(given["file"], "file"), given_values(given, _FIT_SETTINGS)
+    source, values = source_of(given["file"], "file"), given_values(given, FIT_SETTINGS)
     is_saved = is_project_file(source.name, source.data or b"")
     project = from_file(source.data or b"") if is_saved else new_project(source)
-    project = project.set(given_values(given, [*ReadOptions.declared().values(), *Presentation.declared().values()]))
+    project = project.set(given_values(given, [ReadOptions, Presentation]))
     new_rows, unknowns = (source_of(given[key], key) if given[key] else None for key in ("predict", "calibrate"))
     project = with_questions(project, new_rows, given["forecast"], unknowns)
     done = (run_saved if is_saved else run_new)(project, values)
-    result = Result(done, check_request(done, values, given["forecast"] is not None))
+    result = Result(Summary(done, check_request(done, values, given["forecast"] is not None)))
     for output in _OUTPUTS.keys() & given.keys():
         getattr(result, output)(given[output])
     print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else result)

@@ -19,9 +19,11 @@ from lsq.solve.methods import ONLY_SQUARED, Solving
 from lsq.stats.calibration import why_not
 from lsq.stats.derived_values import check_formulas
 from lsq.stats.forecast import check_forecast
-from lsq.stats.inference import Uncertainty
+from lsq.stats.group_tests import check_comparable
+from lsq.stats.inference import Uncertainty, ordering_feature
 from lsq.stats.roles import Calibrating
 from lsq.stats.unknowns_table import offer_of_own_unknowns
+from lsq.teach.fixes import raw_warning
 
 FIT_SETTINGS: tuple[type[Settings], ...] = (ModelSpec, Solving, Descent, Recursive, Uncertainty, Calibrating)
 
@@ -46,7 +48,7 @@ def with_questions(project: Project, predict: Source | None, forecast: object, c
 
 def run_new(project: Project, values: Values) -> Run:
     """Return the run of a new project with these settings. Columns that they do not name are chosen."""
-    asked = run(project.set(values))
+    asked = run(_with_most_steps(project.set(values), values))
     return asked.with_project(replace(asked.project, spec=choose_columns(asked.table, asked.project.spec)))
 
 
@@ -56,16 +58,25 @@ def run_saved(project: Project, values: Values) -> Run:
     given = ModelSpec(**{name: values[name] for name in values.keys() & ModelSpec.declared().keys()})
     named = given.in_names(lambda key: saved.table.column(key).name)
     values = {name: getattr(named, name, value) for name, value in values.items()}
-    changed = changed_to(saved, project.change(**values)).project.set(values)
+    changed = _with_most_steps(changed_to(saved, project.change(**values)).project.set(values), values)
     return saved.with_project(replace(changed, spec=choose_columns(saved.table, changed.spec)))
 
 
-def check_request(done: Run, values: Values, is_forecast: bool) -> list[Message]:
+def _with_most_steps(project: Project, values: Values) -> Project:
+    """Return the project in which the steps that were asked for also limit Levenberg-Marquardt, if it is the method."""
+    return project.set({"most_steps": values["steps"]}) if "steps" in values and project.method == "lm" else project
+
+
+def check_request(done: Run, values: Values, is_forecast: bool) -> list[str]:
     """Raise InputError for whatever was asked for and cannot be done, which the app would not have offered.
 
     Return a remark for each other method whose settings were given.
     """
     project, method = done.project, done.project.method
+    if project.spec.x_sd and values.get("method", method) != method:
+        raise InputError(
+            Solving.advice("method", say("Errors in x are fitted directly. Use the usual method."), method)
+        )
     if values.get("method", method) != method:
         if project.spec.curve:
             text = say("The method {method} is not for a curve. Use its counterpart.", method=values["method"])
@@ -78,12 +89,20 @@ def check_request(done: Run, values: Values, is_forecast: bool) -> list[Message]
         text = say("Only standard deviations can be taken as exact. Weight by them.")
         raise InputError(ModelSpec.advice("weighting", text, "sd"))
     check_formulas(done.fit, values.get("derive", ()))
+    check_comparable(done.model, values.get("compare", ()))
+    if values.get("correlated") and ordering_feature(done.model) is None:
+        raise InputError(say("Rows can be correlated only along a date, or along the only numeric feature."))
     if is_forecast:
         check_forecast(done.model)
     _check_unknowns(done, values)
     _ = done.predictions, done.calibrations  # so that a mistake in them is raised now
     offer = "" if done.calibrations or why_not(done.model) else offer_of_own_unknowns(done.model)
-    return [*_ignored(project, values), *([Calibrating.advice("own_unknowns", offer)] if offer else [])]
+    warning = raw_warning(project.descent, done.fit) if "rate" in values or project.view.typed_rate else ""
+    return [
+        *filter(None, [warning]),
+        *_ignored(project, values),
+        *([Calibrating.advice("own_unknowns", offer)] if offer else []),
+    ]
 
 
 def _check_unknowns(done: Run, values: Values) -> None:
@@ -99,7 +118,7 @@ def _check_unknowns(done: Run, values: Values) -> None:
 
 
 def _ignored(project: Project, values: Values) -> list[Message]:
-    used = {"start", "steps"} if project.spec.curve else set()
+    used = {"lm": {"start", "steps"}, "scipy": {"start"}}.get(project.method, set())
     remarks: dict[str, tuple[type[Settings], Message]] = {
         "gd": (Descent, say("The settings for gradient descent need that method, and were ignored.")),
         "rls": (Recursive, say("The settings for recursive least squares need that method, and were ignored.")),

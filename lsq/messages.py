@@ -98,9 +98,20 @@ def advice(sentence: Message, flag: str, control: Message) -> Message:
     return Message(_Advice(sentence, flag, control))
 
 
+def template_of(message: str) -> str:
+    """Return what messages of one kind have in common, whatever is in their blanks."""
+    recipe = message.recipe if isinstance(message, Message) else None
+    return recipe.text if isinstance(recipe, _Template) else message
+
+
 def message_of(error: Exception) -> str:
     """Return an error's message with its template intact, which `str(error)` would lose."""
     return error.args[0] if error.args and isinstance(error.args[0], Message) else str(error)
+
+
+def in_command(message: str) -> str:
+    """Return the text as the command and the library give it, where advice names a flag."""
+    return str(_written(message, for_app=False))
 
 
 def in_app(message: str | Exception) -> str:

@@ -1,210 +1,167 @@
-"""What `lsq.fit` returns."""
+"""`lsq.fit` returns a Result. Its public names are the ones in the reference, and all else is private."""
 
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 
-from lsq.base import InputError
+from lsq.arrays import Data, source_of
+from lsq.base import Array, InputError, KeywordError
+from lsq.messages import say
 from lsq.present.files.page import Page
+from lsq.present.json_fields import Fields
+from lsq.present.summary.summary import Summary
+from lsq.project.asked import given_rows
 from lsq.project.presentation import Presentation
-from lsq.run import Run
-from lsq.solve.fit import finite
-from lsq.stats.derived_values import derived_values
-from lsq.stats.groups import comparison_sentence, comparisons, group_fits
-from lsq.stats.test_error import held_out
+from lsq.solve.fit import Trace
+from lsq.stats.new_inputs import array_columns
+from lsq.stats.prediction import fitted_values
 from lsq.wording import quoted
 
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
 Place: TypeAlias = str | PathLike[str]
-_ALWAYS = ("rows_used", "terms", "coefficients", "std_errors", "p_values", "r_squared", "mse", "notes")
-_IF_ASKED = (
-    "predictions",
-    "test_mse",
-    "chi_squared",
-    "reduced_chi_squared",
-    "derived",
-    "groups",
-    "group_tests",
-    "calibrations",
-)
 
 
-class Result:
-    """The attributes are the fields that `lsq fit --json` prints."""
+class Style(TypedDict, total=False):
+    """These keywords set the look of a figure, a report or the tables."""
 
-    def __init__(self, run: Run, remarks: Sequence[str] = ()) -> None:
-        self._run, self._remarks = run, remarks
-        fit = self._fit = run.fit
-        self.inference, self._predicted, self._calibrated = run.inference, run.predictions, run.calibrations
-        self.status, self.rows_used, self.terms, self.trace = fit.status, fit.rows_used, fit.terms, fit.trace
-        self.coefficients = fit.coefficients
+    chart: Literal["fit", "cost", "map", "surface"]
+    title: str
+    x_label: str
+    y_label: str
+    log_x: bool
+    log_y: bool
+    x_min: float | str
+    x_max: float | str
+    y_min: float
+    y_max: float
+    width: float
+    height: float
+    bands: bool
+    means: bool
+    residuals: bool
+    equation: bool
+    semicolons: bool
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """These are the two tables of the Diagnose page."""
+
+    _summary: Summary
+
+    def terms(self) -> pd.DataFrame:
+        """Return each term's estimate, standard error, t, p, interval and VIF."""
+        return self._summary.terms.copy()
+
+    def model(self) -> dict[str, float]:
+        """Return R², the residuals' SD, F, AIC and the leave-one-out error."""
+        return dict(self._summary.overall)
+
+
+# The methods that draw import their libraries only when they are called, since those are slow to load.
+class Result(Fields):
+    """A result has the fields that `lsq fit --json` prints as its attributes."""
+
+    def __repr__(self) -> str:
+        return f"<Result {self.status.value}: {self.equation}>"
 
     def __str__(self) -> str:
         from lsq.present.terminal import as_text
 
-        return as_text(self)
+        return as_text(self._summary)
+
+    def _repr_html_(self) -> str:
+        from lsq.present.markup import notebook_view
+
+        return notebook_view(self._summary)
 
     @property
     def equation(self) -> str:
-        return self._fit.equation
-
-    @property
-    def mse(self) -> float | None:
-        return self._fit.mse
-
-    @property
-    def r_squared(self) -> float | None:
-        return self._fit.r_squared
-
-    @property
-    def std_errors(self) -> list[float | None]:
-        return self._fit.per_term(self.inference.std_errors)
-
-    @property
-    def p_values(self) -> list[float | None]:
-        return self._fit.per_term(self.inference.p_values)
-
-    @property
-    def notes(self) -> list[str]:
-        tests = [comparison_sentence(name, test, self.inference.level) for name, test in comparisons(self._fit).items()]
-        return [
-            *self._fit.notes,
-            *self._remarks,
-            *self._run.unknowns[1],
-            *self.inference.notes,
-            *tests,
-            *(self._predicted.notes if self._predicted else ()),
-        ]
-
-    @property
-    def predictions(self) -> list[dict[str, Any]] | None:
-        if self._predicted is None:
-            return None
-        given = self._predicted.inputs
-        cells = zip(*(_plain(given.iloc[:, j]) for j in range(given.shape[1])), strict=True)
-        return [
-            {key: (value or None) if key == "note" else finite(value) for key, value in row.items()}
-            | {"columns": dict(zip(given.columns, own, strict=True))}
-            for row, own in zip(self._predicted.results.to_dict("records"), cells, strict=True)
-        ]
-
-    @property
-    def test_mse(self) -> float | None:
-        """On the new rows if they hold the target, or else on the held-out ones."""
-        if self._predicted and self._predicted.test_mse is not None:
-            return finite(self._predicted.test_mse)
-        held = held_out(self._fit.model)
-        return finite(held.error(self._fit.model, self._fit.solution)) if held else None
-
-    @property
-    def chi_squared(self) -> float | None:
-        return finite(self.inference.chi_squared[0]) if self.inference.has_sds else None
-
-    @property
-    def reduced_chi_squared(self) -> float | None:
-        return finite(self.inference.chi_squared[1]) if self.inference.has_sds else None
+        return self._summary.fit.equation
 
     @cached_property
-    def derived(self) -> list[dict[str, Any]] | None:
-        found = derived_values(self.inference)
-        return [
-            {"name": one.name, "value": finite(one.value), "std_error": finite(one.std_error)} for one in found
-        ] or None
+    def params(self) -> pd.Series:
+        """These are the coefficients by name, as in `result.params["tau"]`. A redundant term's is NaN."""
+        return pd.Series(self.coefficients, index=self.terms, dtype=float)
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        """This is the coefficients' covariance matrix, by name. It is NaN wherever a term has no standard error."""
+        places, matrix = self._summary.model.places, np.full((len(self.terms),) * 2, np.nan)
+        matrix[np.ix_(places, places)] = self._summary.inference.matrix
+        return pd.DataFrame(matrix, index=self.terms, columns=self.terms)
 
     @property
-    def groups(self) -> list[dict[str, Any]] | None:
-        return [
-            {"level": one.group.level, "rows_used": one.group.rows, "terms": one.group.names}
-            | {"coefficients": list(map(finite, one.estimates)), "std_errors": list(map(finite, one.std_errors))}
-            for one in group_fits(self.inference)
-        ] or None
+    def inference(self) -> Statistics:
+        return Statistics(self._summary)
 
     @property
-    def group_tests(self) -> dict[str, Any] | None:
-        tests = comparisons(self._fit).items()
-        return {
-            name: {"f": finite(test.f), "df": list(test.freedom), "p": finite(test.p)} for name, test in tests
-        } or None
+    def trace(self) -> Trace | None:
+        """A method that takes steps records its `steps`, `losses` and `parameters`."""
+        return self._summary.fit.trace
 
-    @property
-    def calibrations(self) -> list[dict[str, Any]] | None:
-        column = self._fit.model.features[0].column
-        return [
-            {"name": one.sample.name, "readings": list(one.sample.readings), "dilution": one.sample.dilution}
-            | dict(
-                zip(
-                    ("x", "lower", "upper"),
-                    _plain(column.shown(np.array([one.estimate, one.lower, one.upper]))),
-                    strict=True,
-                )
-            )
-            | {"note": one.note or None}
-            for one in self._calibrated
-        ] or None
+    def predict(self, new: Data) -> Array:
+        """Return the predictions for new rows in the target's units, with NaN for a row that has none.
 
-    def to_dict(self) -> dict[str, Any]:
-        asked = {key: value for key in _IF_ASKED if (value := getattr(self, key)) is not None}
-        return {"status": self.status.value} | {key: getattr(self, key) for key in _ALWAYS} | asked
+        A frame's columns are matched by name. An array or a list has a row for each prediction, and the file's columns
+        that the features are made from, in the order of the features.
+        """
+        model = self._summary.model
+        return fitted_values(self._summary.fit, given_rows(source_of(new, "new", array_columns(model)), model))
 
-    # What follows imports the drawing libraries only when asked, since they are slow to load.
+    def plot(self, *, log_x: bool = False) -> "Figure":
+        """Return a Plotly figure of the data, the fit and its bands."""
+        from lsq.present.charts.fit_charts import fit_chart
 
-    def _repr_html_(self) -> str:
-        from lsq.present import markup
-
-        parts = [markup.paragraph(self.equation), markup.term_table(self.inference), *map(markup.paragraph, self.notes)]
-        return "".join(parts)
+        return fit_chart(self._summary, log_x)
 
     def playground(self, path: Place | None = None) -> Page:
+        """Return the live views as one HTML page, and write it if a path is given."""
         from lsq.present.files.playground import playground
 
-        return _saved(playground(self._fit.model, self._run.project.descent, self._run.project.view.axes), path)
+        project = self._summary.project
+        return _saved(playground(self._summary.model, project.descent, project.view.axes), path)
 
-    def report(self, path: Place | None = None, **style: Any) -> Page:
+    def report(self, path: Place | None = None, **style: Unpack[Style]) -> Page:
+        """Return the report as one HTML page, and write it if a path is given."""
         from lsq.present.files.report import report
 
-        return _saved(report(self.inference, self._predicted, self._calibrated, _presentation(self._run, style)), path)
+        return _saved(report(self._summary, self._styled(style)), path)
 
-    def figure(self, path: Place, **style: Any) -> None:
-        """SVG or PNG, by the ending of its name."""
+    def figure(self, path: Place, **style: Unpack[Style]) -> None:
+        """Write a figure as SVG, PNG or PDF, by the ending of its name."""
         from lsq.present.files.figure import figure
 
-        if (kind := Path(path).suffix.lower()[1:]) not in ("svg", "png"):
-            raise InputError("A figure's name must end in .svg or .png.")
-        _write(path, figure(self.inference, _presentation(self._run, style), kind, self._predicted))
+        if (kind := Path(path).suffix.lower()[1:]) not in ("svg", "png", "pdf"):
+            raise InputError(say("A figure's name must end in .svg, .png or .pdf."))
+        _write(path, figure(self._summary, self._styled(style), kind))
 
     def script(self, path: Place) -> None:
-        """A zip of a Python script and the cleaned data."""
+        """Write a zip of the cleaned data and a Python script that repeats the fit."""
         from lsq.present.files.script import script_bundle
 
-        _write(path, script_bundle(self.inference))
+        _write(path, script_bundle(self._summary))
 
-    def tables(self, folder: Place, **style: Any) -> None:
+    def tables(self, folder: Place, **style: Unpack[Style]) -> None:
+        """Write the tables into a folder, as CSV files."""
         from lsq.present.files.csv_files import all_tables, to_csv
 
-        semicolons = _presentation(self._run, style).uses_semicolons(self._fit.model.rows.table)
-        for name, make in all_tables(self.inference, self._predicted, self._calibrated).items():
+        semicolons = self._styled(style).uses_semicolons(self._summary.model.rows.table)
+        for name, make in all_tables(self._summary).items():
             _write(Path(folder, f"{name}.csv"), to_csv(make(), semicolons))
 
-
-def _presentation(run: Run, style: dict[str, Any]) -> Presentation:
-    if unknown := style.keys() - Presentation().keywords().keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return Presentation.from_keywords(run.project.presentation.keywords() | style)
-
-
-def _plain(cells: Iterable[Any]) -> list[Any]:
-    """As JSON can hold them."""
-    return [
-        finite(cell)
-        if isinstance(cell, float)
-        else None
-        if cell is None or str(cell) == "NaT"
-        else str(cell).removesuffix(" 00:00:00")
-        for cell in cells
-    ]
+    def _styled(self, style: Style) -> Presentation:
+        keywords = self._summary.project.presentation.keywords()
+        if unknown := style.keys() - keywords.keys():
+            raise KeywordError(say("There is no keyword {name}.", name=min(unknown)))
+        return Presentation.from_keywords(keywords | dict(style))
 
 
 def _saved(page: Page, path: Place | None) -> Page:
@@ -218,4 +175,6 @@ def _write(path: Place, data: bytes) -> None:
         Path(path).parent.mkdir(exist_ok=True)
         Path(path).write_bytes(data)
     except OSError as error:
-        raise InputError(f"Cannot write {quoted(Path(path).name)}: {error.strerror}.") from None
+        raise InputError(
+            say("Cannot write {file}: {cause}.", file=quoted(Path(path).name), cause=error.strerror)
+        ) from None

@@ -14,8 +14,10 @@ from lsq.project import asked
 from lsq.project.opening import read_source
 from lsq.project.record import Project
 from lsq.solve.fit import Fit, Solver
+from lsq.solve.methods import solver_for
 from lsq.stats.calibration import Calibration, Sample, calibrate
 from lsq.stats.derived_values import usable_formulas
+from lsq.stats.group_tests import comparable
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions, predict
 from lsq.stats.roles import UnknownsTable
@@ -86,8 +88,13 @@ class Run:
         return self.cache.latest("model", (table, spec), build)
 
     @property
+    def solver(self) -> Solver:
+        project = self.project
+        return solver_for(self.model, project.solving, project.descent, project.recursive)
+
+    @property
     def fit(self) -> Fit:
-        return self.fit_by(self.project.solver)
+        return self.fit_by(self.solver)
 
     def fit_by(self, solver: Solver) -> Fit:
         model = self.model
@@ -95,13 +102,14 @@ class Run:
 
     @property
     def inference(self) -> Inference:
-        """A derived value whose names are not in this model is left out."""
+        """A derived value or a comparison whose names are not in this model is left out."""
         fit, wanted = self.fit, self.project.uncertainty
-        return self.cache.latest(
-            "inference",
-            (fit, wanted),
-            lambda: Inference(fit, replace(wanted, derive=usable_formulas(fit, wanted.derive))),
-        )
+
+        def infer() -> Inference:
+            compared = tuple(name for name in wanted.compare if name in comparable(fit.model))
+            return Inference(fit, replace(wanted, derive=usable_formulas(fit, wanted.derive), compare=compared))
+
+        return self.cache.latest("inference", (fit, wanted), infer)
 
     @property
     def new_rows(self) -> Table | None:

@@ -20,7 +20,13 @@ from lsq.wording import quoted
 
 T = TypeVar("T")
 AUTOMATIC = "auto"  # None, as text
-_NUMBERED = ("COL", "CODE", "NAME")  # where a number stands for text: a position, a missing code, a sheet
+_NUMBERED = (
+    "COL",
+    "COL|NUMBER",
+    "CODE",
+    "NAME",
+    "VALUE",
+)  # where a number stands for text: a position, a missing code, a sheet
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Setting:
     flag: str = ""  # if it does not follow from the keyword
     parameter: str = ""  # in a link, if it is not the keyword
     read: Callable[[Any], Iterable[Any]] | None = None  # the items that one given item stands for
+    is_implied: bool = False  # whether it follows from another's flag and keyword, and has none of its own
+    continued_in: str = ""  # the setting that takes the later values, if several are given
     name: str = ""
     kind: Any = None  # its type, without None
     annotation: Any = None
@@ -147,9 +155,20 @@ class Settings:
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        """Takes those that are its own."""
-        given = (own for own in cls.declared().values() if own.keyword in keywords)
-        return cls(**{own.name: own.accept(keywords[own.keyword]) for own in given})
+        return cls(**cls.accepted(keywords))
+
+    @classmethod
+    def accepted(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the value of each of its own settings that is among the keywords, by the setting's name."""
+        values = {}
+        for own in cls.declared().values():
+            given = keywords.get(own.keyword)
+            if own.continued_in and isinstance(given, list | tuple) and given:
+                given, *rest = given
+                values[own.continued_in] = cls.declared()[own.continued_in].accept(rest)
+            if own.keyword in keywords:
+                values[own.name] = own.accept(given)
+        return values
 
     @classmethod
     def advice(cls, name: str, sentence: str, *values: str) -> Message:

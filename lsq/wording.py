@@ -2,13 +2,16 @@
 
 import math
 import re
+from decimal import Decimal
+
+from lsq.messages import say
 
 
 def number(value: float | None, digits: int = 5) -> str:
     if value is None or math.isnan(value):
-        return "undefined"
+        return say("undefined")
     if math.isinf(value):
-        return "too large to show"
+        return say("too large to show")
     rounded = float(f"{value:.{digits}g}") + 0.0
     if 1e-5 <= abs(rounded) < 1e7 or rounded == 0:
         decimals = max(digits - 1 - math.floor(math.log10(abs(rounded) or 1)), 0)
@@ -19,9 +22,9 @@ def number(value: float | None, digits: int = 5) -> str:
 
 
 def tex(value: float, bracket: bool = False) -> str:
-    """For a formula. `bracket` is for a factor, which needs them if it has a sign or a power of ten."""
+    """Return the number as LaTeX. `bracket` is for a factor, which needs them if it has a sign or a power of ten."""
     shown = number(float(value), 8)
-    if shown[-1].isalpha():
+    if not math.isfinite(value):
         return rf"\text{{{shown}}}"
     shown = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", shown)
     return f"({shown})" if bracket and (value < 0 or "times" in shown) else shown
@@ -36,17 +39,38 @@ def percent(fraction: float) -> str:
     return f"{number(100 * fraction, 2)}%"
 
 
-def to_place(value: float, uncertainty: float, digits: int = 2) -> str:
-    """The value, down to the place of the uncertainty's last digit when that has `digits` digits."""
-    if not (0 < uncertainty < math.inf and math.isfinite(value)):
-        return number(value, 7)
-    decimals = digits - 1 - math.floor(math.log10(uncertainty))
-    needed = math.floor(math.log10(max(abs(value), uncertainty))) + 1 + decimals
-    return f"{value:z.{decimals}f}" if 0 <= decimals <= 7 and needed <= 15 else number(value, min(needed, 15))
+def share_text(level: float) -> str:
+    return f"{level * 100:g}%"
+
+
+def r_squared_text(value: float | None, digits: int = 4) -> str:
+    """Return R² with as many more digits as it takes not to round an inexact fit up to 1."""
+    if value is None or not 1e-13 < 1 - value < 1:
+        return number(value, digits)
+    return number(value, max(digits, 1 - math.floor(math.log10(1 - value))))
+
+
+def at_one_place(values: list[float], uncertainty: float, digits: int = 2) -> list[str]:
+    """Return the values rounded to the place of the uncertainty's last digit, when that has `digits` digits."""
+    if not (0 < uncertainty < math.inf and all(map(math.isfinite, values))):
+        return [number(value, 7) for value in values]
+    size = _exponent(max(*map(abs, values), uncertainty), 15)
+    place = max(_exponent(uncertainty, digits) - digits + 1, size - 14)  # a float has no more digits than that
+    if size >= -5 and size < 9 and place >= -12:
+        return [f"{round(value, -place):z.{max(-place, 0)}f}" for value in values]
+    return [f"{Decimal(value).scaleb(-size):z.{max(size - place, 0)}f}e{size}" for value in values]
+
+
+def _exponent(value: float, digits: int) -> int:
+    """Return the power of ten of a number's first digit, once it is rounded to this many digits."""
+    return int(f"{value:.{digits - 1}e}".partition("e")[2])
 
 
 def plus_minus(value: float, error: float) -> str:
-    return to_place(value, error) + (f" ± {to_place(error, error)}" if 0 < error < math.inf else "")
+    """Return a value with its error, both rounded to the same place."""
+    if not (0 < error < math.inf and math.isfinite(value)):
+        return number(value, 7)
+    return " ± ".join(at_one_place([value, error], error))
 
 
 def count(amount: int, noun: str) -> str:
@@ -54,6 +78,6 @@ def count(amount: int, noun: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """Users' text inside a one-line message."""
+    """Return a user's text as it stands inside a one-line message."""
     flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"

@@ -1,13 +1,12 @@
 import streamlit as st
 
 from lsq.app.compare import race_controls, three_methods, which_curve
-from lsq.app.fit import method_controls
 from lsq.app.session.session import session
-from lsq.app.widgets import inputs
+from lsq.app.widgets import fit_heading, inputs
 from lsq.messages import say
 
 state = session()
-method_controls.heading(say("Compare"), state)
+fit_heading.heading(say("Compare"), state)
 is_ranking = state.project.view.which_curve
 binding = inputs.binding("which_curve", is_ranking, lambda chosen: state.change(which_curve=chosen))
 titles = {False: say("Runs and methods"), True: say("Which curve?")}

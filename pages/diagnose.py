@@ -1,38 +1,36 @@
 import streamlit as st
 
-from lsq.app.diagnose import derived_and_test, exclusions
-from lsq.app.fit import method_controls
+from lsq.app.diagnose import asked_values, error_charts, exclusions
 from lsq.app.session.session import session
-from lsq.app.widgets import text
+from lsq.app.widgets import fit_heading, text
+from lsq.messages import say
 from lsq.present import markup
-from lsq.stats.findings import findings
+from lsq.present.summary import text_tables
+from lsq.stats.findings import Fault
 
 state = session()
-method_controls.heading("Diagnose", state)
-model, inference = state.run.model, state.run.inference
-method_controls.missing_errors(state)
+fit_heading.heading(say("Diagnose"), state)
+summary = state.summary
+fit_heading.about_errors(state)
 with st.container():
-    for warning in model.warnings:
+    for warning in summary.model.warnings:
         text.callout("warning", warning)
-
-st.html(markup.answer(inference))
-derived_and_test.derived(state)
-st.html(markup.findings_list(inference))
+st.html(markup.answer(summary))
 with st.container():
-    is_curved = any(finding.kind == "curvature" for finding in findings(state.run.fit).found)
-    if (
-        is_curved
-        and model.axis is not None
-        and st.button("Which curve?", on_click=lambda: state.change(which_curve=True))
-    ):
+    asked_values.compared(state)
+asked_values.derived(state)
+with st.container():
+    text.callouts(summary.says.diagnosis)
+    is_curved = any(finding.kind is Fault.CURVATURE for finding in summary.says.findings.found)
+    can_rank = is_curved and summary.model.axis is not None
+    if can_rank and st.button(say("Which curve?"), on_click=lambda: state.change(which_curve=True)):
         st.switch_page("pages/compare.py")
 exclusions.charts(state)
 with st.container():
     exclusions.what_changed(state)
 
-st.subheader("The statistics", anchor=False)
-method_controls.uncertainty(state)
-st.html(markup.term_table(inference))
-st.html(markup.model_table(inference))
-
-derived_and_test.errors(state)
+st.subheader(say("The statistics"), anchor=False)
+fit_heading.uncertainty_controls(state)
+text.table(text_tables.term_table(summary))
+text.table(text_tables.overall_table(summary))
+error_charts.show(state)

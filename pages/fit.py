@@ -3,20 +3,36 @@ import streamlit as st
 from lsq.app.fit import live_views, method_controls
 from lsq.app.session.session import session
 from lsq.app.widgets import text
+from lsq.messages import say
 from lsq.present import markup
+from lsq.present.charts.distance_charts import can_compare_distances, distance_charts
+from lsq.present.charts.fit_charts import fit_chart
+from lsq.present.summary.text_tables import coefficient_table
+from lsq.solve.curve_space import why_no_surface
 from lsq.teach.fixes import raw_warning
 
 state = session()
 method_controls.toolbar(state)
-fit, inference = state.run.fit, state.run.inference
+summary = state.summary
+fit, model, says = summary.fit, summary.model, summary.says
 with st.container():
     # Above the views, since these change how the line should be read.
-    for warning in fit.model.warnings:
+    for warning in model.warnings:
         text.callout("warning", warning)
     if state.project.view.typed_rate:
         text.callout("note", raw_warning(state.project.descent, fit))
-live_views.show(state)
-st.subheader("Coefficients" if fit.model.is_linear else "Parameters", anchor=False)
-st.html(markup.coefficients(inference))
-notes = [*fit.notes, *([] if fit.why_no_errors else inference.notes)]
-text.notes(note for note in notes if note not in (str(fit.verdict), *fit.model.warnings))
+if why_no_surface(model):
+    text.notes(says.verdict)
+    text.chart(fit_chart(state.answerable_summary()[0], state.project.presentation.log_x))
+else:
+    live_views.show(state)
+if fit.moved and can_compare_distances(model):
+    for place, chart in zip(st.columns(2), distance_charts(model, fit.moved), strict=True):
+        with place:
+            text.chart(chart)
+st.subheader(say("Parameters") if model.spec.curve else say("Coefficients"), anchor=False)
+if model.spec.by:
+    st.html(markup.answer(summary))
+st.html(f'<div class="lsq-narrow">{markup.text_table(coefficient_table(summary))}</div>')
+text.notes([*([] if model.spec.by else says.about_held_out_rows), *says.about_r_squared, *model.notes])
+text.notes([] if fit.why_no_errors else says.about_errors)

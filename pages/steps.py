@@ -1,19 +1,18 @@
 import streamlit as st
 
-from lsq.app.fit import method_controls
 from lsq.app.session.session import session
 from lsq.app.steps.descent_steps import descent_working
 from lsq.app.steps.homework_form import check_my_numbers
 from lsq.app.steps.marquardt_steps import marquardt_working
 from lsq.app.steps.ols_steps import least_squares_working
-from lsq.app.widgets import inputs, text
+from lsq.app.widgets import fit_heading, inputs, text
 from lsq.messages import say
 from lsq.model.linear_model import as_linear
 from lsq.present.charts.fit_charts import squares_chart
 from lsq.project.page_settings import Tab
 
 state = session()
-method_controls.heading(say("Steps"), state)
+fit_heading.heading(say("Steps"), state)
 titles = {
     Tab.OLS: say("OLS") if state.run.model.is_linear else say("Levenberg-Marquardt"),
     Tab.DESCENT: say("Gradient descent"),

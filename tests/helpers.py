@@ -27,7 +27,11 @@ def fit_text(content, *args, **keywords):
 
 def fit_of(result):
     """Return the Fit behind a result, which the library does not make public."""
-    return result._run.fit
+    return result._summary.fit
+
+
+def summary_of(result):
+    return result._summary
 
 
 def run_command(*arguments):

@@ -169,6 +169,10 @@ class Column:
         return replace(self, notes=(*self.notes, *notes))
 
     @property
+    def is_complete(self) -> bool:
+        return bool(np.isfinite(self.extent).all())
+
+    @property
     def is_empty(self) -> bool:
         return not self.doubt and bool(np.isnan(self.values[0]) and np.isnan(self.values).all())
 
@@ -230,6 +234,10 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def numeric_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind is Kind.NUMBER]
 
     @property
     def frame(self) -> pd.DataFrame:

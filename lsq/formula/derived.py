@@ -20,7 +20,7 @@ class Derived:
     name: str
     tree: Node
     # NaN or infinite where the formula is undefined.
-    value: float
+    value: Array
     # By each entry of theta. With their covariance C, the value's variance is gradient · C · gradient.
     gradient: Array
 
@@ -28,8 +28,8 @@ class Derived:
 @np.errstate(all="ignore")
 def derive(text: str, places: Mapping[str, int], theta: Array, earlier: Sequence[Derived] = ()) -> Derived:
     """`name = formula`, over `earlier` values and the parameters. Two names may share a place in theta."""
-    axes = np.eye(len(theta))
-    values = {name: float(theta[j]) for name, j in places.items()} | {one.name: one.value for one in earlier}
+    axes = np.eye(theta.shape[-1])
+    values = {name: theta[..., j] for name, j in places.items()} | {one.name: one.value for one in earlier}
     gradients = {name: axes[j] for name, j in places.items()} | {one.name: one.gradient for one in earlier}
     label, start = split_label(text)
     if start and label in values:
@@ -39,7 +39,7 @@ def derive(text: str, places: Mapping[str, int], theta: Array, earlier: Sequence
     tree = Parser(tokenize(text, values, start), scope).whole()
     used = columns_in(tree)
     value, *slopes = Program(tree, used).run(values)
-    gradient = np.zeros(len(theta))
+    gradient = np.zeros(theta.shape)
     for name, slope in zip(used, slopes, strict=True):
-        gradient += np.where(gradients[name] != 0, slope * gradients[name], 0.0)
-    return Derived(label, tree, float(value), gradient)
+        gradient += np.where(gradients[name] != 0, np.asarray(slope)[..., None] * gradients[name], 0.0)
+    return Derived(label, tree, value + np.zeros(theta.shape[:-1]), gradient)

@@ -1,4 +1,4 @@
-"""The terms of a model, and the well-conditioned columns that stand in for them.
+"""A basis holds a linear model's terms, and makes the well-conditioned columns that stand in for them.
 
 Raw powers of a column such as the year are nearly parallel. Everything is therefore solved in
 powers of t = (x - centre) / scale, and expanded into the file's units at the very end.
@@ -25,6 +25,7 @@ class Term:
     power: int = 1
     level: int | None = None
     group: tuple[int, int] | None = None  # a feature and its level, if the term is zero in all other rows
+    is_shared: bool = False  # whether one coefficient serves all the groups
 
 
 INTERCEPT = Term("intercept", power=0)
@@ -44,7 +45,7 @@ class Basis:
 
     @property
     def intercept(self) -> bool:
-        return INTERCEPT in self.terms[:1]
+        return any(term.feature is None and not term.group for term in self.terms[:1])
 
     @property
     def offset(self) -> Array:
@@ -80,7 +81,7 @@ class Basis:
 
     @cached_property
     def exact_expansion(self) -> dict[tuple[int, int], Fraction]:
-        """Entry (i, j): how much of the file's term i there is in column j of the design."""
+        """Entry (i, j) says how much of the file's term i there is in column j of the design."""
         position = {(term.feature, term.power, term.group): i for i, term in enumerate(self.terms)}
         entries = {}
         for j, term in enumerate(self.terms):
@@ -99,7 +100,7 @@ class Basis:
 
     @cached_property
     def expansion(self) -> Array:
-        """Upper triangular: the coefficients in the file's units are expansion @ solution + offset."""
+        """The coefficients in the file's units are expansion @ solution + offset. The matrix is upper triangular."""
         matrix = np.zeros((len(self.terms),) * 2)
         for place, weight in self.exact_expansion.items():
             matrix[place] = float(weight)

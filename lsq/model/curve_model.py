@@ -1,52 +1,70 @@
-"""A formula to fit. With groups, the solution holds each level's parameters in turn."""
+"""A curve is a model whose function is a formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from lsq.base import Array, InputError, Mask
-from lsq.messages import listing
+from lsq.base import Array, InputError
+from lsq.formula import Program
+from lsq.messages import listing, say
 from lsq.model.curve import Curve
 from lsq.model.equation import Part, Template, of_curve
 from lsq.model.factor import row_blocks
-from lsq.model.model import Group, Linearised, Model
+from lsq.model.model import Model, Parameter
 from lsq.model.parameters import named_numbers
-from lsq.solve.search import Minima, Points, Solution, search, solution_at
 from lsq.wording import quoted
-
-MANY_ROWS = 20_000  # beyond this, no passes over the rows are spent on what is only for show
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CurveModel(Model):
     is_linear = False
+    reports_differences = False
 
     curve: Curve
+    shared_names: frozenset[str]
 
     @cached_property
-    def level_names(self) -> list[str]:
-        return list(self.levels(-1).values()) if self.spec.by else [""]
+    def parameters(self) -> tuple[Parameter, ...]:
+        curve, fixed = self.curve, dict(self.curve.fixed)
+        lows, highs = (dict(zip(curve.names, ends.tolist(), strict=True)) for ends in (curve.lower, curve.upper))
+        return tuple(
+            Parameter(
+                name, fixed.get(name), lows.get(name, -np.inf), highs.get(name, np.inf), name in self.shared_names
+            )
+            for name in curve.parameters
+        )
 
-    @property
+    @cached_property
+    def _reported(self) -> list[tuple[str, float | None]]:
+        """Each group's parameters come in turn, with any fixed value. A shared one is only among the first's."""
+        return [
+            (one.name if one.is_shared or not level else f"{one.name}[{level}]", one.fixed)
+            for group, level in enumerate(self.group_names)
+            for one in self.parameters
+            if not (one.is_shared and group)
+        ]
+
+    @cached_property
     def all_names(self) -> list[str]:
-        return [f"{name}[{level}]" if level else name for level in self.level_names for name in self.curve.parameters]
+        return [name for name, _ in self._reported]
 
     @cached_property
     def places(self) -> list[int]:
-        return [place for place in range(len(self.all_names)) if place not in self.fixed]
+        return [place for place, (_, fixed) in enumerate(self._reported) if fixed is None]
 
     @cached_property
     def fixed(self) -> dict[int, float]:
-        values = dict(self.curve.fixed)
-        everything = enumerate(self.curve.parameters * len(self.level_names))
-        return {place: values[name] for place, name in everything if name in values}
+        return {place: fixed for place, (_, fixed) in enumerate(self._reported) if fixed is not None}
 
-    @cached_property
-    def limits(self) -> tuple[Array, Array]:
-        return np.tile(self.curve.lower, len(self.level_names)), np.tile(self.curve.upper, len(self.level_names))
+    @property
+    def symbols(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.curve.names)}
+
+    @property
+    def expansion(self) -> Array:
+        return np.eye(len(self.free))
 
     @cached_property
     def variation(self) -> float:
@@ -56,52 +74,40 @@ class CurveModel(Model):
     def magnitude(self) -> float:
         return float(np.sqrt(np.average(self.y**2, weights=self.weights))) or 1.0
 
-    def _split(self, inputs: Sequence[Array]) -> Iterator[tuple[slice, Mask | slice, list[Array]]]:
-        """For each level: its parameters' places, its rows, and the curve's inputs in those rows."""
-        size, columns = len(self.curve.names), inputs[: len(self.curve.columns)]
-        for i, code in enumerate(self.levels(-1) if self.spec.by else [None]):
-            rows = slice(None) if code is None else inputs[-1] == code
-            yield slice(i * size, (i + 1) * size), rows, [x[rows] for x in columns]
-
-    @cached_property
-    def parts(self) -> list[Points]:
-        return [
-            Points.of(columns, self.y[rows], None if self.weights is None else self.weights[rows])
-            for _, rows, columns in self._split(self.inputs)
-        ]
-
-    @cached_property
-    def minima(self) -> list[Minima]:
-        """Of each level, found with no start."""
-        return [search(self.curve, part, most_others=6 if len(self.y) <= MANY_ROWS else 0) for part in self.parts]
-
-    @property
-    def best(self) -> list[Solution]:
-        return [minima.best for minima in self.minima]
-
-    def by_level(self, solution: Array) -> list[Array]:
-        return np.split(solution, len(self.level_names))
-
-    def diagnosed(self, solution: Array) -> list[Solution]:
-        return [solution_at(self.curve, *pair) for pair in zip(self.parts, self.by_level(solution), strict=True)]
+    def _run(self, program: Program, solutions: Array, inputs: Sequence[Array]) -> Array:
+        """Return the formula's value and then its derivatives, as (..., 1 + derivatives, rows)."""
+        thetas = solutions[..., None, :]
+        if self.spec.by:
+            thetas = solutions[..., self.slots[self.groups_of(inputs)]]
+            thetas[..., np.isnan(inputs[-1]), :] = np.nan
+        scope: dict[str, Array | float] = {name: thetas[..., j] for j, name in enumerate(self.curve.names)}
+        parts = program.run(scope | dict(self.curve.fixed) | dict(zip(self.curve.columns, inputs, strict=False)))
+        stacked = np.empty((*solutions.shape[:-1], len(parts), len(inputs[0])))
+        for j, part in enumerate(parts):
+            stacked[..., j, :] = part
+        return stacked
 
     def predict(self, solution: Array, inputs: Sequence[Array]) -> Array:
-        """Also for a stack of solutions."""
-        predicted = np.full((*solution.shape[:-1], len(inputs[0])), np.nan)
-        for own, rows, columns in self._split(inputs):
-            predicted[..., rows] = self.curve.predict(solution[..., own], columns)
-        return predicted
+        """Return the predictions of one solution, or of each in a stack."""
+        return self._run(self.curve.program(()), solution, inputs)[..., 0, :]
+
+    def gradients(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        return self._run(self.curve.program(range(len(self.free))), solution, inputs)[1:].T
+
+    def slopes_along_x(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        program = self.once("along x", lambda: Program(self.curve.formula.tree, self.curve.columns[:1]))
+        slopes: Array = self._run(program, solution, inputs)[1]
+        return slopes
 
     def evaluate(self, solutions: Array, inputs: Sequence[Array]) -> Array:
-        """(..., 1 + size, rows): the predictions, then their derivatives."""
-        every = range(len(self.curve.names))
+        """Return the predictions and then their derivatives by the whole solution, as (..., 1 + size, rows)."""
+        own = self._run(self.curve.program(range(len(self.free))), solutions, inputs)
         if not self.spec.by:
-            return self.curve.evaluate(solutions, inputs, every)
-        found = np.zeros((*solutions.shape[:-1], 1 + self.size, len(inputs[0])))
-        for own, rows, columns in self._split(inputs):
-            part = self.curve.evaluate(solutions[..., own], columns, every)
-            found[..., 0, :][..., rows], found[..., 1:, :][..., own, rows] = part[..., 0, :], part[..., 1:, :]
-        return found
+            return own
+        whole = np.zeros((*own.shape[:-2], 1 + self.size, own.shape[-1]))
+        whole[..., 0, :] = own[..., 0, :]
+        whole[..., 1 + self.slots[self.groups_of(inputs)].T, np.arange(own.shape[-1])] = own[..., 1:, :]
+        return whole
 
     def coefficients(self, solutions: Array) -> Array:
         return solutions
@@ -109,80 +115,68 @@ class CurveModel(Model):
     def mean_square(self, solutions: Array, weighted: bool = True) -> Array:
         total = np.zeros(solutions.shape[:-1])
         with np.errstate(all="ignore"):
-            for rows in row_blocks(len(self.y), 4 * total.size, "Computing the error"):
+            for rows in row_blocks(len(self.y), 4 * total.size):
                 squares = (self.predict(solutions, [x[rows] for x in self.inputs]) - self.y[rows]) ** 2
                 total += squares @ self.shares(rows) if weighted else squares.sum(axis=-1)
         return total / len(self.y)
 
-    @np.errstate(over="ignore")
-    def linearised(self, solution: Array | None) -> Linearised:
-        found = self.best if solution is None else self.diagnosed(solution)
-
-        def jacobian(inputs: Sequence[Array]) -> Array:
-            return self.evaluate(joined(found), inputs)[1:].T
-
-        diagnoses = [one.diagnosis for one in found]
-        axes = [(one.error_axes / np.where(one.lengths > 0, one.lengths, np.inf)).T for one in diagnoses]
-        held = np.array([name in one.on_bound for one in diagnoses for name in self.curve.names])
-        unknown = np.concatenate([np.isnan(one.std_errors) for one in diagnoses]) & ~held
-        whitening = block_diag(*axes) * np.sqrt(self.total_weight)
-        least_error = sum(one.rss for one in found) / self.total_weight
-        return Linearised(jacobian, self.inputs, whitening, np.eye(self.size), least_error, unknown, held)
-
-    @property
-    def _template(self) -> Template:
+    def group_template(self) -> Template:
         return of_curve(self.target.name, self.curve, [feature.symbol for feature in self.features])
 
     def template(self, most: int) -> Template:
-        template = self._template
-        first, *others = self.level_names
-        return [*template, (Part.TEXT, f" for {quoted(first)}, one of {len(others) + 1}")] if others else template
+        if len(self.group_names) == 1:
+            return self.group_template()
+        whose = say("for {level}, one of {count:,}", level=quoted(self.group_names[0]), count=len(self.group_names))
+        return [*self.group_template(), (Part.TEXT, " "), (Part.TEXT, whose)]
 
-    def groups(self) -> list[Group]:
-        blocks = self.by_level(np.eye(self.size))
-        found = zip(self.level_names, self.parts, blocks, strict=True)
-        return [
-            Group(level, len(part), list(self.curve.names), block, self._template)
-            for level, part, block in found
-            if self.spec.by
-        ]
+    def named_start(self, start: Sequence[float | str]) -> dict[str, float]:
+        """Return the start by name.
 
-    def starts(self, start: Sequence[float | str]) -> list[dict[str, float]]:
-        """For each level. Named values hold for all of them."""
+        Named values hold for every group; of a list of numbers, it is the first group's.
+        """
         if all(isinstance(value, str) for value in start):
-            given = [named_numbers(map(str, start))] * len(self.level_names)
-        elif len(start) == self.size and not any(isinstance(value, str) for value in start):
-            given = [dict(zip(self.curve.names, own.tolist(), strict=True)) for own in self.by_level(np.array(start))]
-        else:
-            names = listing(map(quoted, self.names))
-            raise InputError(f"The start needs one number each for {names}, or names, as in {self.curve.names[0]}=1.")
-        for values in given:
-            self.curve.check_start(values)
-        return given
+            return named_numbers(map(str, start))
+        return dict(zip(self.curve.names, map(float, start), strict=False))
+
+    def complete_start(self, start: Sequence[float | str]) -> Array | None:
+        """Return the solution that a start stands for, or None if it leaves some parameter open."""
+        self.check_start(start)
+        if not any(isinstance(value, str) for value in start):
+            return np.array(start, dtype=float)
+        given = self.named_start(start)
+        if len(given) < len(self.free):
+            return None
+        return self.from_groups(np.tile([given[name] for name in self.curve.names], (len(self.group_names), 1)))
 
     def check_start(self, start: Sequence[float | str]) -> None:
-        self.starts(start)
-
-    def from_start(self, start: Sequence[float | str]) -> list[Solution]:
-        """Levenberg-Marquardt from there. What the start leaves open is searched for."""
-
-        def solve() -> list[Solution]:
-            return [search(self.curve, *pair).best for pair in zip(self.parts, self.starts(start), strict=True)]
-
-        return self.once(("from", tuple(start)), solve)
-
-    def start_from(self, start: Sequence[float | str]) -> Array:
-        given = self.starts(start)
-        if len(given[0]) == len(self.curve.names):
-            return np.array([values[name] for values in given for name in self.curve.names])
-        return np.concatenate([solution.path.thetas[0] for solution in self.from_start(start)])
+        if all(isinstance(value, str) for value in start):
+            self.curve.check_start(self.named_start(start))
+        elif len(start) == self.size and not any(isinstance(value, str) for value in start):
+            for own in self.by_group(np.array(start, dtype=float)).tolist():
+                self.curve.check_start(dict(zip(self.curve.names, own, strict=True)))
+        else:
+            raise InputError(
+                say(
+                    "The start needs one number each for {names}, or names, as in {name}=1.",
+                    names=listing(map(quoted, self.names)),
+                    name=self.curve.names[0],
+                )
+            )
 
 
-def joined(solutions: Sequence[Solution]) -> Array:
-    return np.concatenate([solution.theta for solution in solutions])
+def shared_parameters(curve: Curve, names: Iterable[str]) -> frozenset[str]:
+    """Return the parameters to share, or raise InputError if the curve lacks one."""
+    for name in names:
+        if name not in curve.parameters:
+            known = listing(map(quoted, curve.parameters))
+            text = say(
+                "There is no parameter {name} to share. The formula has {known}.", name=quoted(name), known=known
+            )
+            raise InputError(text)
+    return frozenset(names)
 
 
 def as_curve(model: Model) -> CurveModel:
     if not isinstance(model, CurveModel):
-        raise InputError("This needs a curve.")
+        raise InputError(say("This needs a curve."))
     return model

@@ -1,4 +1,4 @@
-"""An equation with gaps for its numbers, which Python and the live views fill in alike."""
+"""A template is an equation with gaps for its numbers, which Python and the live views fill in alike."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from lsq.formula import spell, with_numbers
 from lsq.formula.tree import Column, Node, Parameter, with_leaves
+from lsq.messages import say
 from lsq.model.curve import Curve
 from lsq.wording import number
 
@@ -24,16 +25,20 @@ Template = list[tuple[Part, str | int]]
 
 
 def sum_of_terms(target: str, terms: Sequence[str], most: int) -> Template:
-    """An empty term is the intercept."""
+    """Return the template of a linear model, in which an empty term is the intercept."""
     template: Template = [(Part.NAME, target), (Part.TEXT, " = ")]
     for j, term in enumerate(terms[:most]):
         template.append((Part.ADDED if j else Part.LEADING, j))
         template += [(Part.TEXT, " · "), (Part.NAME, term)] if term else []
-    return [*template, (Part.TEXT, f" + {len(terms) - most} more")] if len(terms) > most else template
+    return (
+        [*template, (Part.TEXT, " + "), (Part.TEXT, say("{count:,} more", count=len(terms) - most))]
+        if len(terms) > most
+        else template
+    )
 
 
 def of_curve(target: str, curve: Curve, columns: Sequence[str]) -> Template:
-    """`columns` holds what to call each of the curve's."""
+    """Return the template of a curve. `columns` holds what to call each of its columns."""
 
     def marked(leaf: Node) -> Node:
         if isinstance(leaf, Parameter):
@@ -56,11 +61,14 @@ def of_curve(target: str, curve: Curve, columns: Sequence[str]) -> Template:
     return [*template, (Part.TEXT, pieces[-1])]
 
 
-def filled(template: Template, values: Sequence[float]) -> str:
+def filled(template: Template, values: Sequence[float | str]) -> str:
+    """Return the equation with a number in each gap, or with a parameter's name."""
+
     def spelled(part: Part, content: str | int) -> str:
         if isinstance(content, str):
             return content
-        size, is_negative = number(abs(values[content])), values[content] < 0
+        value = values[content]
+        size, is_negative = (value, False) if isinstance(value, str) else (number(abs(value)), value < 0)
         if part in (Part.ADDED, Part.SUBTRACTED):
             return f" {'−' if is_negative == (part is Part.ADDED) else '+'} {size}"
         if not is_negative:

@@ -1,15 +1,23 @@
-"""A Table and a Model, reduced to what the solvers need. linear.py and nonlinear.py hold the two kinds."""
+"""A model is a function with named parameters, and the rows that it is fitted to.
 
+Lines and curves are both models, and nothing that uses this interface needs to know which it has. Three vectors
+describe a fit. A *solution* is what predictions are computed from. The *coefficients* are the same in the file's units,
+as they are reported. With groups, `by_group` turns either into each group's *own* values of the parameters.
+"""
+
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from lsq.base import Array, Indices, InputError, Mask, Remembering
+from lsq.data.table import Table
 from lsq.model.equation import Template
 from lsq.model.factor import row_blocks
 from lsq.model.rows import Rows
@@ -17,42 +25,22 @@ from lsq.model.spec import ModelSpec
 from lsq.model.variable import Variable, as_category
 
 
-@dataclass(frozen=True, eq=False)
-class Linearised(Remembering):
-    """A model near one solution, where any model is linear. Errors, leverage and bands all come from this."""
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter is free unless it is fixed, and each group has its own unless it is shared."""
 
-    jacobian: Callable[[Sequence[Array]], Array]  # of the predictions at these inputs, by the solution
-    inputs: tuple[Array, ...]
-    whitening: Array  # jacobian @ whitening has orthogonal columns with a weighted mean square of 1
-    expansion: Array  # how the coefficients change with the solution
-    least_error: float  # the weighted mean squared error at its minimum
-    unknown: Mask  # the coefficients that the data do not determine
-    held: Mask  # those on a bound
-
-    @property
-    def rank(self) -> int:
-        return int(self.whitening.shape[1])
-
-    def white(self, rows: Indices | slice = slice(None)) -> Array:
-        return self.jacobian([x[rows] for x in self.inputs]) @ self.whitening
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    """One level's own line or curve. Its coefficients are `combination` @ the model's."""
-
-    level: str
-    rows: int
-    names: list[str]
-    combination: Array
-    template: Template
+    name: str
+    fixed: float | None = None
+    low: float = -math.inf
+    high: float = math.inf
+    is_shared: bool = False
+    feature: int | None = None  # the position of the feature whose term it multiplies, if it is such a coefficient
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(Remembering, ABC):
-    """A "solution" is the vector that predictions are computed from; `coefficients` gives it in the file's units."""
-
-    is_linear: ClassVar[bool]
+    is_linear: ClassVar[bool]  # for the solvers that exploit it
+    reports_differences: ClassVar[bool]  # whether a later group's coefficients are its differences from the first's
 
     rows: Rows
     target: Variable
@@ -60,78 +48,97 @@ class Model(Remembering, ABC):
     inputs: tuple[Array, ...]
     y: Array
     weights: Array | None
+    x_sds: Array | None  # the standard deviations of the first feature, if it has errors too
     warnings: tuple[str, ...]  # what the user may need to act on
     notes: tuple[str, ...]
+
+    # What each kind of model provides
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[Parameter, ...]:
+        """These are the parameters of one group's line or curve."""
 
     @property
     @abstractmethod
     def all_names(self) -> list[str]:
-        """With the terms that are redundant, and the parameters that are fixed."""
+        """These name what is reported: every coefficient, and also each redundant term and fixed parameter."""
 
     @property
     @abstractmethod
     def places(self) -> list[int]:
-        """Of each fitted coefficient among `all_names`."""
+        """These are the places of the coefficients among `all_names`."""
+
+    @property
+    def fixed(self) -> dict[int, float]:
+        """These are the fixed values, by their places among `all_names`."""
+        return {}
+
+    @property
+    @abstractmethod
+    def symbols(self) -> dict[str, int]:
+        """These are the names by which a formula can call the free parameters, each with its position."""
+
+    @property
+    @abstractmethod
+    def expansion(self) -> Array:
+        """This matrix gives the change in a group's own coefficients for a change in its own solution."""
 
     @property
     @abstractmethod
     def variation(self) -> float:
-        """The target's mean square: about its mean, or about zero for a line through the origin."""
+        """This is the target's mean square about its mean, or about zero if there is no intercept."""
 
     @property
     @abstractmethod
     def magnitude(self) -> float:
-        """A typical size of the target, never zero."""
+        """This is a typical size of the target, and never zero."""
 
     @abstractmethod
     def predict(self, solution: Array, inputs: Sequence[Array]) -> Array: ...
+
+    @abstractmethod
+    def gradients(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        """Return each prediction's derivatives by its own group's solution, as (rows, free parameters)."""
+
+    @abstractmethod
+    def slopes_along_x(self, solution: Array, inputs: Sequence[Array]) -> Array:
+        """Return each prediction's derivative by the first feature."""
 
     @abstractmethod
     def coefficients(self, solutions: Array) -> Array: ...
 
     @abstractmethod
     def mean_square(self, solutions: Array, weighted: bool = True) -> Array:
-        """Of the residuals, for a stack of solutions."""
-
-    @abstractmethod
-    def linearised(self, solution: Array | None) -> Linearised:
-        """None stands for the least-squares solution."""
+        """Return the mean squared residual of each solution in a stack."""
 
     @abstractmethod
     def template(self, most: int) -> Template:
-        """The equation, with at most this many terms."""
+        """Return the whole model's equation, with at most this many terms and a gap for each coefficient."""
 
     @abstractmethod
-    def groups(self) -> list[Group]:
-        """Empty unless the model is fitted by a column."""
+    def group_template(self) -> Template:
+        """Return the equation of one group, with a gap for each of its own coefficients."""
 
     @abstractmethod
     def check_start(self, start: Sequence[float | str]) -> None: ...
 
-    @abstractmethod
-    def start_from(self, start: Sequence[float | str]) -> Array:
-        """The coefficients that a user's start stands for."""
-
-    def takes(self, start: Sequence[float | str]) -> bool:
-        with suppress(InputError):
-            self.check_start(start)
-            return True
-        return False
+    @property
+    def null_error(self) -> float:
+        """R² compares a fit's mean squared error with this."""
+        return self.variation
 
     @property
-    def fixed(self) -> dict[int, float]:
-        """By place among `all_names`."""
-        return {}
+    def has_centred_r_squared(self) -> bool:
+        """R² compares a fit with the mean, unless the model has no way to be constant."""
+        return True
 
     @property
     def line_feature(self) -> Variable | None:
-        """The feature, if the model is a straight line in just one."""
+        """This is the feature, if the model is a straight line in just one."""
         return None
 
-    @property
-    def limits(self) -> tuple[Array, Array]:
-        """The least and the greatest value that each coefficient may take."""
-        return np.full(self.size, -np.inf), np.full(self.size, np.inf)
+    # Parameters and groups
 
     @property
     def spec(self) -> ModelSpec:
@@ -147,49 +154,147 @@ class Model(Remembering, ABC):
         return len(self.names)
 
     @cached_property
+    def free(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.parameters if parameter.fixed is None)
+
+    @cached_property
+    def shared(self) -> Mask:
+        """This marks the free parameters that several groups have in common."""
+        return np.array([parameter.is_shared and len(self.group_names) > 1 for parameter in self.free])
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        """A model without groups has one, with no name."""
+        return list(self.levels(-1).values()) if self.spec.by else [""]
+
+    def groups_of(self, inputs: Sequence[Array]) -> Indices:
+        """Return the position of each row's group. A row of no known group counts as the first group's."""
+        if not self.spec.by:
+            return np.zeros(len(inputs[0]), dtype=int)
+        return np.searchsorted(list(self.levels(-1)), np.nan_to_num(inputs[-1], nan=-1))
+
+    @cached_property
+    def row_groups(self) -> Indices:
+        return self.groups_of(self.inputs)
+
+    @cached_property
+    def group_sizes(self) -> Indices:
+        return np.bincount(self.row_groups) if self.spec.by else np.array([len(self.y)])
+
+    @cached_property
+    def slots(self) -> Indices:
+        """These are the places in a solution of each group's free parameters, as (groups, free parameters)."""
+        is_new = np.tile(~self.shared, (len(self.group_names), 1))
+        is_new[0] = True
+        places = np.cumsum(is_new).reshape(is_new.shape) - 1
+        return np.where(is_new, places, places[0])
+
+    def by_group(self, vectors: Array) -> Array:
+        """Return each group's own values from solutions or coefficients, as (..., groups, free parameters)."""
+        own: Array = vectors[..., self.slots]
+        if self.reports_differences:
+            own[..., 1:, ~self.shared] += own[..., :1, ~self.shared]
+        return own
+
+    def from_groups(self, own: Array) -> Array:
+        """Return the vectors that `by_group` would turn into these values."""
+        own = np.array(own)
+        if self.reports_differences:
+            own[..., 1:, ~self.shared] -= own[..., :1, ~self.shared]
+        vectors = np.empty((*own.shape[:-2], self.size))
+        vectors[..., self.slots] = own
+        # A group that could not be fitted has no value for a shared parameter either.
+        vectors[..., self.slots[0, self.shared]] = np.fmax.reduce(own[..., self.shared], axis=-2)
+        return vectors
+
+    @cached_property
+    def limits(self) -> tuple[Array, Array]:
+        """These are the least and the greatest value that each coefficient may take."""
+        low, high = np.empty((2, self.size))
+        low[self.slots], high[self.slots] = [one.low for one in self.free], [one.high for one in self.free]
+        return low, high
+
+    def takes(self, start: Sequence[float | str]) -> bool:
+        with suppress(InputError):
+            self.check_start(start)
+            return True
+        return False
+
+    # The rows
+
+    @cached_property
     def total_weight(self) -> float:
         return float(len(self.y) if self.weights is None else self.weights.sum())
 
-    def r_squared(self, solutions: Array) -> Array:
-        with np.errstate(over="ignore"):
-            return 1 - self.mean_square(solutions) / (self.variation or np.nan)
-
-    def residuals(self, solution: Array) -> Array:
-        """Observed minus fitted."""
-        residuals = np.empty(len(self.y))
-        for rows in row_blocks(len(self.y), self.size, "Computing residuals"):
-            residuals[rows] = self._misses(solution, rows)
-        return residuals
-
-    def _misses(self, solution: Array, rows: slice) -> Array:
-        return self.y[rows] - self.predict(solution, [x[rows] for x in self.inputs])
-
     def shares(self, rows: Indices | slice = slice(None)) -> Array:
-        """The weights, scaled to average 1."""
+        """Return the weights of these rows, scaled so that all the rows' average 1."""
         if self.weights is None:
             return np.ones(len(self.y[rows]))
         return self.weights[rows] * (len(self.y) / self.total_weight)
 
+    def r_squared(self, solutions: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return 1 - self.mean_square(solutions) / (self.null_error or np.nan)
+
+    def residuals(self, solution: Array) -> Array:
+        """Return each row's observed value less its fitted one."""
+        residuals = np.empty(len(self.y))
+        for rows in row_blocks(len(self.y), len(self.free)):
+            residuals[rows] = self.misses(solution, [x[rows] for x in self.inputs], self.y[rows])
+        return residuals
+
+    def misses(self, solution: Array, inputs: Sequence[Array], y: Array) -> Array:
+        """Return the residuals of any rows."""
+        return y - self.predict(solution, inputs)
+
     def levels(self, position: int) -> dict[int, str]:
-        """Of a category, by code: those in the rows used."""
-        codes = self.once(("levels", position), lambda: np.flatnonzero(np.bincount(self.inputs[position].astype(int))))
-        return {code: self.features[position].column.levels[code] for code in codes.tolist()}
+        """Return the levels that a category has in the rows used, by their codes."""
+
+        def find() -> dict[int, str]:
+            codes = np.flatnonzero(np.bincount(self.inputs[position].astype(int)))
+            return {code: self.features[position].column.levels[code] for code in codes.tolist()}
+
+        return self.once(("levels", position % len(self.features)), find)
+
+    def extents(self, position: int) -> Array:
+        """Return the least and the greatest value of a numeric feature in each group, as (groups, 2)."""
+
+        def find() -> Array:
+            return np.asarray(pd.Series(self.inputs[position]).groupby(self.row_groups).agg(["min", "max"]))
+
+        feature = self.features[position]
+        return self.once(("extents", position), find) if self.spec.by else np.array([[feature.low, feature.high]])
+
+    @property
+    def table_of_rows_used(self) -> Table:
+        return self.rows.table.taking(self.rows.positions)
+
+    @property
+    def spec_of_rows_used(self) -> ModelSpec:
+        """These choices make the same model from `table_of_rows_used`, or from a part of it."""
+        unit = next((feature.time_unit for feature in self.features if feature.is_time), None)
+        return replace(self.spec, excluded=frozenset(), excluded_cells=(), where="", holdout=0.0, time_unit=unit)
+
+    # Drawing the model along one feature
 
     @cached_property
     def axis(self) -> int | None:
-        """The feature to draw the fit against: the only one that is not a category, if at most one other is."""
+        """The fit is drawn against the only feature that is not a category, if at most one other is."""
         numeric = [i for i, feature in enumerate(self.features) if not feature.is_category]
         categories = [feature for feature in self.features if feature.is_category and not feature.season]
         return numeric[0] if len(numeric) == 1 and len(categories) <= 1 else None
 
     @cached_property
     def category(self) -> int | None:
-        """The feature that gives each of its levels a line along the axis."""
+        """Each level of this feature has a line of its own along the axis."""
         found = (i for i, feature in enumerate(self.features) if feature.is_category and not feature.season)
         return None if self.axis is None else next(found, None)
 
     def along(self, x: Array, level: int = 0) -> list[Array]:
-        """The inputs at these places on the axis, for one level of the category. NaN for a season with no rows."""
+        """Return the inputs at these places on the axis, for one level of the category.
+
+        A season with no rows is NaN.
+        """
 
         def values(position: int, feature: Variable) -> Array:
             if not feature.season:

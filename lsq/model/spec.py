@@ -1,5 +1,6 @@
-"""What to fit, in the names of a table's columns."""
+"""The choices that make a model are declared here, and matched with a table's columns."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,9 +9,10 @@ from enum import StrEnum
 import numpy as np
 
 from lsq.base import MAX_DEGREE, InputError
-from lsq.data.defaults import default_feature, default_target
-from lsq.data.table import Table
+from lsq.data.defaults import default_feature, default_sd_column, default_target
+from lsq.data.table import Table, folded
 from lsq.formula import Formula, parse
+from lsq.messages import say
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.parameters import read_entries
 from lsq.model.table_formulas import pointing_at
@@ -37,98 +39,182 @@ class Weighting(StrEnum):
         return self in (Weighting.INVERSE, Weighting.INVERSE_SQUARE)
 
 
+class TargetsAs(StrEnum):
+    REPLICATES = "replicates"
+    GROUPS = "groups"
+
+
 def read_lines(given: object) -> Iterator[int]:
-    """From a number, or from text such as "7, 12, 70-151"."""
+    """Yield the lines that a number stands for, or text such as "7, 12, 70-151"."""
     if isinstance(given, int):
         yield given
         return
-    for entry in re.sub(r"\s*([-–]|\.\.)\s*", "-", str(given)).replace(",", " ").replace(";", " ").split():
+    text = re.sub(r"\s*([-–~]|\.\.)\s*", "-", folded(str(given)))
+    for entry in re.sub("[,;、]", " ", text).split():
         if not (found := re.fullmatch(r"(\d{1,9})(?:\.0|-(\d{1,9}))?", entry, re.ASCII)):
-            raise InputError(f"{quoted(entry)} is not a line number, or a range such as 70-151.")
+            raise InputError(say("{text} is not a line number, or a range such as 70-151.", text=quoted(entry)))
         first, last = sorted([int(found[1]), int(found[2] or found[1])])
         if last - first >= _LONGEST_RANGE:
-            raise InputError(
-                ModelSpec.advice("where", f"A range can hold {_LONGEST_RANGE:,} lines. For more, filter the rows")
-            )
+            too_long = say("A range can hold {limit:,} lines. For more, filter the rows.", limit=_LONGEST_RANGE)
+            raise InputError(ModelSpec.advice("where", too_long))
         yield from range(first, last + 1)
+
+
+def read_cell(text: str) -> tuple[int, str]:
+    """Return the line and the column of a cell that is written as in "7:Drug A"."""
+    line, _, column = text.partition(":")
+    if not (line.strip().isdecimal() and column):
+        raise InputError(say("{text} needs a line, a colon and a column, as in 7:y2.", text=quoted(text)))
+    return int(line), column
 
 
 @dataclass(frozen=True)
 class ModelSpec(Settings):
-    title = "model"
-    place = "in the sidebar"
+    """These choices say what to fit, in the names of a table's columns."""
 
-    target: str = setting("", "Target (y)", "the target", "COL", keyword="y")
-    features: tuple[str, ...] = setting((), "Features (x)", "a feature; repeat for several", "COL", keyword="x")
-    intercept: bool = setting(True, "Intercept")
-    degree: int = setting(1, "Polynomial degree", "powers of each numeric feature", "N")
-    logged: tuple[str, ...] = setting(
-        (), "Take the logarithm of", "use the natural logarithm of a feature or the target", "COL", keyword="log"
+    title = say("model")
+    place = say("in the sidebar")
+
+    target: str = setting(
+        "", say("Target (y)"), say("the target; repeat for several"), "COL", keyword="y", continued_in="more_targets"
     )
-    weights: str | None = setting(None, "From the column", "the column that the weights come from", "COL")
-    weighting: Weighting = setting(Weighting.COLUMN, "Weights", "how the weights follow from that column")
+    more_targets: tuple[str, ...] = setting((), say("More targets"), metavar="COL", keyword="more_y", is_implied=True)
+    targets_as: TargetsAs | None = setting(
+        None, say("The targets are"), say("default: those under one name are replicates"), keyword="y_as"
+    )
+    features: tuple[str, ...] = setting(
+        (), say("Features (x)"), say("a feature; repeat for several"), "COL", keyword="x"
+    )
+    intercept: bool = setting(True, say("Intercept"))
+    degree: int = setting(1, say("Polynomial degree"), say("powers of each numeric feature"), "N")
+    logged: tuple[str, ...] = setting(
+        (),
+        say("Take the logarithm of"),
+        say("use the natural logarithm of a feature or the target"),
+        "COL",
+        keyword="log",
+    )
+    weights: str | None = setting(None, say("From the column"), say("the column that the weights come from"), "COL")
+    weighting: Weighting = setting(Weighting.COLUMN, say("Weights"), say("how the weights follow from that column"))
+    x_sd: str | None = setting(
+        None, say("Errors in x"), say("the standard deviations of x, to fit by orthogonal distance"), "COL|NUMBER"
+    )
+    impute: bool = setting(False, say("Fill the gaps"), say("fill a feature's gaps with its median, or a level"))
     excluded: frozenset[int] = setting(
         frozenset(),
-        "Exclude by line number",
-        "leave out lines, such as 7 or 70-151",
+        say("Exclude by line number"),
+        say("leave out lines, such as 7 or 70-151"),
         "LINE",
         keyword="exclude",
         read=read_lines,
     )
-    computed: tuple[str, ...] = setting(
-        (), "New column", 'such as "T2 = T^2"; repeat', "NAME=FORMULA", keyword="column"
+    excluded_cells: tuple[str, ...] = setting(
+        (), say("Excluded replicates"), say("leave out one replicate; repeat"), "LINE:COL", keyword="exclude_cell"
     )
-    where: str = setting("", "Keep only the rows where", 'keep only some rows, as in "year >= 2000"', "CONDITION")
-    curve: str = setting("", "Model", f"a formula, or one of: {', '.join(NAMED_CURVES)}", "FORMULA|NAME")
-    fix: tuple[str, ...] = setting((), "Fix at", "hold a curve's parameter", "NAME=VALUE", read=read_entries)
-    bound: tuple[str, ...] = setting((), "Bounds", "either end may be empty", "NAME=LOW:HIGH", read=read_entries)
-    by: str | None = setting(None, "A separate fit for each", "give each level its own line or curve", "COL")
-    season: str | None = setting(None, "Season", "add a level for each month, weekday or hour", choices=SEASONS)
-    time_unit: str | None = setting(None, "Count time in", "default: day", choices=DAYS_PER)  # None suits the span
-    ridge: float = setting(0.0, "Ridge", "the weight of the squared standardised coefficients", "A")
-    holdout: float = setting(0.0, "Hold out for testing", "the share of rows to set aside", "SHARE")
-    seed: int = setting(0, "Shuffle seed", "for batches and for held-out rows", "N")
+    computed: tuple[str, ...] = setting(
+        (), say("New column"), say('such as "T2 = T^2"; repeat'), "NAME=FORMULA", keyword="column"
+    )
+    where: str = setting(
+        "", say("Keep only the rows where"), say('keep only some rows, as in "year >= 2000"'), "CONDITION"
+    )
+    curve: str = setting(
+        "", say("Model"), say("a formula, or one of: {names}", names=", ".join(NAMED_CURVES)), "FORMULA|NAME"
+    )
+    fix: tuple[str, ...] = setting((), say("Fix at"), say("hold a curve's parameter"), "NAME=VALUE", read=read_entries)
+    bound: tuple[str, ...] = setting(
+        (), say("Bounds"), say("either end may be empty"), "NAME=LOW:HIGH", read=read_entries
+    )
+    by: str | None = setting(None, say("A separate fit for each"), say("give each level its own line or curve"), "COL")
+    share: tuple[str, ...] = setting(
+        (), say("Shared by all groups"), say("fit one value of a parameter for all groups; repeat"), "PARAMETER"
+    )
+    season: str | None = setting(
+        None, say("Season"), say("add a level for each month, weekday or hour"), choices=SEASONS
+    )
+    time_unit: str | None = setting(
+        None, say("Count time in"), say("default: day"), choices=DAYS_PER
+    )  # None suits the span
+    ridge: float = setting(0.0, say("Ridge"), say("the weight of the squared standardised coefficients"), "A")
+    holdout: float = setting(0.0, say("Hold out for testing"), say("the share of rows to set aside"), "SHARE")
+    seed: int = setting(0, say("Shuffle seed"), say("for batches and for held-out rows"), "N")
 
     def __post_init__(self) -> None:
         self.check_choices()
         if self.degree not in range(1, MAX_DEGREE + 1):
-            raise InputError(f"The degree must be a whole number from 1 to {MAX_DEGREE}.")
+            raise InputError(say("The degree must be a whole number from 1 to {limit}.", limit=MAX_DEGREE))
         if not 0 <= self.ridge <= 1e100:
-            raise InputError("The ridge strength must be zero or a positive number.")
+            raise InputError(say("The ridge strength must be zero or a positive number."))
         if not 0 <= self.holdout < 1:
-            raise InputError("The share of rows to hold out must be at least 0 and below 1, such as 0.2.")
-        if not 0 <= self.seed < 2**32 or self.seed % 1:
-            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1:,}.")
+            raise InputError(say("The share of rows to hold out must be at least 0 and below 1, such as 0.2."))
+        if not 0 <= self.seed < 2**32:
+            raise InputError(say("The seed must be a whole number from 0 to {limit:,}.", limit=2**32 - 1))
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.more_targets)
 
     @property
     def has_relative_sds(self) -> bool:
         """An SD is in the target's unit, so that of its logarithm is SD / y."""
         return self.weighting is Weighting.SD and self.target in self.logged
 
+    @property
+    def imputable(self) -> tuple[str, ...]:
+        """These are the features whose gaps can be filled. One that gives the weights has to be known."""
+        return tuple(name for name in self.features if name != self.weights)
+
+    @property
+    def imputed(self) -> tuple[str, ...]:
+        return self.imputable if self.impute else ()
+
+    def x_sd_column(self, table: Table) -> str | None:
+        """Return the column of x's standard deviations, or None if they are one number or there are none."""
+        return self.x_sd if self.x_sd in table.names or not _is_number(self.x_sd) else None
+
     def in_names(self, name: Callable[[str], str]) -> "ModelSpec":
-        """With each column that it names put through `name`."""
+        """Return the choices with each column that they name put through `name`."""
         return replace(
             self,
             target=self.target and name(self.target),
+            more_targets=tuple(map(name, self.more_targets)),
             features=tuple(map(name, self.features)),
             logged=tuple(map(name, self.logged)),
             weights=self.weights and name(self.weights),
+            x_sd=name(self.x_sd) if self.x_sd and not _is_number(self.x_sd) else self.x_sd,
             by=self.by and name(self.by),
+            excluded_cells=tuple(f"{line}:{name(column)}" for line, column in map(read_cell, self.excluded_cells)),
         )
 
     def tidied(self) -> "ModelSpec":
-        """Without the choices that belonged to a column which has left the model, or changed its role."""
-        by = None if self.by == self.target else self.by
-        features = tuple(name for name in self.features if name not in (self.target, by))
-        logged = tuple(name for name in self.logged if name in (self.target, *(() if self.curve else features)))
-        spec = replace(self, features=features, logged=logged, by=by)
+        """Return the choices without those that belonged to a column which has left the model, or changed its role."""
+        more = tuple(name for name in self.more_targets if name != self.target and (name,) != self.features)
+        targets = (self.target, *more)
+        by = None if self.by in targets else self.by
+        features = tuple(name for name in self.features if name not in (*targets, by))
+        spec = replace(
+            self,
+            more_targets=more,
+            features=features,
+            logged=tuple(name for name in self.logged if name in (self.target, *(() if self.curve else features))),
+            by=by,
+            x_sd=None if self.x_sd in (*targets, *features) else self.x_sd,
+            excluded_cells=tuple(cell for cell in self.excluded_cells if read_cell(cell)[1] in targets),
+            share=self.share if by or more else (),
+        )
         if self.curve:
             spec = replace(spec, degree=1, intercept=True, season=None, ridge=0.0)
         else:
             spec = replace(spec, fix=(), bound=())
-        if self.weights == self.target or (self.weighting.by_feature and self.weights not in features):
+        if self.weights in targets or (self.weighting.by_feature and self.weights not in features):
             return replace(spec, weights=None, weighting=Weighting.COLUMN)
         return spec
+
+
+def _is_number(text: str | None) -> bool:
+    try:
+        return math.isfinite(float(text or ""))
+    except ValueError:
+        return False
 
 
 def choose_columns(table: Table, asked: ModelSpec) -> ModelSpec:
@@ -138,27 +224,36 @@ def choose_columns(table: Table, asked: ModelSpec) -> ModelSpec:
     """
     asked = replace(asked, curve=_curve_key(asked.curve))
     asked = _as_the_formula_says(table, asked.in_names(lambda key: table.column(key).name))
+    if len(set(asked.targets)) < len(asked.targets):
+        raise InputError(say("A column is named twice as a target. Give columns that share a name by their positions."))
     features, weights = tuple(name for name in asked.features if name != asked.by), asked.weights
-    if weights is None and asked.weighting is Weighting.SD:
-        raise InputError(ModelSpec.advice("weights", "Name the column of standard deviations"))
-    taken = {*features, asked.by, None if asked.weighting.by_feature else weights}
+    taken = {*features, *asked.more_targets, asked.by, asked.x_sd_column(table)}
+    taken |= set() if asked.weighting.by_feature else {weights}
     target = asked.target or default_target(table, taken | set(_named_in(table, asked.curve)))
-    features = features or (default_feature(table, {*taken, target}),)
-    if stray := set(asked.logged) - {target, *features}:
-        raise InputError(f"{quoted(min(stray))} is not in the model, so its logarithm cannot be used.")
+    if weights is None and asked.weighting is Weighting.SD and not (weights := default_sd_column(table, target)):
+        raise InputError(ModelSpec.advice("weights", say("Name the column of standard deviations.")))
+    features = features or (
+        default_feature(table, {*taken, target, weights if not asked.weighting.by_feature else None}),
+    )
+    if stray := set(asked.logged) - {target, *asked.more_targets, *features}:
+        raise InputError(
+            say("{column} is not in the model, so its logarithm cannot be used.", column=quoted(min(stray)))
+        )
     if asked.weighting.by_feature and weights is None:
         weights = features[0]
-    excluded = rows_among(table, asked.excluded)
-    return replace(
-        asked, target=target, features=features, degree=int(asked.degree), weights=weights, excluded=excluded
-    )
+    for line, column in map(read_cell, asked.excluded_cells):
+        rows_among(table, frozenset([line]))
+        if column not in (target, *asked.more_targets):
+            raise InputError(say("{column} is not a target, so it has no replicate to exclude.", column=quoted(column)))
+    return replace(asked, target=target, features=features, weights=weights, excluded=rows_among(table, asked.excluded))
 
 
 def _curve_key(curve: str) -> str:
-    """The app's names for the models work as well as the keys."""
+    """Return a named curve's key, for which its title in the app also stands, or else the text as it is."""
     wanted = curve.strip().lower()
     if wanted in ("line", "polynomial"):
-        raise InputError(ModelSpec.advice("degree", f"A {wanted} needs no curve. Leave that out, and give its degree"))
+        text = say("A line or a polynomial needs no curve. Leave that out, and give its degree.")
+        raise InputError(ModelSpec.advice("degree", text))
     return next((key for key, named in NAMED_CURVES.items() if wanted in (key, named.title.lower())), curve)
 
 
@@ -175,7 +270,7 @@ def _named_in(table: Table, curve: str) -> tuple[str, ...]:
 
 
 def _as_the_formula_says(table: Table, asked: ModelSpec) -> ModelSpec:
-    """A formula may name its target and its features itself."""
+    """Return the choices with the target and the features that the formula itself names."""
     formula = _typed_formula(table, asked.curve)
     if formula is None:
         return asked
@@ -186,12 +281,12 @@ def _as_the_formula_says(table: Table, asked: ModelSpec) -> ModelSpec:
 
 
 def rows_among(table: Table, lines: frozenset[int]) -> frozenset[int]:
-    """A range may pass over lines that hold no row, but it has to hold one."""
+    """Return those of the lines that hold rows. A range may pass over others, but it has to hold one."""
     if not lines:
         return lines
     asked = np.array(sorted(lines))
     is_row = np.isin(asked, table.lines)
     starts = np.flatnonzero(np.diff(asked, prepend=-2) > 1)
     if not (found := np.logical_or.reduceat(is_row, starts)).all():
-        raise InputError(f"Line {asked[starts[found.argmin()]]} is not a row of the data.")
+        raise InputError(say("Line {line} is not a row of the data.", line=int(asked[starts[found.argmin()]])))
     return frozenset(asked[is_row].tolist())

@@ -1,38 +1,47 @@
-"""The terms of a linear model, and their factor."""
+"""These functions choose a linear model's terms, and drop the redundant ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
+from lsq.messages import listing, say, say_count, together
 from lsq.model.basis import INTERCEPT, Basis, Term, power_name
-from lsq.model.factor import absorb, drop_redundant, factorise, positive, row_blocks
+from lsq.model.factor import absorb, drop_redundant, factorise, positive, row_blocks, solve_triangular
+from lsq.model.gaps import rows_to_gain
 from lsq.model.rows import Rows
 from lsq.model.spec import ModelSpec
 from lsq.model.variable import Variable
-from lsq.wording import count, quoted
+from lsq.wording import quoted
 
 
 def sample_of(x: Array) -> Array:
     return x[:: len(x) // 1000 + 1]
 
 
-def levels_of(feature: Variable, x: Array) -> list[int]:
-    column, levels = feature.column, np.flatnonzero(np.bincount(x.astype(int))).tolist()
-    if not feature.season and (len(levels) == len(x) > 1 or len(levels) > max(20, len(x) / 2)):
-        raise InputError(
-            f"{quoted(column.name)} has {len(levels):,} different texts in {count(len(x), 'row')}, such as "
-            f"{quoted(column.levels[levels[0]])}: these look like identifiers, not categories. Choose another column."
+def levels_of(feature: Variable, codes: Array, most: float | None = None) -> list[int]:
+    """Return a category's levels in these rows, unless there are so many that they must be identifiers."""
+    column, levels = feature.column, np.flatnonzero(np.bincount(codes.astype(int))).tolist()
+    most = max(20, len(codes) / 2) if most is None else most
+    if not feature.season and (len(levels) == len(codes) > 1 or len(levels) > most):
+        text = say(
+            "{column} has {levels:,} different texts in {rows:,} rows, such as {text}: these look like identifiers, "
+            "not categories. Choose another column.",
+            column=quoted(column.name),
+            levels=len(levels),
+            rows=len(codes),
+            text=quoted(column.levels[levels[0]]),
         )
+        raise InputError(text)
     return list(levels)
 
 
-def terms_of(spec: ModelSpec, features: Sequence[Variable], inputs: Sequence[Array]) -> tuple[Term, ...]:
+def group_terms(spec: ModelSpec, features: Sequence[Variable], inputs: Sequence[Array]) -> list[Term]:
+    """Return the terms of one group's line in these features."""
     terms = [INTERCEPT] if spec.intercept else []
     has_baseline = spec.intercept
-    for i, feature in enumerate(features[:-1] if spec.by else features):
+    for i, feature in enumerate(features):
         if not feature.is_category:
             terms += [Term(power_name(feature.name, k), i, k) for k in range(1, spec.degree + 1)]
             continue
@@ -41,36 +50,87 @@ def terms_of(spec: ModelSpec, features: Sequence[Variable], inputs: Sequence[Arr
         own = levels[1:] if has_baseline and len(levels) > 1 else levels
         terms += [Term(f"{feature.name}[{feature.column.levels[level]}]", i, level=level) for level in own]
         has_baseline = True
+    shared = {term for name in spec.share for term in _terms_called(name, terms, features)}
+    return [replace(term, is_shared=True) if term in shared else term for term in terms]
+
+
+def terms_of(spec: ModelSpec, features: Sequence[Variable], inputs: Sequence[Array]) -> tuple[Term, ...]:
+    """Return every term. Each later group has the unshared ones again, as its differences from the first."""
     if not spec.by:
-        return tuple(terms)
-    # Each later level has every term again, as its difference from the first.
-    by, shared = features[-1], list(terms)
+        return tuple(group_terms(spec, features, inputs))
+    by, terms = features[-1], group_terms(spec, features[:-1], inputs)
+    own = [term for term in terms if not term.is_shared]
     for level in levels_of(by, inputs[-1])[1:]:
         label, group = f"{by.name}[{by.column.levels[level]}]", (len(features) - 1, level)
-        terms += [replace(term, name=f"{term.name}:{label}" if term.power else label, group=group) for term in shared]
+        terms += [replace(term, name=f"{term.name}:{label}" if term.power else label, group=group) for term in own]
     return tuple(terms)
 
 
-def check_size(terms: int, rows: Rows) -> None:
-    if terms > MAX_TERMS:
-        raise InputError(f"The model has {terms:,} terms; the limit is {MAX_TERMS}.")
-    if terms * len(rows) > MAX_DESIGN_CELLS:
-        raise InputError(f"{len(rows):,} rows by {terms} terms is over the limit of {MAX_DESIGN_CELLS:,} cells.")
-    if len(rows) < terms and not rows.spec.ridge:
+def symbols_of(terms: Sequence[Term]) -> dict[str, Term]:
+    """Return what a formula can call one group's terms: intercept, slope if there is just one, and b0, b1 and so on."""
+    intercept = [term for term in terms if term.feature is None]
+    powers = [term for term in terms if term.feature is not None and term.level is None]
+    symbols = {"intercept": intercept[0]} if intercept else {}
+    symbols |= {"slope": powers[0]} if len(powers) == 1 else {}
+    return symbols | {f"b{j}": term for j, term in enumerate(terms, 0 if intercept else 1)}
+
+
+def _terms_called(name: str, terms: Sequence[Term], features: Sequence[Variable]) -> list[Term]:
+    """Return the term with this name or symbol, or else all the terms of the feature with this name."""
+    symbols = symbols_of(terms)
+    found = [term for term in terms if term.name == name] or ([symbols[name]] if name in symbols else [])
+    found = found or [term for term in terms if term.feature is not None and features[term.feature].name == name]
+    if not found:
+        known = listing(quoted(term.name) for term in terms)
         raise InputError(
-            f"The model has {terms} coefficients but only {count(len(rows), 'usable row')}, so no single fit "
-            f"is best. Add rows or use fewer terms. {rows.summary()}".strip()
+            say("There is no term {name} to share. The model has {known}.", name=quoted(name), known=known)
         )
+    return found
 
 
-def reduce(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None, ridge: float) -> tuple[Basis, Array]:
-    """The basis without its redundant terms, and the factor of the data in it. Ridge makes only constants redundant."""
+def centred_where_possible(features: Sequence[Variable], terms: Sequence[Term]) -> tuple[Variable, ...]:
+    """Return the features. A centred power holds every lower one, so it is not centred if a lower one is shared."""
+    shared = [term for term in terms if term.is_shared and term.level is None]
+    uncentred = {
+        term.feature
+        for term in terms
+        if term.group and any(low.feature in (None, term.feature) and low.power < term.power for low in shared)
+    }
+    return tuple(replace(feature, centre=0.0) if i in uncentred else feature for i, feature in enumerate(features))
+
+
+def check_size(terms: int, rows: Rows) -> None:
+    blanks = {"terms": terms, "rows": len(rows)}
+    if terms > MAX_TERMS:
+        raise InputError(say("The model has {terms:,} terms; the limit is {limit}.", terms=terms, limit=MAX_TERMS))
+    if terms * len(rows) > MAX_DESIGN_CELLS:
+        text = say(
+            "{rows:,} rows by {terms} terms is over the limit of {limit:,} cells.", limit=MAX_DESIGN_CELLS, **blanks
+        )
+        raise InputError(text)
+    if len(rows) < terms and not rows.spec.ridge:
+        text = say_count(
+            "The model has {terms} coefficients but only {count:,} usable row, so no single fit is best.",
+            "The model has {terms} coefficients but only {count:,} usable rows, so no single fit is best.",
+            len(rows),
+            terms=terms,
+        )
+        remedy = say("Add rows or use fewer terms.")
+        if rows_to_gain(rows):
+            remedy = ModelSpec.advice("impute", say("Add rows, use fewer terms, or fill the gaps."))
+        raise InputError(together(text, remedy, rows.summary()))
+
+
+def without_redundant(
+    basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None, ridge: float
+) -> tuple[Basis, Array]:
+    """Return the basis without its redundant terms, and the data's factor. Under ridge only constants are redundant."""
     terms, data = basis.terms, factorise(basis, inputs, y, weights)
     factor, kept = drop_redundant(
         penalised(data, penalty(basis, data, inputs, weights, ridge)), _rounding(basis, inputs)
     )
     if not kept:
-        raise InputError("Every feature is zero in every row, so there is nothing to fit.")
+        raise InputError(say("Every feature is zero in every row, so there is nothing to fit."))
     # A centred power contains every lower one, so it cannot stand without them.
     gapped = {terms[j].feature for j in kept if terms[j].power > 1 and j - 1 not in kept}
     features = tuple(replace(own, centre=0.0) if i in gapped else own for i, own in enumerate(basis.features))
@@ -81,14 +141,14 @@ def reduce(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | Non
 
 
 def term_spreads(basis: Basis, data: Array, inputs: Sequence[Array], weights: Array | None) -> Array:
-    """The standard deviation of each term in the file's units, as scikit-learn's StandardScaler takes it."""
-    raw = solve_triangular(basis.expansion, data[:, :-1].T, trans="T").T
+    """Return the standard deviation of each term in the file's units, as scikit-learn's StandardScaler takes it."""
+    raw = solve_triangular(basis.expansion, data[:, :-1].T, transposed=True).T
     if basis.intercept:
         return np.asarray(np.linalg.norm(raw[1:], axis=0))
     shares = np.ones(len(inputs[0])) if weights is None else weights
-    blocks = row_blocks(len(shares), len(basis.terms), "Standardising the terms")
+    blocks = row_blocks(len(shares), len(basis.terms))
     totals = sum(shares[rows] @ basis.design([x[rows] for x in inputs]) for rows in blocks)
-    means = solve_triangular(basis.expansion, totals / shares.sum(), trans="T")
+    means = solve_triangular(basis.expansion, totals / shares.sum(), transposed=True)
     return np.asarray(np.sqrt(np.maximum(np.sum(raw**2, axis=0) - means**2, 0)))
 
 
@@ -101,14 +161,14 @@ def penalty(basis: Basis, data: Array, inputs: Sequence[Array], weights: Array |
 
 
 def penalised(data: Array, penalty: Array) -> Array:
-    """A penalty acts as more rows, whose target is zero."""
+    """Return the factor with the penalty added, which acts as more rows whose target is zero."""
     if not len(penalty):
         return data
     return positive(absorb(np.array(data, order="F"), np.asfortranarray(np.pad(penalty, ((0, 0), (0, 1))))))
 
 
 def _rounding(basis: Basis, inputs: Sequence[Array]) -> Array:
-    """Spreadsheets keep 15 digits of a value, and centring leaves that error beside a smaller spread."""
+    """Return each term's relative uncertainty. Spreadsheets keep 15 digits, and centring leaves their error."""
     rounding = np.full(len(basis.terms), 1e-13)
     for j, term in enumerate(basis.terms):
         if term.feature is not None and term.level is None and basis.intercept:

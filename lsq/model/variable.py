@@ -1,4 +1,4 @@
-"""A column as a model sees it."""
+"""A variable is a column as a model sees it."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind
+from lsq.messages import say
 
 _YEAR = 365.25
 DAYS_PER = {
@@ -19,8 +20,28 @@ DAYS_PER = {
 }
 
 
+TIME_UNITS = {
+    "second": say("seconds"),
+    "minute": say("minutes"),
+    "hour": say("hours"),
+    "day": say("days"),
+    "week": say("weeks"),
+    "month": say("months"),
+    "year": say("years"),
+}
+PER_TIME_UNIT = {
+    "second": say("per second"),
+    "minute": say("per minute"),
+    "hour": say("per hour"),
+    "day": say("per day"),
+    "week": say("per week"),
+    "month": say("per month"),
+    "year": say("per year"),
+}
+
+
 def suited_time_unit(days: float) -> str:
-    """The longest unit that this span holds a few of. Nobody quotes a rate per week unless they ask for it."""
+    """Return the longest unit that this span holds a few of. Nobody quotes a rate per week unless they ask for it."""
     return next((unit for unit in reversed(DAYS_PER) if unit != "week" and days >= 3 * DAYS_PER[unit]), "second")
 
 
@@ -41,7 +62,7 @@ SEASONS = {
 
 
 def as_category(column: Column, season: str | None = None) -> Column:
-    """A level for each different value or, with `season`, for each month, weekday or hour of a date."""
+    """Return the column with a level for each value or, with `season`, for each month, weekday or hour."""
     if season:
         own = SEASONS[season]
         codes = np.asarray(getattr(column.shown(column.values), own.attribute), dtype=float) - own.first
@@ -69,10 +90,12 @@ class Variable:
     time_unit: str = "day"
     made_from: Column | None = None  # for a category that the table does not hold as such
     season: str | None = None
+    filler: float | None = None  # stands in for a missing value
+    gaps: int = 0  # how many of the rows used had one
 
     @property
     def source(self) -> Column:
-        """The table's column, which new rows have to give."""
+        """This is the table's own column, which new rows have to give."""
         return self.made_from or self.column
 
     @property
@@ -89,12 +112,19 @@ class Variable:
 
     @property
     def symbol(self) -> str:
-        """In an equation, where a time always names its unit."""
-        return f"{self.name} ({self.time_unit}s)" if self.is_time else self.name
+        """This is how the variable stands in an equation, where a time always names its unit."""
+        return say("{name} ({units})", name=self.name, units=self.time_units) if self.is_time else self.name
+
+    @property
+    def time_units(self) -> str:
+        return TIME_UNITS[self.time_unit]
 
     @property
     def label(self) -> str:
         return self.symbol if self.is_time or self.log else self.column.label
+
+    def filled(self, values: Array) -> Array:
+        return values if self.filler is None else np.where(np.isfinite(values), values, self.filler)
 
     def encode(self, values: Array) -> Array:
         if self.is_time:

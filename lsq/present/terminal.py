@@ -1,43 +1,107 @@
-"""A result as plain text."""
+"""The terminal gets a summary as plain text."""
 
-from typing import Any
+import math
+import unicodedata
+from collections.abc import Sequence
 
-from lsq.result import Result
-from lsq.wording import number, plus_minus
+from lsq.messages import in_command, say, together
+from lsq.present.summary import text_tables
+from lsq.present.summary.statements import callout_of
+from lsq.present.summary.summary import Summary
+from lsq.present.summary.text_tables import interval
+from lsq.wording import number, plus_minus, r_squared_text, share_text
+
+_EVERY_ROW = 10**9
 
 
-def as_text(result: Result) -> str:
-    width, times = max(map(len, result.terms)), {one.name for one in result._run.model.features if one.is_time}
-    lines = [result.equation, ""]
-    for term, value, error in zip(result.terms, result.coefficients, result.std_errors, strict=True):
-        rounded = f"  ({plus_minus(value, error)})" if value is not None and error else ""
-        lines.append(f"  {term:<{width}}  {number(value, 15)}{rounded}")
-    lines += ["", f"R² {number(result.r_squared, 6)}   MSE {number(result.mse, 6)}   rows used {result.rows_used:,}"]
-    if result.test_mse is not None:
-        lines[-1] += f"   test MSE {number(result.test_mse, 6)}"
-    for group in result.groups or ():
-        values = zip(group["terms"], group["coefficients"], group["std_errors"], strict=True)
-        lines.append(
-            f"{group['level']}: {', '.join(f'{term} {_quoted(value, error)}' for term, value, error in values)}"
+def as_text(summary: Summary) -> str:
+    findings = map(callout_of, summary.says.findings.found)
+    tables = [
+        text_tables.group_table(summary, _EVERY_ROW),
+        text_tables.comparison_table(summary),
+        text_tables.calibration_table(summary),
+    ]
+    sections = [
+        [summary.fit.equation],
+        _aligned(_terms(summary)),
+        [_overall(summary), *_derived(summary)],
+        *(_aligned([table.header, *table.rows]) for table in tables if table),
+        [*summary.says.everything, *(together(finding.title, finding.text) for finding in findings)],
+        _predictions(summary),
+    ]
+    return "\n\n".join("\n".join(map(_printable, lines)) for lines in sections if lines)
+
+
+def _printable(line: str) -> str:
+    """A name from the file must not drive the terminal, and a plain minus can be pasted into a spreadsheet."""
+    text = in_command(line).replace("−", "-")
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _terms(summary: Summary) -> list[list[str]]:
+    return [
+        [one.term, number(one.estimate, 15), *_uncertainty(summary, one.estimate, one.std_error, one.lower, one.upper)]
+        for one in summary.terms.itertuples()
+    ]
+
+
+def _uncertainty(summary: Summary, value: float, error: float, low: float, high: float) -> list[str]:
+    if not error > 0:
+        return ["", ""]
+    return [f"({plus_minus(value, error)})", _interval(summary, low, high)]
+
+
+def _interval(summary: Summary, low: float, high: float) -> str:
+    if math.isnan(low + high) and not math.isinf(low):
+        return ""
+    return say("{level} interval: {ends}", level=share_text(summary.inference.level), ends=interval(low, high))
+
+
+def _overall(summary: Summary) -> str:
+    fit = summary.fit
+    parts = [
+        f"R² {r_squared_text(fit.r_squared, 6)}",
+        say("MSE {value}", value=number(fit.mse, 6)),
+        say("rows used {count:,}", count=fit.rows_used),
+    ]
+    if summary.test_mse is not None:
+        parts.append(say("test MSE {value}", value=number(summary.test_mse, 6)))
+    return "   ".join(map(in_command, parts))
+
+
+def _derived(summary: Summary) -> list[str]:
+    return [
+        f"{one.term} = {plus_minus(one.estimate, one.std_error)}   {_interval(summary, one.lower, one.upper)}".rstrip()
+        for one in summary.derived.itertuples()
+    ]
+
+
+def _predictions(summary: Summary) -> list[str]:
+    predictions = summary.run.predictions
+    if predictions is None:
+        return []
+    times = [feature.name for feature in summary.model.features if feature.is_time]
+    dates = predictions.inputs[[name for name in times if name in predictions.inputs]].to_numpy(object)
+    lines = []
+    for position, (one, own) in enumerate(zip(predictions.results.itertuples(), dates, strict=True), 1):
+        name = " ".join(
+            [say("Prediction {position}", position=position), *(f"({text_tables.given_cell(date)})" for date in own)]
         )
-    lines += [f"{one['name']} = {_quoted(one['value'], one['std_error'])}" for one in result.derived or ()]
-    lines += result.notes
-    for position, row in enumerate(result.predictions or (), 1):
-        dates = [value for name, value in row["columns"].items() if name in times and value]
-        lines.append(_answer(" ".join([f"Prediction {position}", *(f"({date})" for date in dates)]), row["fit"], row))
-    lines += [_answer(one["name"], one["x"], one) for one in result.calibrations or ()]
-    # A name from the file must not drive the terminal, and a plain minus can be pasted into a spreadsheet.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines).replace("−", "-")
+        value = "" if math.isnan(one.fit) else number(one.fit, 7)
+        ends = "" if math.isnan(one.lower) else f"({interval(one.lower, one.upper)})"
+        lines.append(" ".join(filter(None, [f"{name}:", value, ends, in_command(one.note)])))
+    return lines
 
 
-def _quoted(value: float | None, error: float | None) -> str:
-    return number(value) if value is None else plus_minus(value, error or 0)
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the rows with their columns lined up. A Chinese character is as wide as two letters."""
 
+    def width(text: str) -> int:
+        return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
-def _answer(name: str, value: Any, row: dict[str, Any]) -> str:
-    shown, lower, upper = (
-        own if isinstance(own, str) else "" if own is None else number(own, 7)
-        for own in (value, row["lower"], row["upper"])
-    )
-    interval = f"({lower or '…'} to {upper or '…'})" if lower or upper else ""
-    return " ".join(filter(None, [f"{name}:", shown, interval, row["note"]]))
+    cells = [list(map(in_command, row)) for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    return [
+        "".join(f"  {text}{' ' * (most - width(text))}" for text, most in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from lsq.base import MAX_STEPS, InputError
+from lsq.messages import say
 from lsq.settings import Settings, setting
 from lsq.solve.descent.gradient_descent import CostConvention
 from lsq.teach.homework.replay import Scaling
@@ -13,6 +14,7 @@ from lsq.teach.homework.replay import Scaling
 class View(Settings):
     log_loss: bool = setting(False, "Log scale")
     axes: tuple[str, ...] = setting((), "Map")
+    group: str = setting("", say("Show the group"))  # where there are too many to show them all
     which_curve: bool = setting(False, "Compare")
     typed_rate: bool = setting(False, "Exact rate")  # as opposed to dragged, or set by an example or a preset
 

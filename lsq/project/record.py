@@ -20,15 +20,15 @@ from lsq.project.presentation import Presentation
 from lsq.settings import Setting, Settings
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.direct.recursive import Recursive
-from lsq.solve.fit import Solver
 from lsq.solve.losses import LOSSES
-from lsq.solve.methods import METHODS, Solving, suited_method
+from lsq.solve.methods import Solving, suited_method
 from lsq.stats.inference import Uncertainty
 from lsq.stats.roles import Calibrating
 from lsq.teach.race import Race
 from lsq.wording import quoted
 
 _TERMS = {"target", "features", "intercept", "degree", "logged", "curve", "by", "season", "time_unit"}
+_TERMS |= {"more_targets", "targets_as", "share", "impute"}
 _SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "beta", "loss", "batch_size", "ridge", "fix"}
 
 
@@ -75,11 +75,8 @@ class Project:
 
     @property
     def method(self) -> str:
-        return suited_method(self.solving.method, bool(self.spec.curve))
-
-    @property
-    def solver(self) -> Solver:
-        return METHODS[self.method](self.descent, self.recursive)
+        """The chosen method gives way to its counterpart, and to the direct one if there are errors in x."""
+        return suited_method("ols" if self.spec.x_sd else self.solving.method, bool(self.spec.curve))
 
     @property
     def files(self) -> list[Source]:
@@ -111,6 +108,10 @@ class Project:
             follows |= {"start": None, "axes": ()}
         if changes.get("curve") and not self.spec.curve and LOSSES[self.descent.loss].quadratic:
             follows["method"] = "lm"  # descent can take very long on a curve
+        if "curve" in changed and "dose-response" in (changes["curve"], self.spec.curve):
+            follows["log_x"] = changes["curve"] == "dose-response"
+        if "curve" in changed and changes["curve"] in ("", *NAMED_CURVES):
+            follows["share"] = ()  # another model's parameters mean other things, whatever they are called
         if self.spec.features == (changes.get("target"),):
             follows["features"] = (self.spec.target,)
         project = self.set(follows | changes)

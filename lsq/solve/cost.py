@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq import progress
 from lsq.base import Array, Indices, InputError, Mask
-from lsq.model.curve_model import as_curve, joined
+from lsq.model.curve_model import as_curve
+from lsq.model.factor import solve_triangular
 from lsq.model.model import Model
 from lsq.solve.linear_space import LinearSpace
 from lsq.solve.losses import Loss, Squared
+from lsq.solve.optimum import minimised
 from lsq.solve.robust import best_solution, nearest_minimum
-from lsq.solve.search import levenberg_marquardt
 from lsq.solve.space import TOLERANCE, Space
 
 Batch = tuple[Array, Array, Array]  # design, target, weights that average 1
@@ -120,7 +120,7 @@ class Cost:
         stack = parameters.reshape(-1, self.model.size)
         if self.bowl:
             misses = stack @ space.factor.T - self.bowl.projected
-            moves, tolerance = solve_triangular(space.factor, misses.T, check_finite=False).T, TOLERANCE
+            moves, tolerance = solve_triangular(space.factor, misses.T).T, TOLERANCE
         else:
             design, _, shares = self.all_rows
             moves = space.newton_move(stack, design, shares, self.gradient(stack) / (2 * self.multiplier))
@@ -148,11 +148,9 @@ class Cost:
             solution = self.space.solution(parameters)
             if not self.loss.quadratic:
                 return self.space.from_solution(nearest_minimum(self.model, self.loss, solution))
-            curves = as_curve(self.model)
-            pairs = zip(curves.parts, curves.by_level(solution), strict=True)
-            found = [levenberg_marquardt(curves.curve, *pair, most_steps=60) for pair in pairs]
-            if all(one.diagnosis.at_minimum for one in found):
-                return self.space.from_solution(joined(found))
+            found = minimised(as_curve(self.model), solution, most_steps=60)
+            if all(one.at_minimum for one in found.diagnoses):
+                return self.space.from_solution(self.model.from_groups(found.thetas))
         return self.optimum
 
     def is_at(self, parameters: Array, optimum: Array) -> Mask:

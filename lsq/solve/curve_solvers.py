@@ -1,94 +1,95 @@
-"""Levenberg-Marquardt, and SciPy's least_squares, as methods for a curve."""
+"""Levenberg-Marquardt and SciPy's least_squares are the methods that are only for a curve."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.base import Array
-from lsq.model.curve_model import MANY_ROWS, CurveModel, as_curve, joined
+from lsq.base import MAX_TERMS, Array, InputError
+from lsq.messages import say
+from lsq.model.curve_model import CurveModel, as_curve
 from lsq.model.model import Model
-from lsq.solve.descent.verdict import of_curve
-from lsq.solve.fit import Fit, Outcome, Pace, Solver, Trace, Verdict
-from lsq.solve.rough_start import is_same_minimum, rough_start
-from lsq.solve.search import Solution, levenberg_marquardt, scipy_least_squares
-from lsq.wording import count
+from lsq.solve.curve_verdict import judge_curve
+from lsq.solve.fit import Fit, Pace, Solver, Trace, Verdict
+from lsq.solve.optimum import from_start, minimised, points_of, searched, starting_coefficients
+from lsq.solve.rough_start import MOST_SHOWN_GROUPS, MOST_SHOWN_ROWS, is_same_minimum, rough_start
+from lsq.solve.search import GroupedSolution, scipy_least_squares
+from lsq.solve.search.marquardt import MOST_STEPS
 
 Start = tuple[float | str, ...] | None
 
 
 @dataclass(frozen=True)
 class Marquardt(Solver):
-    label = "Levenberg-Marquardt"
+    label = say("Levenberg-Marquardt")
     pace = Pace.DESCENT
 
     start: Start = None
+    steps: int | None = None  # the most that it may take
 
     def solve(self, model: Model) -> Fit:
-        curves = as_curve(model)
-        found = self.solutions(curves)
-        steps = np.arange(max(len(one.path.rss) for one in found))
-        # A level that has arrived waits for the others.
-        waiting = [(one.path, np.minimum(steps, len(one.path.rss) - 1)) for one in found]
-        parameters = np.hstack([path.thetas[at] for path, at in waiting])
-        costs = np.sum([path.rss[at] for path, at in waiting], axis=0) / model.total_weight
-        verdict = of_curve(curves, found, f" in {count(len(steps) - 1, 'step')}")
-        return _fit(curves, self, verdict, found, Trace(steps, parameters, costs))
+        found = self.run(as_curve(model))
+        path = found.path
+        trace = Trace(np.arange(len(path.rss)), model.from_groups(path.thetas), path.rss / model.total_weight)
+        # Among many groups most steps are taken in the search, which does not count them.
+        steps = len(path.rss) - 1 if len(model.group_names) <= MOST_SHOWN_GROUPS else None
+        return _fit(model, self, judge_curve(as_curve(model), found, steps), found, trace)
 
-    def solutions(self, model: CurveModel) -> list[Solution]:
+    def run(self, model: CurveModel) -> GroupedSolution:
+        """Return the run from the user's start, or else one from up the side of the best valley, to show the method."""
+        most_steps = MOST_STEPS if self.steps is None else self.steps
         if self.start is not None:
-            return model.from_start(self.start)
-        return model.best if len(model.y) > MANY_ROWS else model.once("from afar", lambda: _from_afar(model))
+            return from_start(model, self.start, most_steps)
+        return model.once(("from afar", self.steps), lambda: self._from_afar(model, most_steps))
 
     def script(self, fit: Fit) -> list[str]:
-        return _scipy_script(fit, fit.solution, "  # lsq's answer, which SciPy now confirms or improves")
+        return ["# SciPy starts from lsq's answer, and confirms or improves it.", *_scipy_script(fit.solution)]
 
-
-def _from_afar(model: CurveModel) -> list[Solution]:
-    found = []
-    for part, start, best in zip(model.parts, model.by_level(rough_start(model)), model.best, strict=True):
-        run = levenberg_marquardt(model.curve, part, start) if best.diagnosis.at_minimum else best
-        found.append(run if is_same_minimum(run, best, part) else best)
-    return found
+    def _from_afar(self, model: CurveModel, most_steps: int) -> GroupedSolution:
+        best = searched(model)
+        is_shown = len(model.y) <= MOST_SHOWN_ROWS and len(model.group_names) <= MOST_SHOWN_GROUPS
+        if self.steps is None and not (is_shown and all(one.at_minimum for one in best.diagnoses)):
+            return best
+        run = minimised(model, rough_start(model), most_steps)
+        was_cut_short = len(run.path.rss) > most_steps
+        return run if was_cut_short or is_same_minimum(model, run) else best
 
 
 @dataclass(frozen=True)
 class ScipyCurve(Solver):
-    label = "SciPy"
+    label = say("SciPy")
     pace = Pace.DIRECT
 
     start: Start = None
 
     def first(self, model: CurveModel) -> Array:
+        """Return the start, which without one from the user is Levenberg-Marquardt's."""
         if self.start is not None:
-            return model.start_from(self.start)
-        return np.concatenate([one.path.thetas[0] for one in Marquardt().solutions(model)])
+            return starting_coefficients(model, self.start)
+        return model.from_groups(Marquardt().run(model).path.thetas[0])
 
     def solve(self, model: Model) -> Fit:
         curves = as_curve(model)
-        pairs = zip(curves.parts, curves.by_level(self.first(curves)), strict=True)
-        found = [scipy_least_squares(curves.curve, *pair) for pair in pairs]
-        return _fit(curves, self, of_curve(curves, found, " with SciPy's least_squares"), found, None)
+        if model.shared.any() or model.size > MAX_TERMS:
+            text = say(
+                "lsq gives SciPy up to {limit} parameters, and none that are shared. Use Levenberg-Marquardt.",
+                limit=MAX_TERMS,
+            )
+            raise InputError(text)
+        rows, thetas = points_of(curves), model.by_group(self.first(curves))
+        for group in np.flatnonzero(np.isfinite(thetas).all(axis=1)).tolist():
+            thetas[group] = scipy_least_squares(curves.curve, rows[group], thetas[group]).theta
+        found = minimised(curves, model.from_groups(thetas), most_steps=0)
+        return _fit(model, self, judge_curve(curves, found, None), found, None)
 
     def script(self, fit: Fit) -> list[str]:
-        return _scipy_script(fit, self.first(as_curve(fit.model)), "")
+        return _scipy_script(self.first(as_curve(fit.model)))
 
 
-def _fit(model: CurveModel, solver: Solver, verdict: Verdict, found: list[Solution], trace: Trace | None) -> Fit:
-    why = "it has not reached a minimum" if verdict.outcome is Outcome.SHORT else ""
-    return Fit(model, solver, verdict, joined(found), joined(found), trace, why_no_errors=why)
+def _scipy_script(start: Array) -> list[str]:
+    return [f"theta = minimise(np.array({start.tolist()}))".replace("nan", "np.nan")]
 
 
-def _scipy_script(fit: Fit, start: Array, remark: str) -> list[str]:
-    return [
-        "from scipy.optimize import least_squares",
-        "",
-        f"start = np.array({start.tolist()}){remark}",
-        "unit = np.where(start == 0, 1, abs(start))  # SciPy's tolerances suit numbers near 1",
-        "root = np.sqrt(w / (w @ y**2 or 1))",
-        "theta = unit * least_squares(",
-        "    lambda u: root * (predict(u * unit, data) - y),",
-        "    start / unit,",
-        "    lambda u: root[:, None] * jacobian(u * unit, data) * unit,",
-        '    bounds=(low / unit, high / unit), x_scale="jac", ftol=1e-15, xtol=1e-15, gtol=1e-15,',
-        ").x",
-    ]
+def _fit(model: Model, solver: Solver, verdict: Verdict, found: GroupedSolution, trace: Trace | None) -> Fit:
+    why = say("it has not reached a minimum") if len(verdict.failed_groups) == len(model.group_names) else ""
+    solution = model.from_groups(found.thetas)
+    return Fit(model, solver, verdict, solution, solution, trace, why_no_errors=why)

@@ -1,23 +1,38 @@
-"""The space of a curve. Scaling gives each parameter the unit that moves the best curve by 1."""
+"""In a curve's space, scaling gives each parameter the unit that moves the best curve by 1."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from lsq.base import Array, Indices
-from lsq.model.curve_model import CurveModel, as_curve, joined
+from lsq.base import MAX_TERMS, Array, Indices, InputError
+from lsq.messages import say
+from lsq.model.curve_model import CurveModel, as_curve
 from lsq.model.linear_model import as_linear
 from lsq.model.model import Model
 from lsq.solve.linear_space import LinearSpace
+from lsq.solve.optimum import least_squares_solution
+from lsq.solve.rough_start import at_optimum
 from lsq.solve.space import Pull, Space
 
 _PROBED_ROWS = 30
 
 
 def space_for(model: Model, scaled: bool) -> Space:
+    if why := why_no_surface(model):
+        raise InputError(why)
     return LinearSpace(as_linear(model), scaled) if model.is_linear else CurveSpace(as_curve(model), scaled)
+
+
+def why_no_surface(model: Model) -> str:
+    """Return why the model has no cost surface to draw or to descend on, or nothing if it has one."""
+    if model.x_sds is not None:
+        return say("With errors in x, lsq fits by orthogonal distance. It has no descent and no surface for that.")
+    if model.size > MAX_TERMS:
+        return say("Descent and the cost surface take up to {limit} parameters.", limit=MAX_TERMS)
+    if model.spec.by and not np.isfinite(least_squares_solution(model)).all():
+        return say("Descent and the cost surface need a fit for every group. Leave out the groups that have none.")
+    return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +41,10 @@ class CurveSpace(Space):
 
     @cached_property
     def _effects(self) -> Array:
-        """The root mean square change in the best curve for a unit change in each parameter."""
-        lengths = np.concatenate([best.diagnosis.lengths for best in self.model.best])
-        effects: Array = np.where(lengths > 1e-290, lengths / np.sqrt(self.model.total_weight), 1.0)
-        return effects
+        """This is the root mean square change in the best curve for a unit change in each parameter."""
+        near, lengths = at_optimum(self.model), np.empty(self.model.size)
+        lengths[self.model.slots] = near.lengths
+        return np.where(lengths > 1e-290, lengths / np.sqrt(self.model.total_weight), 1.0)
 
     @cached_property
     def units(self) -> Array:
@@ -37,13 +52,15 @@ class CurveSpace(Space):
 
     @cached_property
     def factor(self) -> Array:
-        sizes = np.clip(self._effects * self.units, 1e-140, 1e140)
-        factor: Array = block_diag(*(best.diagnosis.factor for best in self.model.best)) * sizes
-        return factor
+        near, (count, size) = at_optimum(self.model), self.model.slots.shape
+        columns = np.zeros((count, size + 1, self.model.size))
+        np.put_along_axis(columns, self.model.slots[:, None], near.factors[:, :, :-1] / near.lengths[:, None], axis=2)
+        triangle = np.linalg.qr(columns.reshape(-1, self.model.size), mode="r")
+        return np.asarray(triangle * np.clip(self._effects * self.units, 1e-140, 1e140))
 
     @cached_property
     def least_squares(self) -> Array:
-        return self.from_solution(joined(self.model.best))
+        return self.from_solution(least_squares_solution(self.model))
 
     @cached_property
     def negligible(self) -> Array:

@@ -1,20 +1,22 @@
-"""What every solver returns."""
+"""Every solver returns a Fit: the parameters that it reached, how it got there, and its verdict."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lsq.base import Array, Indices, Remembering
+from lsq.messages import Message, say, together
 from lsq.model.equation import filled
-from lsq.model.model import Linearised, Model
+from lsq.model.model import Model
 from lsq.solve.losses import Loss, Squared
 
 if TYPE_CHECKING:
     from lsq.solve.descent.plan import Plan
+    from lsq.solve.linearised import Linearised
 
 
 class Status(StrEnum):
@@ -39,6 +41,8 @@ class Verdict:
     outcome: Outcome
     headline: str
     detail: str = ""
+    failed_groups: frozenset[int] = frozenset()  # the positions of those that reached no minimum
+    group_notes: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -46,13 +50,17 @@ class Verdict:
             return Status.OK
         return Status.DIVERGED if self.outcome is Outcome.DIVERGED else Status.NOT_CONVERGED
 
+    @property
+    def text(self) -> Message:
+        return together(self.headline, self.detail)
+
     def __str__(self) -> str:
-        return f"{self.headline} {self.detail}".strip()
+        return self.text
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A bounded record of a run, always with its first and last step, in the coordinates it ran in."""
+    """A run is recorded at a bounded number of steps, always with its first and last, in its own coordinates."""
 
     steps: Indices
     parameters: Array
@@ -60,7 +68,7 @@ class Trace:
 
 
 class Pace(StrEnum):
-    """What a solver's trace counts."""
+    """The pace says what a solver's trace counts."""
 
     DIRECT = "direct"  # it has none
     DESCENT = "descent"  # steps
@@ -68,7 +76,7 @@ class Pace(StrEnum):
 
 
 class Solver(ABC):
-    """A frozen dataclass of the method's settings."""
+    """A solver is a frozen dataclass of its method's settings."""
 
     label: ClassVar[str]
     pace: ClassVar[Pace]
@@ -82,7 +90,7 @@ class Solver(ABC):
 
     @abstractmethod
     def script(self, fit: "Fit") -> list[str]:
-        """Python that finds `theta`. export/script.py says what it can use."""
+        """Return Python that finds `theta`. present/files/script.py says what it can use."""
 
 
 def finite(value: Any) -> float | None:
@@ -94,16 +102,17 @@ class Fit(Remembering):
     model: Model
     solver: Solver  # as it was asked for
     verdict: Verdict
-    solution: Array  # over the basis's columns
-    estimates: Array  # in the file's units, without the redundant terms
+    solution: Array
+    estimates: Array  # the coefficients, without the redundant terms and the fixed parameters
     trace: Trace | None = None
     plan: "Plan | None" = None
     rate: float | None = None  # that a descent ran at
     why_no_errors: str = ""  # if no standard error or interval is valid for this run
+    moved: "Linearised | None" = None  # with errors in x, the rows at their nearest points on the fit
 
     def __post_init__(self) -> None:
         if self.model.spec.ridge and not self.why_no_errors:
-            object.__setattr__(self, "why_no_errors", "ridge pulls the coefficients towards zero on purpose")
+            object.__setattr__(self, "why_no_errors", say("ridge pulls the coefficients towards zero on purpose"))
 
     def __repr__(self) -> str:
         return f"<Fit {self.status.value}: {self.equation}>"
@@ -114,7 +123,7 @@ class Fit(Remembering):
 
     @property
     def descent(self) -> tuple["Plan", Trace]:
-        """For a fit that is known to be a descent."""
+        """A fit that is known to be a descent has a plan and a trace."""
         assert self.plan and self.trace
         return self.plan, self.trace
 
@@ -123,16 +132,12 @@ class Fit(Remembering):
         return self.plan.cost.loss if self.plan else Squared()
 
     def predict(self, inputs: Sequence[Array]) -> Array:
-        """At encoded features, on the scale that the model was fitted on."""
+        """Return the predictions at encoded features, on the scale that the model was fitted on."""
         return self.model.predict(self.solution, inputs)
 
     @cached_property
-    def linearised(self) -> Linearised:
-        return self.model.linearised(None if self.why_no_errors else self.solution)
-
-    @cached_property
     def residuals(self) -> Array:
-        """Observed minus fitted."""
+        """A residual is the observed value less the fitted one."""
         return self.model.residuals(self.solution)
 
     @property
@@ -147,11 +152,11 @@ class Fit(Remembering):
     def coefficients(self) -> list[float | None]:
         return [self.model.fixed.get(place, value) for place, value in enumerate(self.per_term(self.estimates))]
 
-    @property
+    @cached_property
     def mse(self) -> float | None:
         return finite(self.model.mean_square(self.solution, weighted=False))
 
-    @property
+    @cached_property
     def r_squared(self) -> float | None:
         return finite(self.model.r_squared(self.solution))
 
@@ -159,16 +164,7 @@ class Fit(Remembering):
     def equation(self) -> str:
         return filled(self.model.template(most=16), self.estimates.tolist())
 
-    @property
-    def notes(self) -> list[str]:
-        notes = [str(self.verdict)] if self.trace or self.verdict.outcome is not Outcome.MINIMUM else []
-        if not self.model.variation:
-            notes.append("The target is constant, so R² is undefined.")
-        elif not self.model.spec.intercept:
-            notes.append("Without an intercept, R² is uncentred: it compares the fit with zero, not the mean.")
-        return [*notes, *self.model.warnings, *self.model.notes]
-
     def per_term(self, values: Array) -> list[float | None]:
-        """Lined up with `terms`: None for a redundant term or an undefined value."""
-        known = dict(zip(self.model.places, map(finite, values), strict=True))
+        """Return one value for each of `terms`, with None for a redundant term or an undefined value."""
+        known = dict(zip(self.model.places, map(finite, values.tolist()), strict=True))
         return [known.get(place) for place in range(len(self.terms))]

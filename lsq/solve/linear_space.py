@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq.base import Array, Indices
+from lsq.model.factor import solve_triangular
 from lsq.model.linear_model import LinearModel
 from lsq.solve.direct.ols import least_squares
 from lsq.solve.space import Pull, Space
@@ -96,8 +96,8 @@ class LinearSpace(Space):
         return pull(parameters @ design.T) @ design
 
     def newton_move(self, parameters: Array, design: Array, shares: Array, half_gradient: Array) -> Array:
-        half_way = solve_triangular(self.factor, half_gradient.T, trans="T", check_finite=False)
-        move: Array = solve_triangular(self.factor, half_way, check_finite=False).T
+        half_way = solve_triangular(self.factor, half_gradient.T, transposed=True)
+        move: Array = solve_triangular(self.factor, half_way).T
         return move
 
     @cached_property

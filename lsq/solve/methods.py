@@ -1,9 +1,10 @@
-"""The methods by name."""
+"""The methods have names, and a line's have counterparts for a curve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from lsq.messages import say
+from lsq.model.model import Model
 from lsq.settings import Settings, setting
 from lsq.solve.curve_solvers import Marquardt, ScipyCurve
 from lsq.solve.descent.gradient_descent import Descent
@@ -11,6 +12,7 @@ from lsq.solve.direct.ols import Ols
 from lsq.solve.direct.recursive import Recursive
 from lsq.solve.direct.scikit import Scikit
 from lsq.solve.fit import Solver
+from lsq.solve.orthogonal import OrthogonalDistance
 
 ONLY_SQUARED = say(
     "Every method but gradient descent is built on squared loss. "
@@ -31,15 +33,24 @@ FOR_LINES, FOR_CURVES = ("ols", "gd", "sklearn", "rls"), ("lm", "gd", "scipy")
 
 @dataclass(frozen=True)
 class Solving(Settings):
-    title = "method"
+    title = say("method")
 
-    method: str = setting("ols", "Method", "default: ols, or lm for a curve", choices=METHODS)
+    method: str = setting("ols", say("Method"), say("default: ols, or lm for a curve"), choices=METHODS)
+    # This is apart from descent's steps, so that a short descent never cuts the next Levenberg-Marquardt short.
+    most_steps: int | None = setting(None, say("Most steps"), is_implied=True)
 
     def __post_init__(self) -> None:
         self.check_choices()
+        Descent(steps=self.most_steps)  # which checks the value
 
 
 def suited_method(method: str, is_curve: bool) -> str:
-    """The method itself, or else its counterpart for the other kind of model."""
+    """Return the method itself, or else its counterpart for the other kind of model."""
     own, other = (FOR_CURVES, FOR_LINES) if is_curve else (FOR_LINES, FOR_CURVES)
     return method if method in own else dict(zip(other, own, strict=False)).get(method, own[0])
+
+
+def solver_for(model: Model, solving: Solving, descent: Descent, recursive: Recursive) -> Solver:
+    method = suited_method(solving.method if model.x_sds is None else "ols", not model.is_linear)
+    solver = Marquardt(descent.start, solving.most_steps) if method == "lm" else METHODS[method](descent, recursive)
+    return solver if model.x_sds is None else OrthogonalDistance(solver)

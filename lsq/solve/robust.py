@@ -1,31 +1,35 @@
-"""The robust losses on a problem: their thresholds, and the minima that a descent is judged against."""
+"""A robust loss needs a threshold, and a minimum that a descent can be judged against."""
 
 import math
 
 import numpy as np
 
 from lsq.base import MAX_ROBUST_WORK, Array, InputError
-from lsq.model.curve_model import as_curve, joined
-from lsq.model.linear_model import as_linear
+from lsq.messages import say
 from lsq.model.model import Model
-from lsq.solve.direct.ols import least_squares
+from lsq.solve.linearised import linearise
 from lsq.solve.losses import Absolute, Loss, Squared
+from lsq.solve.optimum import least_error, least_squares_solution
 
 NORMAL_MEDIAN = 0.6744897501960817  # of |z|
 
 
 def tuned(kind: type[Loss], model: Model) -> Loss:
     if not kind.quadratic and len(model.y) * model.size**2 > MAX_ROBUST_WORK:
-        raise InputError(
-            f"The {kind.label} loss would take minutes on {len(model.y):,} rows by {model.size} terms: every step "
-            f"reads them all. With that many terms the limit is {MAX_ROBUST_WORK // model.size**2:,} rows. "
-            "Use squared loss, fewer terms or a filter."
+        text = say(
+            "The {loss} loss would take minutes on {rows:,} rows by {terms} terms: every step reads them all. "
+            "With that many terms the limit is {limit:,} rows. Use squared loss, fewer terms or a filter.",
+            loss=kind.label,
+            rows=len(model.y),
+            terms=model.size,
+            limit=MAX_ROBUST_WORK // model.size**2,
         )
+        raise InputError(text)
     return kind(kind.tuning * residual_spread(model)) if math.isfinite(kind.tuning) else kind()
 
 
 def best_solution(model: Model, loss: Loss) -> Array:
-    """Among several minima, the one nearest the least-absolute fit, which outliers move least."""
+    """Return the minimum. Among several, it is the one nearest the least-absolute fit, which outliers move least."""
     if loss.quadratic:
         return least_squares_solution(model)
     start = best_solution(model, Squared() if loss == Absolute() else Absolute())
@@ -33,7 +37,7 @@ def best_solution(model: Model, loss: Loss) -> Array:
 
 
 def residual_spread(model: Model) -> float:
-    """The median absolute residual of the least-absolute fit, as a normal standard deviation."""
+    """Return the median absolute residual of the least-absolute fit, as a normal standard deviation."""
 
     def compute() -> float:
         sizes = np.abs(model.residuals(best_solution(model, Absolute())))
@@ -47,21 +51,22 @@ def residual_spread(model: Model) -> float:
     return model.once("residual spread", compute)
 
 
-def least_squares_solution(model: Model) -> Array:
-    return least_squares(as_linear(model))[0] if model.is_linear else joined(as_curve(model).best)
-
-
 def nearest_minimum(model: Model, loss: Loss, start: Array) -> Array:
-    """A curve is taken for linear, solved as such, and linearised again, until it no longer moves."""
-    if not model.linearised(None).least_error:
+    """Return the minimum nearest `start`. A curve is linearised and solved again until it no longer moves."""
+    if not least_error(model):
         return least_squares_solution(model)
+    unit = np.sqrt(model.total_weight)  # with which the white columns have a mean square of 1
     point, shares, residuals = start, model.shares(), model.residuals(start)
     for _ in range(1 if model.is_linear else 100):
-        near, cost = model.linearised(point), shares @ loss.value(residuals)
+        near, cost = linearise(model, point), shares @ loss.value(residuals)
         # The whitened columns are orthogonal, so their normal equations lose nothing.
-        move = loss.minimise(near.white(), residuals, shares, np.zeros(near.rank)) if near.rank else np.zeros(0)
+        white, is_seen = np.zeros((len(residuals), model.size)), np.zeros(model.size, dtype=bool)
+        np.put_along_axis(white, model.slots[model.row_groups], near.white_at(model.inputs) * unit, axis=1)
+        is_seen[model.slots], move = near.is_seen, np.zeros(model.size)
+        if near.rank:
+            move[is_seen] = loss.minimise(white[:, is_seen], residuals, shares, np.zeros(near.rank))
         while np.linalg.norm(move) > 1e-14 * model.magnitude:
-            trial = np.clip(point + near.whitening @ move, *model.limits)
+            trial = np.clip(point + near.move(unit * move[model.slots]), *model.limits)
             if shares @ loss.value(after := model.residuals(trial)) <= cost * (1 + 1e-13):
                 point, residuals = trial, after
                 break

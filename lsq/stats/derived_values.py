@@ -1,4 +1,4 @@
-"""Values computed from the coefficients, with errors propagated to first order."""
+"""A derived value is computed from each group's coefficients, and has an error and an interval of its own."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,72 +7,74 @@ import numpy as np
 
 from lsq.base import Array, InputError
 from lsq.formula import Derived, derive
-from lsq.model.model import Group, Model
-from lsq.model.parameters import named_numbers
+from lsq.model.model import Model
 from lsq.model.table_formulas import pointing_at
+from lsq.solve import refits
 from lsq.solve.fit import Fit
-from lsq.stats.inference import Inference
+from lsq.stats.inference import Estimates, Inference
 
 
-@dataclass(frozen=True)
-class Value:
+@dataclass(frozen=True, eq=False)
+class DerivedValue:
+    """The estimates have one entry for each group, and their errors are propagated to first order."""
+
     name: str
-    value: float
-    std_error: float
-
-
-def places_by_name(model: Model, group: Group) -> dict[str, int]:
-    """What a formula may call each of the group's coefficients. A curve's fixed parameters come after them."""
-    if not model.is_linear:
-        return {name: j for j, name in enumerate([*group.names, *constants(model)])}
-    first = int(model.spec.intercept)
-    every = group.names if model.spec.by else model.all_names
-    places = {f"b{every.index(name) + 1 - first}": j for j, name in enumerate(group.names)}
-    numeric = [feature for feature in model.features if not feature.is_category]
-    if len(numeric) == 1 and model.spec.degree == 1 and numeric[0].name in group.names:
-        places = {"slope": group.names.index(numeric[0].name)} | places
-    return ({"intercept": 0} if first else {}) | places
+    estimates: Estimates
+    gradients: Array
 
 
 def constants(model: Model) -> dict[str, float]:
-    return named_numbers(model.spec.fix)
+    return {parameter.name: parameter.fixed for parameter in model.parameters if parameter.fixed is not None}
 
 
-def groups_or_whole(model: Model) -> list[Group]:
-    return model.groups() or [Group("", len(model.y), model.names, np.eye(model.size), [])]
+def places_by_name(model: Model) -> dict[str, int]:
+    """Return what a formula may call each of a group's coefficients. The fixed parameters come after them."""
+    return model.symbols | {name: j for j, name in enumerate(constants(model), len(model.free))}
 
 
-def derivations(model: Model, group: Group, estimates: Array, texts: tuple[str, ...]) -> list[Derived]:
-    own = np.append(group.combination @ estimates, list(constants(model).values()))
+def derivations(model: Model, own: Array, texts: tuple[str, ...]) -> list[Derived]:
+    """Return the value and the gradient of each formula, for one group's coefficients or a stack of them."""
+    fixed = np.broadcast_to(list(constants(model).values()), (*own.shape[:-1], len(constants(model))))
     found: list[Derived] = []
     for text in texts:
         with pointing_at(text):
-            found.append(derive(text, places_by_name(model, group), own, found))
+            found.append(derive(text, places_by_name(model), np.concatenate([own, fixed], axis=-1), found))
     return found
 
 
 def check_formulas(fit: Fit, texts: tuple[str, ...]) -> None:
-    if texts:
-        derivations(fit.model, groups_or_whole(fit.model)[0], fit.estimates, texts)
+    derivations(fit.model, fit.estimates[: len(fit.model.free)], texts)
 
 
 def usable_formulas(fit: Fit, texts: tuple[str, ...]) -> tuple[str, ...]:
-    """Those whose names are in this model."""
+    """Return the formulas whose names are in this model."""
     usable: tuple[str, ...] = ()
     for text in texts:
         with suppress(InputError):
-            derivations(fit.model, groups_or_whole(fit.model)[0], fit.estimates, (*usable, text))
+            check_formulas(fit, (*usable, text))
             usable += (text,)
     return usable
 
 
-def derived_values(inference: Inference) -> list[Value]:
-    """With groups, one of each for every level."""
-    values = []
-    for group in groups_or_whole(inference.model) if inference.asked.derive else ():
-        for one in derivations(inference.model, group, inference.fit.estimates, inference.asked.derive):
-            with np.errstate(all="ignore"):
-                [error] = inference.error_of_coefficients(one.gradient[None, : len(group.names)] @ group.combination)
-            name = f"{one.name}[{group.level}]" if group.level else one.name
-            values.append(Value(name, one.value, float(error) if np.isfinite(one.value) else np.nan))
+def derived_values(inference: Inference) -> list[DerivedValue]:
+    model, values = inference.model, []
+    groups = np.arange(len(model.group_names))
+    for one in derivations(model, model.by_group(inference.fit.estimates), inference.asked.derive):
+        gradients = one.gradient[:, : len(model.free)]
+        values.append(DerivedValue(one.name, inference.estimates(one.value, gradients, groups), gradients))
     return values
+
+
+def limits_of(inference: Inference, position: int, value: DerivedValue) -> Array:
+    """Return each group's interval for the derived value at this position, as (groups, 2)."""
+    if not inference.has_profiles:
+        return value.estimates.symmetric_limits(inference.level)
+    model, texts = inference.model, inference.asked.derive[: position + 1]
+
+    def derivation(own: Array) -> tuple[Array, Array]:
+        last = derivations(model, own, texts)[-1]
+        return last.value, last.gradient[..., : len(model.free)]
+
+    rises = inference.profile_rises(value.estimates, value.gradients, np.arange(len(model.group_names)))
+    profiles = refits.profile_of_value(inference.near, inference.profiled_y, rises, derivation)
+    return inference.where_estimated(value.estimates, profiles)

@@ -1,19 +1,22 @@
-"""Signs that a fit should not be trusted, each with what to do about it."""
+"""A finding is a sign that a fit should not be trusted, and comes with what to do about it."""
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import reduce
 
 import numpy as np
-from scipy import special
 
-from lsq.base import Array, Mask
+from lsq.base import Array, Indices
 from lsq.data.table import Kind
-from lsq.messages import listing
-from lsq.model.factor import absorb, row_blocks
-from lsq.model.linear_model import as_linear
+from lsq.messages import Message, listing, say, say_count, together
+from lsq.model.factor import row_blocks
 from lsq.model.model import Model
-from lsq.solve.fit import Fit
-from lsq.stats.influence import row_statistics, scatter, spare_rows
+from lsq.model.spec import ModelSpec
+from lsq.stats.distributions import f_tail, t_tails
+from lsq.stats.inference import Inference, Uncertainty, ordering_feature
+from lsq.stats.influence import pulls
+from lsq.stats.outliers import outliers
 from lsq.wording import number, quoted
 
 _FALSE_ALARMS = 0.01  # for each test
@@ -22,190 +25,237 @@ _TIME_NAME = re.compile(
 )
 
 
+class Fault(StrEnum):
+    COLLINEARITY = "collinearity"
+    CURVATURE = "curvature"
+    UNEQUAL_SPREAD = "unequal spread"
+    INFLUENTIAL_ROW = "influential row"
+    OUTLYING_ROW = "outlying row"  # whose pull a robust loss has limited
+    AUTOCORRELATION = "autocorrelation"
+
+
 @dataclass(frozen=True)
 class Finding:
-    kind: str
-    what: str
-    advice: str
-
-
-Look = Finding | bool  # of a check: what it found, or else whether it could look
+    kind: Fault
+    text: Message
+    lines: tuple[int, ...] = ()  # of the file
 
 
 @dataclass(frozen=True)
 class Findings:
     found: list[Finding]
-    cleared: list[str]  # what was looked for and not found
+    cleared: list[Fault]  # what was looked for and not found
 
 
-def findings(fit: Fit) -> Findings:
-    def look() -> Findings:
-        outcomes = {"collinearity": _collinearity(fit.model)}
-        if _has_residuals_to_test(fit):
-            outcomes["curvature"] = curvature = _curvature(fit)
-            # A missed curve also looks like unequal spread; mend it first.
-            outcomes["unequal spread"] = not isinstance(curvature, Finding) and _unequal_spread(fit)
-            outcomes["influential rows"] = _influence(fit)
-            outcomes["autocorrelation"] = autocorrelation(fit)
-        found = [outcome for outcome in outcomes.values() if isinstance(outcome, Finding)]
-        return Findings(found, [name for name, outcome in outcomes.items() if outcome is True])
-
-    return fit.once("findings", look)
+Look = Finding | bool  # what a check found, or else whether it was able to look
 
 
-def _has_residuals_to_test(fit: Fit) -> bool:
-    return scatter(fit) > 0 and spare_rows(fit) > 2 and bool(row_statistics(fit).pulls.any())
+def findings(inference: Inference) -> Findings:
+    fit, looks = inference.fit, {Fault.COLLINEARITY: _collinearity(inference)}
+    if _has_residuals_to_test(inference):
+        looks[Fault.CURVATURE] = curvature = _curvature(inference)
+        # A missed curve also looks like unequal spread, and is to be mended first.
+        looks[Fault.UNEQUAL_SPREAD] = not isinstance(curvature, Finding) and _unequal_spread(inference)
+    # A wild row can be the very reason why a curve has no minimum.
+    if inference.has_scatter or (fit.verdict.failed_groups and not fit.plan):
+        looks[Fault.INFLUENTIAL_ROW] = _influence(inference)
+    looks[Fault.AUTOCORRELATION] = autocorrelation(inference)
+    found = [look for look in looks.values() if isinstance(look, Finding)]
+    found.sort(key=lambda finding: not finding.lines)  # a wild row can cause the other findings
+    return Findings(found, [fault for fault, look in looks.items() if look is True])
 
 
-def _fitted_scores(fit: Fit) -> Array:
-    fitted = fit.model.y - fit.model.target.centre - fit.residuals
-    scores: Array = (fitted - fitted.mean()) / (fitted.std() or 1)
-    return scores
+def _has_residuals_to_test(inference: Inference) -> bool:
+    return inference.has_scatter and inference.scatter.spare_rows > 2 and bool(_errors(inference).any())
 
 
-def _curvature(fit: Fit) -> Look:
-    """Ramsey's RESET, widened: do squares and cubes of the fit, or squares of the features, explain more?"""
-    model = fit.model
-    numeric, rank = (
-        [i for i, feature in enumerate(model.features) if not feature.is_category][:5],
-        fit.linearised.rank,
-    )
+def _scales(inference: Inference) -> Array:
+    """Return what each row's residual is multiplied by to put all on one scale.
+
+    It is zero in a group with no scatter.
+    """
+    variances = inference.scatter.variances
+    return inference.near.weighted(np.where(variances > 0, variances, np.inf)[inference.model.row_groups] ** -0.5)
+
+
+def _errors(inference: Inference) -> Array:
+    return inference.once("errors", lambda: np.nan_to_num(pulls(inference.fit) * _scales(inference)))
+
+
+def _fitted_scores(inference: Inference) -> Array:
+    fitted = np.nan_to_num(inference.near.y - inference.model.target.centre - inference.near.residuals)
+    return np.asarray((fitted - fitted.mean()) / (fitted.std() or 1))
+
+
+def _curvature(inference: Inference) -> Look:
+    """Run Ramsey's RESET, widened: do higher powers of the features, or of the fit, explain more?"""
+    model, near, errors = inference.model, inference.near, _errors(inference)
+    numeric = [i for i, feature in enumerate(model.features) if not feature.is_category][:5]
     if not numeric:
         return False
-    scores, residuals = _fitted_scores(fit), row_statistics(fit).pulls
-    # With one feature its own powers serve, even where the fitted line is flat.
-    powers = [model.spec.degree + k for k in ((1, 2) if len(model.inputs) == 1 else (1,))]
-    powers = powers if model.is_linear else [0, 1, *powers]
-    width = rank + len(numeric) * len(powers) + 2 * (len(model.inputs) > 1) + 1
-    factor: Array = np.zeros((width, width), order="F")
-    for rows in row_blocks(len(scores), width, "Looking for curvature"):
-        features = [(model.inputs[i][rows], model.features[i]) for i in numeric]
-        added = [((x - f.centre) / f.scale) ** power for x, f in features for power in powers]
-        added += [scores[rows] ** 2, scores[rows] ** 3] if len(model.inputs) > 1 else []
-        block = np.column_stack([fit.linearised.white(rows), *added, residuals[rows]])
-        factor = absorb(factor, np.asfortranarray(block * np.sqrt(model.shares(rows))[:, None]))
-    own = slice(rank, -1)
-    lengths = np.linalg.norm(factor[:, own], axis=0)
-    directions, sizes, _ = np.linalg.svd(factor[own, own] / np.where(lengths > 0, lengths, 1))
-    extra = int(np.sum(sizes > 1e-8))
-    gained = float(np.sum((factor[own, -1] @ directions[:, :extra]) ** 2))
-    total, spare = float(np.sum(factor[rank:, -1] ** 2)), len(scores) - rank - extra
+    # With one feature its own powers serve, even where the fitted line is flat. A model may also lack the lowest ones.
+    is_single = len(model.inputs) == 1
+    powers = [model.spec.degree + k for k in ((1, 2) if is_single else (1,))]
+    powers += [0, 1] if all(parameter.feature is None for parameter in model.free) else []
+    scores, scales = _fitted_scores(inference), _scales(inference)
+
+    def added(rows: slice) -> Array:
+        centred = [(near.inputs[i][rows] - model.features[i].centre) / model.features[i].scale for i in numeric]
+        columns = [x**power for x in centred for power in powers]
+        return np.column_stack(columns + ([] if is_single else [scores[rows] ** 2, scores[rows] ** 3]))
+
+    blocks = list(row_blocks(len(errors), len(model.free) + 20))
+    explained = reduce(np.add, (near.white_sums(added(rows), rows) for rows in blocks))
+    products = squares = np.zeros(1)
+    for rows in blocks:
+        columns = added(rows)
+        new = near.unexplained(columns, explained, rows) * scales[rows, None]
+        both = np.column_stack([new, errors[rows]])
+        products, squares = products + both.T @ both, squares + scales[rows] ** 2 @ columns**2
+    lengths = np.sqrt(np.where(squares > 0, squares, 1))
+    sizes, directions = np.linalg.eigh(products[:-1, :-1] / np.outer(lengths, lengths))
+    is_new = sizes > max(1e-16, 1e-13 * sizes[-1])
+    gained = float(np.sum((products[-1, :-1] / lengths @ directions[:, is_new]) ** 2 / sizes[is_new]))
+    extra, total = int(is_new.sum()), float(products[-1, -1])
+    spare = inference.scatter.spare_rows - extra
     if not extra or spare < 1:
         return False
-    if gained < 0.005 * total:
+    f = gained / extra / (max(total - gained, 1e-30 * total) / spare)
+    if gained < 0.005 * total or f_tail(f, extra, spare) > _FALSE_ALARMS:
         return True
-    if special.fdtrc(extra, spare, gained / extra / (max(total - gained, 1e-30 * total) / spare)) > _FALSE_ALARMS:
-        return True
+    what = say("The residuals follow a curve, so the model misses the shape of the data.")
     return Finding(
-        "curvature",
-        "The residuals follow a curve, so the model misses the shape of the data.",
-        "Choose another model in the sidebar, or take a logarithm.",
+        Fault.CURVATURE, together(what, ModelSpec.advice("curve", say("Take a logarithm, or choose another model.")))
     )
 
 
-def _unequal_spread(fit: Fit) -> Look:
-    """Koenker's form of the Breusch-Pagan test, against the fitted values."""
-    squares = row_statistics(fit).pulls ** 2 * fit.model.shares()
-    squares, scores = squares / squares.max(), _fitted_scores(fit)
+def _unequal_spread(inference: Inference) -> Look:
+    """Run Koenker's form of the Breusch-Pagan test, against the fitted values."""
+    squares, scores = _errors(inference) ** 2, _fitted_scores(inference)
     if not scores.any():
         return False
     correlation = float(np.mean(squares * scores) / (squares.std() or np.inf))
-    if special.chdtrc(1, len(squares) * correlation**2) > _FALSE_ALARMS or abs(correlation) < 0.05:
+    if f_tail(len(squares) * correlation**2, 1, np.inf) > _FALSE_ALARMS or abs(correlation) < 0.05:
         return True
-    return Finding(
-        "unequal spread",
-        f"The scatter {'grows' if correlation > 0 else 'shrinks'} with the fitted value, so ordinary errors mislead.",
-        "Switch on robust errors, weight the rows, or take the logarithm of the target.",
+    what = (
+        say("The scatter grows with the fitted value.")
+        if correlation > 0
+        else say("The scatter shrinks with the fitted value.")
     )
+    advice = say("The robust errors allow for that, but a prediction interval does not. Weights would mend both.")
+    if not inference.is_sandwich:
+        advice = Uncertainty.advice(
+            "robust_errors",
+            say(
+                "Ordinary errors then mislead: weight the rows, take the logarithm of the target, or switch on "
+                "robust errors."
+            ),
+        )
+    return Finding(Fault.UNEQUAL_SPREAD, together(what, advice))
 
 
-def _influence(fit: Fit) -> Look:
-    model, rows = fit.model, row_statistics(fit)
-    spare = spare_rows(fit)
-    squares: Array = np.nan_to_num(rows.standardised**2)
-
-    # Compare with Student's t for the residual that the row has when it is left out.
-    def beyond(chance: float) -> Mask:
-        t = float(special.stdtrit(spare - 1, chance / 2))
-        # A robust spread already leaves an outlier out.
-        return squares > (spare * t**2 / (spare - 1 + t**2) if fit.loss.quadratic else t**2)
-
-    cooks = np.nan_to_num(rows.cooks)
-    outlying = beyond(_FALSE_ALARMS / len(squares)) & ((cooks > 4 / len(squares)) | (not fit.loss.quadratic))
-    pulling = (cooks > 1) & beyond(_FALSE_ALARMS)
-    alone = rows.leverage > max(0.95, 3 * model.size / len(squares))
-    flagged = np.flatnonzero(outlying | pulling | alone)
-    if not len(flagged):
-        return True
-    flagged = flagged[np.argsort(-np.where(alone, np.inf, cooks)[flagged])]
-    lines = model.rows.lines[flagged].tolist()
-    subject = f"Line {lines[0]}" if len(lines) == 1 else f"Each of the lines {listing(lines)}"
-    if alone[flagged[0]]:
-        what = f"{subject} decides a coefficient almost alone, or lies far from the rest."
-        return Finding("influential row", what, "Check it, and collect more rows near it: nothing else confirms it.")
+def _influence(inference: Inference) -> Look:
+    fit, found = inference.fit, outliers(inference)
+    rows = found.far if len(found.far) else found.alone
+    if not len(rows):
+        return found.was_tested and inference.has_scatter
+    lines, named = tuple(dict.fromkeys(inference.model.rows.lines[rows].tolist())), _named(inference.model, rows)
+    if not len(found.far):
+        what = say_count(
+            "Line {lines} decides a coefficient almost alone, or lies far from the rest.",
+            "Each of the lines {lines} decides a coefficient almost alone, or lies far from the rest.",
+            len(rows),
+            lines=named,
+        )
+        advice = say("Check it, and collect more rows near it: nothing else confirms it.")
+        return Finding(Fault.INFLUENTIAL_ROW, together(what, advice), lines)
+    what = say_count(
+        "Line {lines} lies far from what the other rows predict.",
+        "Each of the lines {lines} lies far from what the other rows predict.",
+        len(rows),
+        lines=named,
+    )
     if not fit.loss.quadratic:
-        what = f"{subject} lies far from the rest. The {fit.loss.label} loss limits its pull."
-        return Finding("outlying row", what, "Check it for a slip.")
-    return Finding(
-        "influential row",
-        f"{subject} lies far from the rest and pulls the fit (Cook's distance {number(cooks[flagged[0]], 2)}).",
-        "Check it for a slip. Exclude it to see what changes, or try Huber's loss.",
-    )
+        advice = say("The {loss} loss limits its pull. Check it for a slip.", loss=fit.loss.label)
+        return Finding(Fault.OUTLYING_ROW, together(what, advice), lines)
+    advice = say("Check it for a slip. Exclude it to see what changes, or try Huber's loss.")
+    return Finding(Fault.INFLUENTIAL_ROW, together(what, advice), lines)
 
 
-def _collinearity(model: Model) -> Look:
-    if len(model.spec.features) < 2 or not model.is_linear or model.spec.by or model.spec.ridge:
+def _named(model: Model, rows: Indices) -> Message:
+    """Return the rows by their lines, and also by their columns if there are several targets."""
+    lines, columns = model.rows.lines[rows].tolist(), model.rows.target_names(model.rows.positions[rows[:6]])
+    cells = [
+        say("{line} ({column})", line=line, column=quoted(name)) for line, name in zip(lines, columns, strict=False)
+    ]
+    return listing([*cells, *lines[len(cells) :]])
+
+
+def _collinearity(inference: Inference) -> Look:
+    model, spec = inference.model, inference.model.spec
+    owners = [parameter.feature for parameter in model.free]
+    if len(spec.features) < 2 or spec.by or spec.ridge or not any(owner is not None for owner in owners):
         return False
-    model = as_linear(model)
-    # Powers and levels of one feature always overlap, so compare only what the other features explain.
-    columns = model.factor[int(model.basis.intercept) : -1, :-1]
+    # Powers and levels of one feature always overlap, so only what the other features explain is compared.
+    columns, whitening = inference.near.factors[0, int(spec.intercept) : -1, :-1], inference.near.whitening[0]
     inflation = {}
-    for position, feature in enumerate(model.basis.features):
-        own = [j for j, term in enumerate(model.basis.terms) if term.feature == position]
-        if own:
-            alone = np.linalg.pinv(columns[:, own] / np.linalg.norm(columns[:, own], axis=0))[0]
-            together = model.whitening[own[0]] * np.linalg.norm(columns[:, own[0]])
-            inflation[feature.name] = float(together @ together / (alone @ alone))
-    names = [name for name, value in inflation.items() if value > 10]
+    for position, feature in enumerate(model.features):
+        if own := [j for j, owner in enumerate(owners) if owner == position]:
+            lengths = np.linalg.norm(columns[:, own], axis=0)
+            alone, with_others = np.linalg.pinv(columns[:, own] / lengths)[0], whitening[own[0]] * lengths[0]
+            inflation[feature.name] = float(with_others @ with_others / (alone @ alone))
+    names = [quoted(name) for name, value in inflation.items() if value > 10]
     if not names:
-        return len(model.basis.terms) == len(model.all_terms)  # a redundant term has its own warning
-    return Finding(
-        "collinearity",
-        f"{listing(map(quoted, names))} can be nearly predicted from the other features "
-        f"(VIF up to {number(max(inflation.values()), 3)}), so the separate coefficients are unstable.",
-        "Drop or combine one of them. Predictions within the data are not harmed.",
+        return model.size == len(model.all_names)  # a redundant term has its own warning
+    text = say(
+        "{features} can be nearly predicted from the other features (VIF up to {factor}), so the separate coefficients "
+        "are unstable. Drop or combine one of them. Predictions within the data are not harmed.",
+        features=listing(names),
+        factor=number(max(inflation.values()), 3),
     )
+    return Finding(Fault.COLLINEARITY, text)
 
 
-def _times(model: Model) -> Array | None:
-    table = model.rows.table
-    for column in [*(feature.column for feature in model.features), *table.columns]:
-        named = column.kind is Kind.NUMBER and _TIME_NAME.search(column.name)
-        if (column.kind is Kind.DATE or named) and column.name != model.spec.target:
+def _times(inference: Inference) -> Array | None:
+    """Return each row's time: the feature that orders the errors, a date, or a sorted column named like a time."""
+    model = inference.model
+    if inference.serial_feature is not None:
+        return model.inputs[inference.serial_feature]
+    for column in [*(feature.column for feature in model.features), *model.rows.table.columns]:
+        is_named = column.kind is Kind.NUMBER and _TIME_NAME.search(column.name)
+        if (column.kind is Kind.DATE or is_named) and column.name != model.spec.target:
             times = column.values[model.rows.kept]
-            changes = np.diff(times)
-            in_order = np.all(changes >= 0) or np.all(changes <= 0)
-            if np.isfinite(times).all() and changes.any() and (in_order or column.kind is Kind.DATE):
+            order = np.argsort(model.row_groups, kind="stable")
+            changes = np.diff(times[order])[np.diff(model.row_groups[order]) == 0]
+            is_sorted = np.all(changes >= 0) or np.all(changes <= 0)
+            if np.isfinite(times).all() and changes.any() and (is_sorted or column.kind is Kind.DATE):
                 return times
     return None
 
 
-def autocorrelation(fit: Fit) -> Look:
-    """Lag-one correlation of the residuals, in time order, when the table has a time."""
-    model = fit.model
-    times, size = _times(model), len(model.y)
-    if times is None or size < 8 or not _has_residuals_to_test(fit):
+def autocorrelation(inference: Inference) -> Look:
+    """Test the correlation between residuals that are neighbours in time, within each group."""
+    model, size = inference.model, len(inference.model.y)
+    if size < 8 or not _has_residuals_to_test(inference) or (times := _times(inference)) is None:
         return False
-    errors = (row_statistics(fit).pulls * np.sqrt(model.shares()))[np.argsort(times, kind="stable")]
-    correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
+    order = np.lexsort([times, model.row_groups])
+    errors, is_same_group = _errors(inference)[order], np.diff(model.row_groups[order]) == 0
+    correlation = float(errors[1:] @ (errors[:-1] * is_same_group) / (errors @ errors))
     # Fitting a trend biases the correlation down by about two rows' worth.
-    if correlation < 0.1 or special.ndtr(-(correlation + 2 / size) * np.sqrt(size)) > _FALSE_ALARMS:
+    if correlation < 0.1 or t_tails((correlation + 2 / size) * np.sqrt(size), np.inf) / 2 > _FALSE_ALARMS:
         return True
-    can_add_season = model.is_linear and not model.spec.season and any(own.is_time for own in model.features)
-    season = "If they repeat, choose a season in the sidebar. " if can_add_season else ""
-    return Finding(
-        "autocorrelation",
-        f"Residuals that are next to each other in time are alike (correlation {number(correlation, 2)}), "
-        "so the errors and intervals are too narrow.",
-        f"Treat them as optimistic. {season}Averaging over longer periods may help.",
+    what = say(
+        "Residuals that are next to each other in time are alike (correlation {value}).", value=number(correlation, 2)
     )
+    ordering = ordering_feature(model)
+    is_dated = ordering is not None and model.features[ordering].is_time
+    if inference.covariance.serial:
+        effect = say("The errors and intervals allow for that.")
+    elif ordering is None or inference.trusts_sds or inference.serial_feature is not None:
+        effect = say("The errors and intervals are therefore too narrow.")
+    else:
+        effect = say("The errors and intervals are therefore too narrow, unless you allow for it.")
+        effect = effect if is_dated else Uncertainty.advice("correlated", effect)
+    can_add_season = is_dated and not (model.spec.curve or model.spec.season)
+    season = ModelSpec.advice("season", say("If the residuals repeat, choose a season.")) if can_add_season else None
+    return Finding(Fault.AUTOCORRELATION, together(what, effect, season))

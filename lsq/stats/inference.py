@@ -1,57 +1,83 @@
-"""The uncertainty of a fit. Weights are precisions, as in R and statsmodels. NaN stands for undefined."""
+"""Inference gives a fit's estimates their errors and intervals. NaN stands for undefined.
+
+Weights are precisions, as in R and statsmodels.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
-from lsq.base import Array, InputError
-from lsq.model.factor import row_blocks
-from lsq.model.linear_model import as_linear
+from lsq.base import Array, Indices, InputError, Remembering
+from lsq.messages import say
 from lsq.model.model import Model
-from lsq.model.spec import ModelSpec, Weighting
+from lsq.model.spec import Weighting
 from lsq.settings import Settings, setting
+from lsq.solve import refits
 from lsq.solve.fit import Fit
-from lsq.solve.linear_space import LinearSpace
-from lsq.solve.methods import Solving
-from lsq.stats.influence import leave_one_out_error, row_statistics, scatter, spare_rows, stiffness
-from lsq.wording import count, number
+from lsq.solve.linearised import Linearised
+from lsq.stats import covariance, distributions
+from lsq.stats.covariance import Covariance
+from lsq.stats.influence import RowStatistics, pulls, row_statistics, stiffness
+from lsq.stats.scatter import Scatter, minimum_of, scatter_of
+
+_LARGEST_MATRIX = 5_000
 
 
 @dataclass(frozen=True)
 class Uncertainty(Settings):
-    title = "uncertainty"
+    title = say("uncertainty")
 
-    robust_errors: bool = setting(False, "Robust errors (HC3)", "HC3 standard errors", parameter="robust")
-    level: float = setting(0.95, "Level", "of the intervals; default: 0.95", "P")
-    exact_sd: bool = setting(False, "Take the SDs as exact", "do not scale the errors by the scatter")
-    derive: tuple[str, ...] = setting((), "Derive a value", 'such as "g = 4*pi^2/slope"; repeat', "NAME=FORMULA")
+    robust_errors: bool = setting(False, say("Robust errors (HC3)"), say("HC3 standard errors"), parameter="robust")
+    level: float = setting(0.95, say("Level"), say("of the intervals; default: 0.95"), "P")
+    exact_sd: bool = setting(False, say("Take the SDs as exact"), say("do not scale the errors by the scatter"))
+    pooled: bool = setting(False, say("One scatter for all groups"), say("estimate one scatter for all the groups"))
+    independent: bool = setting(False, say("Independent rows"), say("take dated rows as independent"))
+    correlated: bool = setting(
+        False, say("Neighbouring rows are alike"), say("allow for correlation along a feature that is not a date")
+    )
+    compare: tuple[str, ...] = setting(
+        (), say("Compare between groups"), say("test whether a parameter differs between groups; repeat"), "PARAMETER"
+    )
+    derive: tuple[str, ...] = setting(
+        (), say("Derive a value"), say('such as "g = 4*pi^2/slope"; repeat'), "NAME=FORMULA"
+    )
 
     def __post_init__(self) -> None:
         if not 0 < self.level < 1:
-            raise InputError("The level must lie between 0 and 1, such as 0.95.")
-
-
-def no_errors_note(fit: Fit) -> str:
-    """Empty when the fit has errors of its own."""
-    if not fit.why_no_errors:
-        return ""
-    text = f"This run has no standard errors or intervals, because {fit.why_no_errors}."
-    if fit.model.spec.ridge:
-        return ModelSpec.advice("ridge", f"{text} For those of least squares, leave the ridge out")
-    if fit.model.is_linear:
-        return Solving.advice("method", f"{text} For those of least squares, use OLS", "ols")
-    return (
-        Solving.advice("method", f"{text} For those of least squares, use Levenberg-Marquardt", "lm")
-        if fit.plan
-        else text
-    )
+            raise InputError(say("The level must lie between 0 and 1, such as 0.95."))
 
 
 @dataclass(frozen=True, eq=False)
-class Inference:
+class Estimates:
+    values: Array
+    errors: Array
+    freedom: Array
+
+    @property
+    def t_values(self) -> Array:
+        return self.values / np.where(self.errors > 0, self.errors, np.nan)
+
+    @property
+    def p_values(self) -> Array:
+        return distributions.t_tails(self.t_values, self.freedom)
+
+    def margins(self, level: float) -> Array:
+        return distributions.t_quantile(level, self.freedom) * self.errors
+
+    def symmetric_limits(self, level: float) -> Array:
+        """Return each value less and plus its margin, along a last axis."""
+        return np.stack([self.values - self.margins(level), self.values + self.margins(level)], axis=-1)
+
+
+def ordering_feature(model: Model) -> int | None:
+    """Return the position of the feature along which rows could be correlated: a date, or else the only number."""
+    dates = [position for position, feature in enumerate(model.features) if feature.is_time]
+    return dates[0] if dates else model.axis
+
+
+@dataclass(frozen=True, eq=False)
+class Inference(Remembering):
     fit: Fit
     asked: Uncertainty = Uncertainty()
 
@@ -60,12 +86,14 @@ class Inference:
         return self.fit.model
 
     @property
+    def near(self) -> Linearised:
+        return minimum_of(self.fit)
+
+    @property
     def level(self) -> float:
         return self.asked.level
 
-    @property
-    def degrees_of_freedom(self) -> int:
-        return spare_rows(self.fit)
+    # Which covariance applies
 
     @property
     def has_sds(self) -> bool:
@@ -76,158 +104,151 @@ class Inference:
         return self.asked.exact_sd and self.has_sds and self.fit.loss.quadratic and not self.fit.why_no_errors
 
     @property
-    def chi_squared(self) -> tuple[float, float]:
-        """And its reduced value."""
-        total = float(self.model.mean_square(self.fit.solution)) * self.model.total_weight
-        return total, total / (self.degrees_of_freedom or np.nan)
-
-    @property
-    def variance(self) -> float:
-        """Of an observation whose weight is 1."""
-        return 1.0 if self.trusts_sds else scatter(self.fit)
-
-    @property
-    def _freedom(self) -> float:
-        """Of the variance. One that is known turns Student's t into the normal distribution."""
-        return np.inf if self.trusts_sds else self.degrees_of_freedom
-
-    @property
-    def t_quantile(self) -> float:
-        return float(special.stdtrit(self._freedom, (1 + self.level) / 2))
-
-    @property
     def is_sandwich(self) -> bool:
-        # Huber's formula takes all rows to scatter alike, which weights deny.
-        is_weighted_robust = not (self.fit.loss.quadratic or self.model.weights is None)
-        return (self.asked.robust_errors and not self.trusts_sds) or is_weighted_robust
+        # Huber's formula takes all rows to scatter alike, which weights and separate groups deny.
+        needs_it = not self.fit.loss.quadratic and (self.model.weights is not None or self.scatter.is_separate)
+        return (self.asked.robust_errors and not self.trusts_sds) or needs_it
+
+    @property
+    def serial_feature(self) -> int | None:
+        """This is the position of the feature along which neighbouring rows are allowed to be correlated."""
+        position = ordering_feature(self.model)
+        if position is None or self.asked.independent or self.trusts_sds:
+            return None
+        return position if self.model.features[position].is_time or self.asked.correlated else None
 
     @cached_property
-    def white_covariance(self) -> Array:
-        """The covariance of the solution in whitened coordinates, where it is well conditioned."""
-        fit, identity = self.fit, np.eye(self.fit.linearised.rank)
-        if self.is_sandwich and self.variance > 0:
-            return fit.once("sandwich", lambda: _sandwich(fit))
-        if self.variance > 0 and not fit.loss.quadratic:
-            return identity * fit.once("Huber's variance", lambda: _hubers_variance(fit))
-        return identity * (self.variance / self.model.total_weight)
-
-    def error_of(self, combinations: Array) -> Array:
-        """For each row of `combinations`, the standard error of row @ solution."""
-        white = combinations @ self.fit.linearised.whitening
-        sizes = np.abs(white).max(axis=1, initial=0)  # taken out so that squares cannot overflow
-        white = white / np.where(sizes > 0, sizes, 1)[:, None]
-        errors: Array = sizes * np.sqrt(np.maximum(np.sum(white @ self.white_covariance * white, axis=1), 0))
-        return errors
-
-    def error_of_coefficients(self, combinations: Array) -> Array:
-        """Likewise for row @ coefficients. It is undefined if one of those is, or if all are held on a bound."""
-        near, used = self.fit.linearised, combinations != 0
-        is_known = ~(used & near.unknown).any(axis=1) & (used & ~near.held).any(axis=1)
-        return np.where(is_known, self.error_of(combinations @ near.expansion), np.nan)
+    def scatter(self) -> Scatter:
+        return self.fit.once(("scatter", self.asked.pooled), lambda: scatter_of(self.fit, self.asked.pooled))
 
     @cached_property
-    def std_errors(self) -> Array:
-        return self.error_of_coefficients(np.eye(self.model.size))
+    def covariance(self) -> Covariance:
+        kind = "covariance", self.asked.pooled, self.trusts_sds, self.is_sandwich, self.serial_feature
+        return self.fit.once(kind, self._covariance)
+
+    def _covariance(self) -> Covariance:
+        fit, scatter = self.fit, self.scatter
+        if self.trusts_sds:
+            known = np.where(np.isin(np.arange(len(scatter.variances)), list(fit.verdict.failed_groups)), np.nan, 1.0)
+            return covariance.classical(self.near, known, np.full(len(known), np.inf), False)
+        found = covariance.classical(self.near, scatter.variances, scatter.freedom, scatter.is_separate)
+        if not self.has_scatter:
+            return found
+        if self.is_sandwich:
+            found = covariance.sandwich(fit, scatter)
+        elif not fit.loss.quadratic:
+            found = covariance.hubers(fit, scatter)
+        if self.serial_feature is None:
+            return found
+        times = self.model.inputs[self.serial_feature]
+        return covariance.with_serial_correlation(found, fit, times, scatter.is_separate)
 
     @property
-    def t_values(self) -> Array:
-        return self.fit.estimates / np.where(self.std_errors > 0, self.std_errors, np.nan)
+    def has_scatter(self) -> bool:
+        """A fit has no scatter if it is exact, has no spare rows, or is not at a minimum."""
+        return bool(np.any(self.scatter.variances > 0))
 
     @property
-    def p_values(self) -> Array:
-        tails: Array = 2 * special.stdtr(self._freedom, -np.abs(self.t_values))
-        return tails
+    def rows(self) -> RowStatistics:
+        return self.fit.once(("rows", self.asked.pooled), lambda: row_statistics(self.fit, self.scatter))
 
     @property
-    def notes(self) -> list[str]:
-        if self.fit.why_no_errors:
-            return [no_errors_note(self.fit)]
-        notes = []
-        if self.variance > 0 and np.isnan(self.white_covariance).any():
-            notes.append("The errors are undefined, because one row alone determines a coefficient.")
-        elif self.variance > 0 and not self.model.is_linear:
-            notes.append("The errors and intervals are approximate: they take the curve as linear in its parameters.")
-        if self.has_sds:
-            total, reduced = self.chi_squared
-            how = (
-                "take the SDs as exact"
-                if self.trusts_sds
-                else "are scaled by the scatter, so only the SDs' ratios count"
-            )
-            notes.append(
-                f"χ² is {number(total, 4)} on {count(self.degrees_of_freedom, 'degree')} of freedom, and reduced χ² "
-                f"is {number(reduced, 3)}. The errors {how}."
-            )
-        return notes
+    def chi_squared(self) -> tuple[float, float]:
+        """This is χ², and then χ² for each degree of freedom."""
+        moved, model = self.fit.moved, self.model
+        total = float(moved.rss.sum() if moved else model.mean_square(self.fit.solution) * model.total_weight)
+        return total, total / (self.scatter.spare_rows if self.scatter.spare_rows > 0 else np.nan)
 
-    def inflation(self) -> Array:
-        """Variance inflation factors; uncentred without an intercept."""
-        if not self.model.is_linear:
-            return np.full(self.model.size, np.nan)
-        model = as_linear(self.model)
-        first = int(model.basis.intercept)
-        lengths = np.hypot.reduce(LinearSpace(model, scaled=False).factor[first:], axis=0, initial=0)
-        inverse = model.basis.expansion @ model.whitening
-        factors: Array = np.sum((inverse * lengths[:, None]) ** 2, axis=1)
-        factors[:first] = np.nan
-        return factors
+    # Estimates
 
-    def terms(self) -> pd.DataFrame:
-        """One row for each term; a redundant one has only its name, and a fixed one its value."""
-        estimates, margin = self.fit.estimates, self.t_quantile * self.std_errors
-        columns = {"estimate": estimates, "std_error": self.std_errors, "t": self.t_values, "p": self.p_values}
-        columns |= {"lower": estimates - margin, "upper": estimates + margin, "vif": self.inflation()}
-        frame = pd.DataFrame(columns, index=self.model.places).reindex(range(len(self.fit.terms)))
-        frame["estimate"] = np.array(self.fit.coefficients, dtype=float)
-        frame.insert(0, "term", self.fit.terms)
-        return frame
+    def estimates(self, values: Array, gradients: Array, groups: Indices) -> Estimates:
+        """Return quantities with their errors, given their gradients by their groups' own coefficients."""
+        with np.errstate(all="ignore"):
+            errors = self.covariance.errors(gradients @ self.model.expansion, groups)
+        return Estimates(values, np.where(np.isfinite(values), errors, np.nan), self.covariance.freedom[groups])
 
-    def overall(self) -> dict[str, float]:
-        """F, AIC and the leave-one-out error belong to least squares, and are undefined for any other fit."""
-        model, near = self.model, self.fit.linearised
-        rows, first = len(model.y), int(model.spec.intercept)
-        r_squared, slopes = float(model.r_squared(self.fit.solution)), model.size - first
-        f = aic = np.nan
-        if scatter(self.fit) > 0 and self.fit.loss.quadratic:
-            covariance = self.white_covariance[first:, first:]
-            if model.is_linear and slopes and np.isfinite(covariance).all():
-                explained = as_linear(model).factor[first:-1, -1]
-                f = float(explained @ np.linalg.lstsq(covariance, explained)[0]) / slopes
-            log_weights = 0.0 if model.weights is None else float(np.log(model.weights).sum())
-            mean_square = near.least_error * model.total_weight / rows
-            aic = rows * (np.log(2 * np.pi * mean_square) + 1) - log_weights + 2 * near.rank
-        spare = self.degrees_of_freedom if self.degrees_of_freedom > 0 else np.nan
-        return {
-            "r_squared": r_squared,
-            "adjusted_r_squared": 1 - (1 - r_squared) * (rows - first) / spare,
-            "residual_sd": float(np.sqrt(scatter(self.fit))),
-            "f": f,
-            "f_p": float(special.fdtrc(slopes, min(self._freedom, 1e12), f)),
-            "aic": float(aic),
-            "leave_one_out_mse": leave_one_out_error(self.fit),
-        }
+    @cached_property
+    def _each_parameter(self) -> tuple[Array, Indices]:
+        """Every free parameter of every group has a gradient and a group, in the order of `Model.slots`."""
+        count, size = self.model.slots.shape
+        return np.tile(np.eye(size), (count, 1)), np.arange(count).repeat(size)
 
+    @cached_property
+    def own(self) -> Estimates:
+        """These are each group's own coefficients, as (groups, free parameters)."""
+        values = self.model.by_group(self.fit.estimates)
+        flat = self.estimates(values.ravel(), *self._each_parameter)
+        return Estimates(values, flat.errors.reshape(values.shape), flat.freedom.reshape(values.shape))
 
-def _hubers_variance(fit: Fit) -> float:
-    """Huber's formula with his correction for few rows, which statsmodels calls H1."""
-    rows, size, mean = fit.rows_used, fit.linearised.rank, stiffness(fit)
-    correction = 1 + size / rows * np.var(fit.loss.curvature(fit.residuals) / 2) / mean**2
-    return float((correction / mean) ** 2 * np.mean(row_statistics(fit).pulls ** 2) / (rows - size))
+    @cached_property
+    def coefficients(self) -> Estimates:
+        """These are the coefficients as they are reported."""
+        errors, freedom = self._as_reported(self.own.errors), self._as_reported(self.own.freedom)
+        if self.model.reports_differences and len(self.model.group_names) > 1:
+            groups, parameters = np.nonzero(np.arange(len(self.model.slots))[:, None] * ~self.model.shared)
+            gradients, places = self.model.expansion[parameters], self.model.slots[groups, parameters]
+            errors[places], freedom[places] = self.covariance.errors_of_sums(gradients, groups, -gradients, 0 * groups)
+        return Estimates(self.fit.estimates, errors, freedom)
 
+    def _as_reported(self, own: Array) -> Array:
+        """Return each group's entries in the places of the coefficients.
 
-def _sandwich(fit: Fit) -> Array:
-    """HC3: each row's own pull stands for its scatter."""
-    model, stats = fit.model, row_statistics(fit)
-    shares = model.shares() / fit.rows_used
-    pulls, curvatures = shares * stats.pulls / stats.freedom, shares * fit.loss.curvature(fit.residuals) / 2
-    bread, filling = np.zeros((2, fit.linearised.rank, fit.linearised.rank))
-    for rows in row_blocks(len(pulls), model.size, "Computing robust errors"):
-        white = fit.linearised.white(rows)
-        pulled = white * pulls[rows, None]
-        filling += pulled.T @ pulled
-        bread += white.T * curvatures[rows] @ white
-    if np.linalg.eigvalsh(bread).min(initial=1) < 1e-10:
-        return filling * np.nan
-    inverse = np.linalg.inv(bread)
-    covariance: Array = inverse @ filling @ inverse
-    return covariance
+        A shared one's is that of a group with a fit.
+        """
+        reported = np.empty((self.model.size, *own.shape[2:]))
+        order = np.argsort(~np.isnan(self.covariance.variances), kind="stable")
+        reported[self.model.slots[order]] = own[order]
+        return reported
+
+    @cached_property
+    def matrix(self) -> Array:
+        """This is the covariance matrix of the coefficients."""
+        model = self.model
+        if model.size > _LARGEST_MATRIX:
+            raise InputError(say("A covariance matrix can have up to {limit:,} rows.", limit=_LARGEST_MATRIX))
+        gradients, groups = self._each_parameter
+        firsts = self._as_reported(np.arange(len(groups), dtype=float).reshape(model.slots.shape)).astype(int)
+        matrix = self.covariance.matrix(gradients[firsts] @ model.expansion, groups[firsts])
+        if model.reports_differences:
+            for _ in range(2):  # once for the columns, and once for the rows
+                matrix = model.from_groups(matrix[..., model.slots]).T
+        return matrix
+
+    # Intervals
+
+    @cached_property
+    def own_limits(self) -> Array:
+        """These are the intervals of each group's own coefficients, as (groups, k, 2). An open side is infinite."""
+        if not self.has_profiles:
+            return self.own.symmetric_limits(self.level)
+        rises = self.profile_rises(self.own, *self._each_parameter)
+        return self.where_estimated(self.own, refits.profile_of_parameters(self.near, self.profiled_y, rises))
+
+    @cached_property
+    def limits(self) -> Array:
+        """These are the intervals of the coefficients as they are reported, as (coefficients, 2)."""
+        return (
+            self._as_reported(self.own_limits) if self.has_profiles else self.coefficients.symmetric_limits(self.level)
+        )
+
+    @property
+    def has_profiles(self) -> bool:
+        """A curve's intervals follow the cost's own shape. For a linear model that gives the symmetric ones."""
+        return refits.is_approximate(self.near) and bool(np.any(self.covariance.variances > 0))
+
+    @property
+    def profiled_y(self) -> Array:
+        """Under a robust loss the rows are pulled in, so that least squares on them has the same minimum."""
+        near = self.near
+        return near.y if self.fit.loss.quadratic else near.y - near.residuals + pulls(self.fit) / stiffness(self.fit)
+
+    def profile_rises(self, estimates: Estimates, gradients: Array, groups: Indices) -> Array:
+        """Return the rise in the sum of squares at each limit, which for a linear model gives value ± margin."""
+        unit = self.covariance.unit_errors(gradients, groups).reshape(estimates.values.shape)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return (estimates.margins(self.level) / unit) ** 2
+
+    def where_estimated(self, estimates: Estimates, profiles: Array | None) -> Array:
+        """Return the profile limits of the estimates that have an error. An exact one's limits are its value."""
+        symmetric = estimates.symmetric_limits(self.level)
+        return symmetric if profiles is None else np.where((estimates.errors > 0)[..., None], profiles, symmetric)

@@ -1,4 +1,4 @@
-"""New rows, as the inputs of a fitted model."""
+"""New rows become the inputs of a fitted model here, read as its own file was."""
 
 import re
 from contextlib import suppress
@@ -11,7 +11,7 @@ from lsq.base import Array, InputError
 from lsq.data import new_rows
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Column, Kind, ReadOptions, Table
-from lsq.messages import listing
+from lsq.messages import listing, say
 from lsq.model.model import Model
 from lsq.model.table_formulas import computed, with_column
 from lsq.model.variable import as_category
@@ -21,8 +21,17 @@ _NOT_JUST_A_NUMBER = re.compile(r"0\d+|\d{16,}")
 
 
 def asked_columns(model: Model) -> list[Column]:
-    """Those that a new row has to give."""
+    """Return the columns that a new row has to give."""
     return list({feature.source.name: feature.source for feature in model.features}.values())
+
+
+def array_columns(model: Model) -> list[str]:
+    """Return what an array's columns stand for: the file's own columns that the features are made from."""
+
+    def origins(column: Column) -> list[str]:
+        return [name for source in column.sources for name in origins(source)] if column.formula else [column.name]
+
+    return list(dict.fromkeys(name for column in asked_columns(model) for name in origins(column)))
 
 
 def options_for_new_rows(model: Model) -> ReadOptions:
@@ -38,7 +47,7 @@ def rows_from_file(model: Model, name: str, data: bytes) -> Table:
 
 
 def _read(model: Model, name: str, data: bytes) -> Table:
-    """An id such as 007 stays as it was written."""
+    """Return the file's table, in which an id such as 007 stays as it was written."""
     options = options_for_new_rows(model)
     table = read_bytes(data, name, options)
     others = (
@@ -69,7 +78,7 @@ def _is_spare(model: Model, column: Column) -> bool:
 
 
 def completed(model: Model, new: Table) -> Table:
-    """A user's own table, with each computed column that it has the makings of."""
+    """Return a user's own table with each computed column that it has the makings of."""
     asked = asked_columns(model)
     if new.names == [f"column {i + 1}" for i in range(len(asked))]:
         return replace(new, columns=tuple(replace(own, name=c.name) for own, c in zip(new.columns, asked, strict=True)))
@@ -82,26 +91,39 @@ def completed(model: Model, new: Table) -> Table:
 
 
 def matching_column(fitted: Column, new: Table) -> Column:
-    name = fitted.name
+    """Return the new rows' column that stands for a fitted one, under the fitted one's name."""
+    name = quoted(fitted.name)
     try:
-        column = new.column(name, by_position=False)
+        column = new.column(fitted.name, by_position=False)
     except InputError:
+        found = listing(map(quoted, new.names))
         raise InputError(
-            f"The new rows have no column {quoted(name)}. They have {listing(map(quoted, new.names))}."
+            say("The new rows have no column {name}. They have {found}.", name=name, found=found)
         ) from None
     if column.doubt:
         raise InputError(column.doubt)
     if column.kind is not fitted.kind and not column.is_empty:
-        raise InputError(f"In the new rows {quoted(name)} has the type {column.kind}, not {fitted.kind}.")
-    return replace(new_rows.in_fitted_unit(column, fitted), name=name)
+        text = say(
+            "In the new rows {name} has the type {found}, not {wanted}.",
+            name=name,
+            found=column.kind,
+            wanted=fitted.kind,
+        )
+        raise InputError(text)
+    return replace(new_rows.in_fitted_unit(column, fitted), name=fitted.name)
 
 
-def encoded(model: Model, position: int, column: Column) -> tuple[Array, Column]:
-    """One feature's input from its source column, NaN where there is none; and the column that the feature sees."""
+def encoded(model: Model, position: int, new: Table) -> tuple[Array, Column]:
+    """Return one feature's input in the new rows, with NaN where there is none, and the column that it came from."""
     feature = model.features[position]
+    column = matching_column(feature.source, new)
     if feature.is_category:
+        if feature.season:
+            time = next(own for own in model.features if own.is_time)
+            column = replace(column, kind=Kind.DATE, values=time.filled(column.values))
         column = column if column.is_empty else as_category(column, feature.season)
-        return new_rows.matching_levels(column, feature.column, model.levels(position)), column
+        codes = new_rows.matching_levels(column, feature.column, model.levels(position))
+        return np.where(np.isnan(column.values), feature.filled(column.values), codes), column
     with np.errstate(divide="ignore", invalid="ignore"):
-        x = feature.encode(column.values)
+        x = feature.encode(feature.filled(column.values))
     return np.where(np.isfinite(x), x, np.nan), column

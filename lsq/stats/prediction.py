@@ -1,137 +1,194 @@
-"""Predictions for new rows."""
+"""A fit predicts new rows, and says of each why it has no prediction, or why that may not hold."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lsq.base import Array, InputError
-from lsq.data.table import Table, duration
+from lsq.base import Array, InputError, Mask
+from lsq.data.table import Column, Table, duration
+from lsq.messages import Message, say, say_count
 from lsq.model.factor import row_blocks
 from lsq.model.model import Model
 from lsq.model.rows import why_unusable
+from lsq.model.spec import ModelSpec
+from lsq.solve.fit import Fit
+from lsq.stats.bands import bands
 from lsq.stats.inference import Inference
 from lsq.stats.new_inputs import encoded, matching_column
-from lsq.wording import count, number, quoted
-
-RESULTS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
-
-
-def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
-    """The RESULTS at these encoded inputs, on the scale that the model was fitted on."""
-    model = inference.model
-    fit, error = np.empty(len(weights)), np.empty(len(weights))
-    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        for rows in row_blocks(len(weights), model.size, "Predicting"):
-            block = [x[rows] for x in inputs]
-            fit[rows] = inference.fit.predict(block)
-            error[rows] = inference.error_of(inference.fit.linearised.jacobian(block))
-        of_mean = inference.t_quantile * error
-        of_one = inference.t_quantile * np.hypot(error, np.sqrt(inference.variance / weights))
-        return dict(zip(RESULTS, (fit, fit - of_mean, fit + of_mean, fit - of_one, fit + of_one), strict=True))
-
-
-def weights_at(model: Model, inputs: Sequence[Array], given: Array | None = None) -> Array:
-    """The weight of each new row: from its feature, from its own column, or else the median weight."""
-    spec = model.spec
-    if model.weights is None:
-        return np.ones(len(inputs[0]))
-    if spec.weights in spec.features:
-        position = spec.features.index(spec.weights)
-        given = model.features[position].decode(inputs[position])
-    elif given is None:
-        return np.full(len(inputs[0]), model.once("median weight", partial(np.median, model.weights)))
-    with np.errstate(divide="ignore"):
-        weights = given**spec.weighting.power
-    return np.where((weights > 0) & np.isfinite(weights), weights, np.nan)
+from lsq.stats.row_weights import follows_the_fit, weights_at
+from lsq.wording import number, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One row for each new row, in the target's own units. `lower` and `upper` are for one new observation."""
+    """Each new row has its place here, with values in the target's own units."""
 
     inputs: pd.DataFrame  # every column of the new rows
-    results: pd.DataFrame  # RESULTS and a note
+    identifiers: tuple[str, Any]  # the name and the values of the column that tells them apart
+    results: pd.DataFrame  # the fit, its bands and a note
     encoded: list[Array]
+    weights: Array
+    warnings: list[str]
     notes: list[str]
     test_mse: float | None = None  # if the new rows hold the target
 
 
 def predict(inference: Inference, new: Table) -> Predictions:
     model = inference.model
-    remarks = np.full(len(new), "", dtype=object)
-    usable = np.ones(len(new), dtype=bool)
-    inputs = []
-    notes: list[str] = []
-    for position, feature in enumerate(model.features):
-        x, column = encoded(model, position, matching_column(feature.source, new))
-        if not feature.is_category:
-            remarks[usable & ((x < feature.low) | (x > feature.high))] = f"extrapolation in {quoted(column.name)}"
-        for row in np.flatnonzero(usable & np.isnan(x)).tolist():
-            remarks[row] = why_unusable(column, row, feature.log) or (
-                f"{quoted(column.spelled(column.values[row]))} is a category of {quoted(column.name)} "
-                "that the fit has not seen"
-            )
-        usable &= ~np.isnan(x)
-        inputs.append(x)
-        notes += column.notes
-    given = None
-    if (name := model.spec.weights) and name not in model.spec.features:
-        if name in new.names:
-            given = new.column(name).values
-            if model.spec.has_relative_sds:
-                given = given / model.target.decode(inference.fit.predict(inputs))
-        else:
-            notes.append(f"The new rows have no {quoted(name)}, so prediction intervals use the median weight.")
-    found = bands(inference, inputs, weights_at(model, inputs, given))
+    inputs, columns = zip(*(encoded(model, position, new) for position in range(len(model.features))), strict=True)
+    weights, weight_notes = _weights(inference, new, inputs)
+    found, usable = bands(inference, inputs, weights), ~np.isnan(inputs).any(axis=0)
     results = pd.DataFrame({key: np.where(usable, model.target.decode(found[key]), np.nan) for key in found})
     results = results.where(np.isfinite(results))
-    remarks[usable & results["fit"].isna().to_numpy()] = "the model has no finite value here"
-    if len(model.spec.features) > 1 and model.is_linear:
-        _flag_unusual_combinations(inference, inputs, remarks)
-    results["note"] = remarks
-    if model.target.log:
-        notes.append("Predictions are converted back from the logarithm, so each is a median, not a mean.")
-    if inference.variance > 0 and not inference.fit.loss.quadratic:
-        notes.append("A prediction interval is for an ordinary measurement, not for one of the outliers.")
-    if not inference.degrees_of_freedom:
-        notes.append("There are as many coefficients as rows, so nothing is left to estimate an interval from.")
+    has_value = results["fit"].notna().to_numpy()
+    results["note"] = pd.Series(_row_notes(inference, inputs, columns, has_value), dtype=object)
+
+    notes = [*(note for column in columns for note in column.notes), *weight_notes, *_caveats(inference)]
+    misses = _misses(model, new, np.where(usable, found["fit"], np.nan))
+    test_mse = float(np.mean(misses**2)) if len(misses) else None
+    if test_mse is not None:
+        notes.append(
+            say_count(
+                "The new rows hold the target. On {count:,} row, the test MSE is {error}.",
+                "The new rows hold the target. On {count:,} rows, the test MSE is {error}.",
+                len(misses),
+                error=number(test_mse),
+            )
+        )
+    warnings = _without_prediction(model, columns, has_value)
+    shown = _shown(model, new)
+    return Predictions(
+        shown,
+        _identifiers(model, shown),
+        results,
+        list(inputs),
+        weights,
+        warnings,
+        list(dict.fromkeys(notes)),
+        test_mse,
+    )
+
+
+def fitted_values(fit: Fit, new: Table) -> Array:
+    """Return just the predictions, in the target's units."""
+    inputs = [encoded(fit.model, position, new)[0] for position in range(len(fit.model.features))]
+    values = fit.model.target.decode(fit.predict(inputs))
+    return np.where(np.isfinite(values) & ~np.isnan(inputs).any(axis=0), values, np.nan)
+
+
+def _identifiers(model: Model, shown: pd.DataFrame) -> tuple[str, Any]:
+    """Return the first column that differs in every row, preferring one outside the model, or else a count."""
+    used = {*model.spec.targets, *(feature.source.name for feature in model.features)}
+    distinct = [
+        name for name, cells in shown.items() if name != model.spec.target and cells.notna().all() and cells.is_unique
+    ]
+    name = min(distinct, key=used.__contains__, default=None)
+    return ("row", np.arange(1, len(shown) + 1)) if name is None else (name, shown[name])
+
+
+def _shown(model: Model, new: Table) -> pd.DataFrame:
     shown = pd.DataFrame({column.name: column.shown(column.values) for column in new.columns})
     for feature in model.features:
         if feature.column.clock_only:  # a time of day has no date
             column = new.column(feature.column.name, by_position=False)
             shown[column.name] = [duration(value) if np.isfinite(value) else None for value in column.values]
-    misses = _misses(model, new, np.where(usable, found["fit"], np.nan))
-    test_mse = float(np.mean(misses**2)) if len(misses) else None
-    if test_mse is not None:
-        notes.append(
-            f"The new rows hold the target. On {count(len(misses), 'row')}, the test MSE is {number(test_mse)}."
+    return shown
+
+
+def _weights(inference: Inference, new: Table, inputs: Sequence[Array]) -> tuple[Array, list[Message]]:
+    fit, spec = inference.fit, inference.model.spec
+    if not spec.weights or spec.weights in spec.features:
+        return weights_at(fit, inputs), []
+    if spec.weights in new.names:
+        return weights_at(fit, inputs, new.column(spec.weights).values), []
+    if follows_the_fit(fit):
+        note = say(
+            "The new rows have no {column}, so each takes the weight of the rows with a similar fitted value.",
+            column=quoted(spec.weights),
         )
-    return Predictions(shown, results, inputs, notes, test_mse)
+    else:
+        note = say(
+            "The new rows have no {column}, so prediction intervals use the median weight.", column=quoted(spec.weights)
+        )
+    return weights_at(fit, inputs), [note]
+
+
+def _caveats(inference: Inference) -> list[Message]:
+    notes = []
+    if inference.model.target.log:
+        notes.append(say("Predictions are converted back from the logarithm, so each is a median, not a mean."))
+    if inference.has_scatter and not inference.fit.loss.quadratic:
+        notes.append(say("A prediction interval is for an ordinary measurement, not for one of the outliers."))
+    if not inference.scatter.spare_rows:
+        notes.append(say("There are as many coefficients as rows, so nothing is left to estimate an interval from."))
+    return notes
+
+
+def _without_prediction(model: Model, columns: Sequence[Column], has_value: Mask) -> list[str]:
+    if has_value.all():
+        return []
+    lost = say_count(
+        "{count:,} of the {rows:,} new rows got no prediction. Its note says why.",
+        "{count:,} of the {rows:,} new rows got no prediction. Their notes say why.",
+        int(np.sum(~has_value)),
+        rows=len(has_value),
+    )
+    can_fill = any(np.isnan(column.values).any() for column in columns if column.name in model.spec.imputable)
+    if can_fill and not model.spec.impute and len(model.spec.features) > 1:
+        return [lost, ModelSpec.advice("impute", say("To predict the rows that have gaps, fill the gaps."))]
+    return [lost]
+
+
+def _row_notes(inference: Inference, inputs: Sequence[Array], columns: Sequence[Column], has_value: Mask) -> Any:
+    """Return a note for each new row. A later note here replaces an earlier one, since it matters more."""
+    model, notes = inference.model, np.full(len(has_value), "", dtype=object)
+
+    def note(rows: Mask, text: Message) -> None:
+        notes[rows] = np.array([text], dtype=object)
+
+    if len(model.spec.features) > 1:
+        note(
+            _is_unusual(inference, inputs),
+            say("extrapolation: no row of the data is near this combination of features"),
+        )
+    groups = model.groups_of(inputs)
+    for position, x in enumerate(inputs):
+        if not model.features[position].is_category:
+            low, high = model.extents(position)[groups].T
+            note((x < low) | (x > high), say("extrapolation in {column}", column=quoted(columns[position].name)))
+    note(~has_value, say("the model has no finite value here"))
+    for feature, x, column in reversed(list(zip(model.features, inputs, columns, strict=True))):
+        for row in np.flatnonzero(np.isnan(x)).tolist():
+            notes[row] = why_unusable(column, row, feature.log) or say(
+                "{level} is a category of {column} that the fit has not seen",
+                level=quoted(column.spelled(column.values[row])),
+                column=quoted(column.name),
+            )
+    return notes
+
+
+@np.errstate(all="ignore")
+def _is_unusual(inference: Inference, inputs: Sequence[Array]) -> Mask:
+    """Mark the new rows with more leverage than any of their group's, though each feature may be in range."""
+    model, near = inference.model, inference.near
+
+    def reach(values: Sequence[Array]) -> Array:
+        whites = (near.white_at([x[rows] for x in values]) for rows in row_blocks(len(values[0]), len(model.free)))
+        return np.concatenate([np.einsum("ij,ij->i", white, white) for white in whites])
+
+    furthest = near.once(
+        "furthest row", lambda: pd.Series(reach(model.inputs)).groupby(model.row_groups).max().to_numpy()
+    )
+    return np.asarray(reach(inputs) > furthest[model.groups_of(inputs)] * (1 + 1e-9))
 
 
 def _misses(model: Model, new: Table, predicted: Array) -> Array:
-    """On the scale that the model was fitted on, for the rows that hold a usable target."""
+    """Return the residuals of the new rows that hold a usable target, on the scale that the model was fitted on."""
     with suppress(InputError), np.errstate(divide="ignore", invalid="ignore"):
         misses = model.target.encode(matching_column(model.target.column, new).values) - predicted
         return np.asarray(misses[np.isfinite(misses)])
     return np.zeros(0)
-
-
-def _flag_unusual_combinations(inference: Inference, inputs: list[Array], remarks: Any) -> None:
-    """Each feature can be in range while no row of the data was anywhere near their combination."""
-    model, near = inference.model, inference.fit.linearised
-
-    def reach(values: Sequence[Array]) -> Array:
-        blocks = row_blocks(len(values[0]), model.size, "Checking for extrapolation")
-        white = (near.jacobian([x[rows] for x in values]) @ near.whitening for rows in blocks)
-        return np.concatenate([np.einsum("ij,ij->i", block, block) for block in white])
-
-    furthest = model.once("furthest row", lambda: reach(model.inputs).max())
-    with np.errstate(over="ignore", invalid="ignore"):
-        unusual = (remarks == "") & (reach(inputs) > furthest * (1 + 1e-9))
-    remarks[unusual] = "extrapolation: no row of the data is near this combination of features"

@@ -1,4 +1,4 @@
-"""The error on rows that a fit has not seen, and how it changes with the model."""
+"""The test error is that on rows which a fit has not seen. It shows when a model has begun to follow noise."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,20 +11,20 @@ import pandas as pd
 from lsq import progress
 from lsq.base import MAX_DEGREE, Array, Indices, InputError
 from lsq.data.table import Table
+from lsq.messages import say
 from lsq.model.build import build_model
 from lsq.model.model import Model
-from lsq.solve.direct.ols import Ols
-from lsq.solve.robust import least_squares_solution
-from lsq.stats.influence import leave_one_out_error
+from lsq.solve.optimum import least_squares_solution, leave_one_out_error
 from lsq.stats.new_inputs import encoded, matching_column
 
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
-    """Only those that the model can predict."""
+    """These are the rows to test on that the model can predict."""
 
     inputs: list[Array]
     y: Array
+    rows: Indices  # their places among all the rows to test on
     lines: Indices
 
     def error(self, model: Model, solution: Array) -> float:
@@ -33,30 +33,35 @@ class Unseen:
 
 
 def rows_to_test(model: Model, new: Table) -> Unseen:
-    inputs = [encoded(model, i, matching_column(own.source, new))[0] for i, own in enumerate(model.features)]
+    inputs = [encoded(model, position, new)[0] for position in range(len(model.features))]
     with np.errstate(divide="ignore", invalid="ignore"):
         y = model.target.encode(matching_column(model.target.column, new).values)
-    usable = np.isfinite([y, *inputs]).all(axis=0)
-    return Unseen([x[usable] for x in inputs], y[usable], new.lines[usable])
+    usable = np.flatnonzero(np.isfinite([y, *inputs]).all(axis=0))
+    return Unseen([x[usable] for x in inputs], y[usable], usable, new.lines[usable])
+
+
+def held_table(model: Model) -> Table | None:
+    held = model.rows.held
+    return model.once("held table", lambda: model.rows.table.taking(held)) if len(held) else None
 
 
 def held_out(model: Model) -> Unseen | None:
-    if not len(model.rows.held):
-        return None
-    return model.once("held out", lambda: rows_to_test(model, model.rows.table.taking(model.rows.held)))
+    table = held_table(model)
+    return None if table is None else model.once("held out", lambda: rows_to_test(model, table))
 
 
 def _errors(test: Table | None, values: Iterable[float], build: Callable[[float], Model]) -> pd.DataFrame:
-    """Of least squares, for each value that gives a model. Without test rows, each row is left out in turn."""
+    """Return least squares' errors for each value that gives a model.
+
+    Without test rows, each row is left out in turn.
+    """
     rows, tried = [], list(values)
     for done, value in enumerate(tried):
-        progress.report("Trying other models", done / len(tried))
+        progress.report(say("Trying other models"), done / len(tried))
         with suppress(InputError):
             other = build(value)
             solution = least_squares_solution(other)
-            error = (
-                rows_to_test(other, test).error(other, solution) if test else leave_one_out_error(Ols().solve(other))
-            )
+            error = rows_to_test(other, test).error(other, solution) if test else leave_one_out_error(other)
             rows.append((value, float(other.mean_square(solution, weighted=test is None)), error))
     return pd.DataFrame(rows, columns=["value", "training", "test"])
 
@@ -77,9 +82,13 @@ def errors_by_ridge(model: Model, test: Table | None) -> pd.DataFrame:
 
 
 def errors_by_rows(model: Model, test: Table) -> pd.DataFrame:
-    """Each fit has the rows of the one before, and more."""
-    table = model.rows.table
-    rows = np.random.default_rng(int(model.spec.seed)).permutation(np.arange(len(table))[model.rows.kept])
-    sizes = np.unique(np.geomspace(min(model.size + 2, len(rows)), len(rows), 10).round())
-    spec = replace(model.spec, holdout=0.0, where="", excluded=frozenset())
+    """Return the errors from the fewest rows that can be fitted up to all. Each fit has the rows of the one before."""
+    table, spec = model.table_of_rows_used, model.spec_of_rows_used
+    rows = np.random.default_rng(spec.seed).permutation(len(table))
+    fewest = min(2 if spec.ridge else model.size, len(rows))
+    sizes = (
+        np.unique(np.geomspace(fewest, len(rows), 12).round())
+        if len(rows) > fewest + 12
+        else np.arange(fewest, len(rows) + 1)
+    )
     return _errors(test, sizes.tolist(), lambda size: build_model(table.taking(np.sort(rows[: int(size)])), spec))

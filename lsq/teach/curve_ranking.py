@@ -1,4 +1,4 @@
-"""Which curve? Lines, polynomials and the named curves, ranked by AICc."""
+"""Lines, polynomials and the named curves are ranked here by AICc."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,18 +9,21 @@ import numpy as np
 from lsq import progress
 from lsq.base import InputError
 from lsq.data.table import Table
+from lsq.messages import say
 from lsq.model.build import build_model
 from lsq.model.model import Model
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.spec import ModelSpec
-from lsq.solve.curve_solvers import Marquardt
-from lsq.solve.direct.ols import Ols
+from lsq.solve.descent.gradient_descent import Descent
+from lsq.solve.direct.recursive import Recursive
 from lsq.solve.fit import Fit, Status
+from lsq.solve.methods import Solving, solver_for
+from lsq.solve.optimum import least_error
 from lsq.teach.aicc import aicc
 
 MOST_ROWS = 2_000
-_SHAPE = ("curve", "degree", "intercept", "logged", "season", "ridge", "fix", "bound")
-_POLYNOMIALS = {"Line": 1, "Polynomial of degree 2": 2, "Polynomial of degree 3": 3}
+_SHAPE = ("curve", "degree", "intercept", "logged", "season", "ridge", "fix", "bound", "share")
+_POLYNOMIALS = {say("Line"): 1, **{say("Polynomial of degree {degree}", degree=degree): degree for degree in (2, 3)}}
 _GROWTH_OF_DECAY = {"decay": "exponential", "decay-offset": "exponential-offset"}  # one curve, under two names
 
 
@@ -33,19 +36,19 @@ class Candidate:
 
 
 def common_ground(spec: ModelSpec) -> ModelSpec:
-    """Without the choices that belong to one shape."""
+    """Return the model without the choices that belong to one shape."""
     logged = tuple(name for name in spec.logged if name == spec.target)
     defaults: dict[str, Any] = {name: getattr(ModelSpec(), name) for name in _SHAPE}
     return replace(replace(spec, **defaults), logged=logged)
 
 
 def rank_models(model: Model) -> tuple[list[Candidate], list[str]]:
-    """Best first, all on the same rows; and the titles of those that suit the data but have no minimum."""
+    """Return the candidates, best first and all on the same rows, and the titles of those with no minimum."""
     if model.axis is None or (model.category is not None and not model.spec.by):
-        raise InputError("Curves are compared on one numeric feature. Choose just one in the sidebar.")
+        raise InputError(say("Curves are compared on one numeric feature. Choose just one in the sidebar."))
     table, feature = _rows_of(model), model.features[model.axis]
     plain = {name: getattr(common_ground(model.spec), name) for name in _SHAPE}
-    base = replace(model.spec, excluded=frozenset(), where="", holdout=0.0, time_unit=feature.time_unit)
+    base = replace(model.spec_of_rows_used, x_sd=None)
     x = table.column(feature.column.name).values if feature.log else model.inputs[model.axis]
     tried: dict[str, dict[str, Any]] = {
         title: {"curve": "", "degree": degree} for title, degree in _POLYNOMIALS.items()
@@ -53,15 +56,15 @@ def rank_models(model: Model) -> tuple[list[Candidate], list[str]]:
     tried |= {named.title: {"curve": key} for key, named in NAMED_CURVES.items() if not named.objection(x)}
     found, failed = {}, []
     for done, (title, changes) in enumerate(tried.items()):
-        progress.report("Trying the curves", done / len(tried))
+        progress.report(say("Trying the curves"), done / len(tried))
         with suppress(InputError):
             other = build_model(table, replace(base, **plain | changes))
-            fit = (Ols() if other.is_linear else Marquardt()).solve(other)
+            fit = solver_for(other, Solving(), Descent(), Recursive()).solve(other)
             if fit.status is not Status.OK:
                 failed.append(title)
                 continue
             # Exact fits differ only in their rounding, so the simpler one should win.
-            error = max(fit.linearised.least_error, (1e-13 * other.magnitude) ** 2)
+            error = max(least_error(other), (1e-13 * other.magnitude) ** 2)
             found[changes["curve"] or title] = Candidate(
                 title, plain | changes, fit, aicc(error * len(table), len(table), other.size)
             )
@@ -73,7 +76,7 @@ def rank_models(model: Model) -> tuple[list[Candidate], list[str]]:
 
 def _rows_of(model: Model) -> Table:
     table = model.rows.table
-    rows = np.arange(len(table))[model.rows.kept]
+    rows = model.rows.positions
     if len(rows) > MOST_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False))
     return table.taking(rows)

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lsq.base import Array
-from lsq.model.curve_model import MANY_ROWS, as_curve, joined
+from lsq.model.curve_model import as_curve
 from lsq.model.model import Model
 from lsq.solve.cost import Cost
+from lsq.solve.optimum import least_error, searched
+from lsq.solve.rough_start import MOST_SHOWN_ROWS
 
 _SIDE = 81
 SAMPLE_ROWS = 1_000
@@ -91,7 +93,7 @@ def _survey(cost: Cost, axes: tuple[int, int | None], low: Array, high: Array, f
 def _other_minima(cost: Cost, grid: Array, costs: Array) -> Array:
     """A dip in the grid may be only a narrow valley passing between its points, so each is followed to its floor."""
     found = [cost.optimum]
-    if not cost.is_convex and cost.loss.smooth and len(cost.model.y) <= MANY_ROWS:
+    if not cost.is_convex and cost.loss.smooth and len(cost.model.y) <= MOST_SHOWN_ROWS:
         around = sliding_window_view(np.pad(np.nan_to_num(costs, nan=np.inf), 1, constant_values=-np.inf), (3, 3))
         dips = (costs == around.min(axis=(2, 3))) & (costs < around.max(axis=(2, 3)))
         if not np.ptp(grid[:, 0], axis=0).any():
@@ -112,14 +114,15 @@ def _curve_window(cost: Cost, frame: Array, extra: Array, shown: list[int]) -> t
     space, model, centre = cost.space, as_curve(cost.model), cost.optimum
     alone = np.sqrt(model.variation or 1) / np.maximum(np.linalg.norm(space.factor, axis=0), 1e-300)
     points = [centre, *frame, *(2 * centre - frame)]
-    for other in model.minima[0].others:
-        point = space.from_solution(joined([other, *model.best[1:]]))
+    best = searched(model)
+    for other in () if model.shared.any() else best.others:
+        point = space.from_solution(model.from_groups(np.vstack([other, best.thetas[1:]])))
         points += [point] if np.all(np.abs(point - centre)[shown] < 15 * alone[shown]) else []
     least, most = np.min(points, axis=0), np.max(points, axis=0)
     margin = np.maximum(0.35 * (most - least), 0.1 * np.minimum(alone, np.abs(centre) + (centre == 0) * alone))
     low, high = least - margin, most + margin
     # A width or a time constant has a wall at zero, with nothing of interest behind it.
-    bends = np.tile(np.isin(range(len(model.curve.names)), model.curve.nonlinear), len(model.parts))
+    bends = np.isin(range(model.size), model.slots[:, model.curve.nonlinear])
     low = np.where(bends & (least > 0), np.maximum(low, least / 4), low)
     high = np.where(bends & (most < 0), np.minimum(high, most / 4), high)
     low, high = _widened(low, high, extra)
@@ -152,7 +155,7 @@ def _half_widths(cost: Cost, frame: Array, shown: list[int]) -> Array:
     rise = (
         max(
             float(np.linalg.norm(offsets @ space.factor.T, axis=1).max()),
-            0.5 * float(np.sqrt(space.model.linearised(None).least_error)),
+            0.5 * float(np.sqrt(least_error(space.model))),
         )
         or space.model.magnitude
     )

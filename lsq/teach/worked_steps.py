@@ -17,6 +17,8 @@ from lsq.solve.descent.optimizers import Memory
 from lsq.solve.descent.stepping import batch_rows
 from lsq.solve.fit import Fit, Trace
 from lsq.solve.linear_space import LinearSpace
+from lsq.solve.optimum import points_of
+from lsq.solve.search import levenberg_marquardt
 from lsq.solve.space import Space
 
 SHOWN_ROWS = 100
@@ -163,16 +165,17 @@ class DampedStep:
 
 
 def work_damped_step(solver: Marquardt, model: Model) -> DampedStep | None:
-    """Return the first step, of the first level if there are groups, or None if the start is the minimum."""
+    """Return the first step, of the first group by itself, or None if the start is the minimum."""
     curves = as_curve(model)
-    path, points = solver.solutions(curves)[0].path, curves.parts[0]
+    points, start = points_of(curves)[0], solver.run(curves).path.thetas[0, 0]
+    path = levenberg_marquardt(curves.curve, points, start, most_steps=1).path
     if len(path.rss) < 2:
         return None
     predicted, *slopes = curves.curve.evaluate(path.thetas[0], points.inputs, range(len(curves.curve.names)))
     residuals, weighted = points.y - predicted, points.weighted(np.array(slopes))
     columns = {"y": points.y, say("prediction ŷ"): predicted, "y − ŷ": residuals}
     columns |= {f"∂ŷ/∂{name}": slope for name, slope in zip(curves.curve.names, slopes, strict=True)}
-    lines = model.rows.lines[model.inputs[-1] == min(model.levels(-1))] if model.spec.by else model.rows.lines
+    lines = model.rows.lines[model.row_groups == 0]
     rows = pd.DataFrame({name: values[:SHOWN_ROWS] for name, values in columns.items()}, index=lines[:SHOWN_ROWS])
     total = len(points) if points.roots is None else float(points.roots @ points.roots)
     with np.errstate(over="ignore"):

@@ -57,7 +57,7 @@ def test_every_page_renders_without_a_fault_a_nan_or_a_flag(name):
 
 def test_a_message_names_the_control_where_the_command_names_the_flag():
     assert "list it as a missing code (“Missing codes” on the Data page)" in Shown(STATES["missing code"](), "fit").text
-    assert "(--missing=-999)" in STATES["missing code"]().run.fit.notes[1]
+    assert "(--missing=-999)" in STATES["missing code"]().summary.says.everything[1]
 
 
 def test_most_rows_left_out_is_said_above_the_charts():

@@ -13,7 +13,6 @@ from scipy import optimize
 from lsq.present.files.script import script_bundle
 from lsq.solve.descent.optimizers import OPTIMIZERS, Limits, Optimizer
 from lsq.solve.losses import LOSSES, Loss
-from lsq.stats.inference import Inference
 from lsq.teach.sweep import sweep
 from tests.app.pages import Shown, loaded
 from tests.helpers import noisy_frame
@@ -70,10 +69,10 @@ class Soft(Loss):
         return "2 * sqrt(1 + r^2) - 2"
 
 
-def printed_by_script(fit, folder):
-    zipfile.ZipFile(io.BytesIO(script_bundle(Inference(fit)))).extractall(folder)
+def printed_by_script(state, folder):
+    zipfile.ZipFile(io.BytesIO(script_bundle(state.summary))).extractall(folder)
     printed = subprocess.run([sys.executable, folder / "fit.py"], capture_output=True, text=True, check=True).stdout
-    return [float(line.rsplit(": ", 1)[1]) for line in printed.splitlines()]
+    return [float(line.rsplit(": ", 1)[1].split()[0]) for line in printed.splitlines()]
 
 
 def test_a_new_optimizer(monkeypatch, tmp_path):
@@ -85,7 +84,7 @@ def test_a_new_optimizer(monkeypatch, tmp_path):
     assert "A tenth" in next(box for box in Shown(state, "fit").app.selectbox if box.label == "Optimizer").options
     state.change(steps=3)
     assert "d_1 &= g_1 / 10" in Shown(state, "steps").latex
-    assert printed_by_script(state.run.fit, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)
+    assert printed_by_script(state, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)
     state.change(rate=11)
     assert "Keep the rate under 10." in state.run.fit.verdict.detail
 
@@ -100,4 +99,4 @@ def test_a_new_loss(monkeypatch, tmp_path):
     assert "minimum of the soft loss" in state.run.fit.verdict.detail
     assert "good" in sweep(state.run.model, state.project.descent).zones
     assert Soft().latex() in Shown(state, "steps").latex
-    assert printed_by_script(state.run.fit, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)
+    assert printed_by_script(state, tmp_path) == pytest.approx(state.run.fit.coefficients, rel=1e-10)

@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from lsq.present.files.csv_files import prediction_table, row_table, to_csv
+from lsq.present.files.csv_files import prediction_frame, to_csv
 from lsq.present.live.scene import Scene
-from lsq.stats.prediction import predict
 from tests.app.pages import Shown, loaded, unpacked
-from tests.helpers import noisy_frame, read
+from tests.helpers import noisy_frame
 
 FRAME = noisy_frame(3, 12)[["a", "y"]].round(2)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
@@ -99,15 +98,15 @@ def test_the_downloaded_tables():
     def back(frame):
         return pd.read_csv(io.BytesIO(to_csv(frame)))
 
-    inference = loaded(FRAME, method="ols").run.inference
-    predictions = back(prediction_table(predict(inference, read("a\n30\n")), 0.95)).iloc[0]
+    summary = loaded(FRAME, method="ols", at={"a": "30"}).summary
+    predictions = back(prediction_frame(summary)).iloc[0]
     names = [f"95% {kind} {side}" for kind in ("confidence", "prediction") for side in ("lower", "upper")]
     assert predictions[names].tolist() == near(ORACLE.get_prediction([1, 30]).summary_frame().iloc[0, 2:])
-    terms = back(inference.terms())[["estimate", "std_error", "t", "p", "lower", "upper"]]
+    terms = back(summary.terms)[["estimate", "std_error", "t", "p", "lower", "upper"]]
     assert terms.to_numpy().ravel().tolist() == near(
         np.c_[ORACLE.params, ORACLE.bse, ORACLE.tvalues, ORACLE.pvalues, ORACLE.conf_int()]
     )
-    rows = back(row_table(inference.fit))[["fitted", "residual", "standardised_residual"]].to_numpy().T
+    rows = back(summary.rows)[["fitted", "residual", "standardised_residual"]].to_numpy().T
     assert rows.ravel().tolist() == near(
         [ORACLE.fittedvalues, ORACLE.resid, ORACLE.get_influence().resid_studentized_internal]
     )

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.present.files.csv_files import row_table
-from tests.helpers import fit_json, fit_of, fit_text, plants
+from tests.helpers import fit_json, fit_text, plants, summary_of
 
 PENDULUM = "L,T1,T2,T3\n0.2,0.90,0.91,0.89\n0.4,1.27,1.26,1.28\n0.6,1.55,1.56,1.54\n0.8,,,\n1.0,2.00,2.01,2.02\n"
 
@@ -43,7 +42,7 @@ def test_a_filter_counts_its_rows_and_matches_text_as_levels_are_matched():
     result = lsq.fit(frame, "height", "dose", where="dose >= 3 and site == 'North'")
     assert result.coefficients == pytest.approx(np.polyfit(kept.dose, kept.height, 1)[::-1])
     assert result.notes[0].startswith(f"{34 - len(kept)} rows filtered out")
-    assert (row_table(fit_of(result)).left_out == "filtered out").sum() == 34 - len(kept)
+    assert (summary_of(result).rows.left_out == "filtered out").sum() == 34 - len(kept)
 
 
 @pytest.mark.parametrize("date", ["2024-02-01", "'01/02/2024'"])

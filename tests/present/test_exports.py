@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 import lsq
-from lsq.present.files.csv_files import row_table, to_csv
-from lsq.present.files.report import report
+from lsq.present.files.csv_files import to_csv
 from lsq.present.files.script import script_bundle
-from tests.helpers import fit_of, fit_text, noisy_frame
+from tests.helpers import fit_text, noisy_frame, summary_of
 
 AWKWARD = ["=1+1 \"a\", 'b'", "面积 \\ {x}", "</script><img src=x>"]
 
@@ -49,11 +48,15 @@ def awkward_frame():
 )
 def test_the_script_reproduces_the_fit(tmp_path, keywords):
     result = lsq.fit(awkward_frame(), AWKWARD[2], [*AWKWARD[:2], "day", "group"], **keywords)
-    zipfile.ZipFile(io.BytesIO(script_bundle(result.inference))).extractall(tmp_path)
-    printed = subprocess.run([sys.executable, tmp_path / "fit.py"], capture_output=True, text=True, check=True).stdout
+    zipfile.ZipFile(io.BytesIO(script_bundle(summary_of(result)))).extractall(tmp_path)
+    printed = subprocess.run(
+        [sys.executable, tmp_path / "fit.py"], capture_output=True, encoding="utf-8", check=True
+    ).stdout
     terms, values = zip(*(line.rsplit(": ", 1) for line in printed.splitlines()), strict=True)
-    assert list(terms) == list(map(ascii, result.terms))
+    assert list(terms) == result.terms
+    values, _, errors = zip(*(value.partition(" +/- ") for value in values), strict=True)
     assert list(map(float, values)) == pytest.approx(result.coefficients, rel=1e-8)
+    assert [float(error) if error else None for error in errors] == pytest.approx(result.std_errors, rel=1e-5)
 
 
 def cells(frame):
@@ -67,13 +70,13 @@ def test_text_is_never_a_formula_and_negative_numbers_stay_numbers():
     terms = cells(result.inference.terms())
     assert [row[0] for row in terms[2:4]] == ["'" + AWKWARD[0], AWKWARD[1]]
     assert terms[3][1] == result.coefficients[2] < 0
-    texts = [cell for row in cells(row_table(fit_of(result))) for cell in row if isinstance(cell, str)]
+    texts = [cell for row in cells(summary_of(result).rows) for cell in row if isinstance(cell, str)]
     assert {"'@a", "'-b"} <= set(texts)
     assert not any(text.startswith(tuple("=+-@")) for text in texts)
 
 
 def test_every_row_of_the_file_is_accounted_for():
-    table = row_table(fit_of(fit_text("x,y\n1,3\n2,\n3,7\n4,0\n5,11\nTotal,21\n", exclude=[5]))).set_index("line")
+    table = summary_of(fit_text("x,y\n1,3\n2,\n3,7\n4,0\n5,11\nTotal,21\n", exclude=[5])).rows.set_index("line")
     assert table.fitted.dropna().to_dict() == pytest.approx({2: 3, 4: 7, 6: 11})
     assert table.left_out.dropna().to_dict() == {3: "“y” is empty", 5: "excluded by you", 7: "a totals row"}
 
@@ -85,11 +88,16 @@ def test_an_unconverged_run_exports_its_own_numbers_and_no_errors():
         frame, AWKWARD[2], AWKWARD[0], method="gd", scale=False, rate=1e-4, steps=1, decay=True, start=[0, 0]
     )
     intercept, slope = 2e-4 * y.mean(), 2e-4 * (x * y).mean()
-    terms, rows = result.inference.terms(), row_table(fit_of(result))
+    terms, rows = result.inference.terms(), summary_of(result).rows
     assert terms.estimate.tolist() == pytest.approx([intercept, slope])
     assert rows.residual.tolist() == pytest.approx(list(y - intercept - slope * x))
     assert terms.std_error.isna().all() and rows.cooks_distance.isna().all()
-    html = report(result.inference)
-    for text in ("because it has not converged", f"{slope:.5g} · ", "Let the rate decay: on", "Start: 0, 0"):
+    html = result.report()
+    for text in (
+        "because it has not converged",
+        f"{slope:.5g} · ",
+        "Let the rate decay</td><td>on",
+        "Start</td><td>0, 0",
+    ):
         assert text in html
     assert "<img src=x>" not in html

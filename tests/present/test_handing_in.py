@@ -41,7 +41,7 @@ def test_a_png_is_refused_rather_than_drawn_with_boxes(tmp_path, monkeypatch):
 
 
 def test_a_log_axis_says_which_rows_it_hides(tmp_path):
-    fit_text("x,y\n0,1\n1,2\n2,4\n").figure(tmp_path / "a.svg", log_x=True)
+    fit_text("x,y\n-1,0\n0,1\n1,2\n2,4\n").figure(tmp_path / "a.svg", log_x=True)
     assert "Not shown on the log axis: 1 row with x ≤ 0." in texts((tmp_path / "a.svg").read_bytes())
 
 
@@ -54,7 +54,7 @@ def test_the_command_writes_everything(tmp_path):
     pictures = re.findall(
         r'<img alt="[^"]*" src="data:image/svg\+xml;base64,([^"]*)"', (tmp_path / "r.html").read_text("utf-8")
     )
-    assert ["step" in texts(base64.b64decode(picture)) for picture in pictures] == [False, True, False, False]
+    assert ["step" in texts(base64.b64decode(picture)) for picture in pictures] == [False, True, False, False, False]
     assert (tmp_path / "p.html").stat().st_size < 1_000_000
     rows = pd.read_csv(io.BytesIO((tmp_path / "tables/rows.csv").read_bytes()), sep=";", decimal=",")
     assert rows.y.tolist() == [3.5, 5.25, 7.5]

@@ -19,11 +19,10 @@ from lsq.solve.descent.gradient_descent import Descent
 from lsq.solve.descent.optimizers import OPTIMIZERS
 from lsq.solve.fit import Outcome
 from lsq.solve.losses import LOSSES
-from lsq.stats.findings import findings
 from lsq.teach.curve_ranking import rank_models
 from lsq.teach.fixes import offer_fix
 from tests.app.pages import Shown, loaded
-from tests.helpers import digits, fit_json, fit_of, plants
+from tests.helpers import digits, fit_json, fit_of, plants, summary_of
 
 DECAY, WAVE = EXAMPLES["decay"].table().frame, EXAMPLES["wave"].table().frame
 T, V = DECAY.seconds.to_numpy(), DECAY.volts.to_numpy()
@@ -96,7 +95,7 @@ def test_a_local_minimum_says_where_the_better_one_is(method):
     result = lsq.fit(WAVE, curve="A*sin(omega*x)", start={"A": -0.5, "omega": 3.1}, method=method)
     assert fit_of(result).verdict.outcome is Outcome.LOCAL_MINIMUM
     assert "omega = 2.499" in fit_of(result).verdict.detail
-    assert offer_fix(result._run.project.descent, fit_of(result)).changes == {"start": None}
+    assert offer_fix(result._summary.project.descent, fit_of(result)).changes == {"start": None}
 
 
 def test_the_surface_is_the_true_one_and_its_marks_are_minima():
@@ -137,7 +136,7 @@ def test_a_curve_may_be_called_by_its_title():
 
 def test_a_curve_for_each_group():
     frame, residuals = plants(), []
-    result = lsq.fit(frame, "height", "dose", curve="power", by="site")
+    result = lsq.fit(frame, "height", "dose", curve="power", by="site", pooled=True)
     for group, (_, own) in zip(result.groups, frame.groupby("site"), strict=True):
         oracle = optimize.least_squares(lambda p, own=own: p[0] * own.dose ** p[1] - own.height, [3, 1], **TIGHT)
         assert group["coefficients"] == pytest.approx(oracle.x, rel=1e-6)
@@ -164,10 +163,11 @@ def test_a_formula_chooses_its_own_columns_and_a_named_curve_avoids_them():
 )
 def test_the_script_reproduces_it(tmp_path, keywords):
     result = lsq.fit(plants(), "height", "dose", **{"curve": "a*x^b"} | keywords)
-    zipfile.ZipFile(io.BytesIO(script_bundle(result.inference))).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(script_bundle(summary_of(result)))).extractall(tmp_path)
     printed = subprocess.run([sys.executable, tmp_path / "fit.py"], capture_output=True, text=True, check=True).stdout
     values = [float(value) for line in printed.splitlines() for value in line.rsplit(": ", 1)[1].split("+/-")]
-    expected = [*result.coefficients, *filter(None, [result.test_mse])]
+    pairs = zip(result.coefficients, result.std_errors, strict=True)
+    expected = [*(one for pair in pairs for one in pair if one is not None), *filter(None, [result.test_mse])]
     expected += [one[key] for one in result.derived or () for key in ("value", "std_error")]
     assert values == pytest.approx(expected, rel=1e-5)
 
@@ -183,14 +183,14 @@ def test_the_script_reproduces_it(tmp_path, keywords):
 def test_the_true_curve_ranks_first_and_can_be_adopted(first, curve, truth):
     x = np.linspace(0, 10, 80)
     state = loaded(pd.DataFrame({"a": x + first, "y": truth(x) + np.random.default_rng(0).normal(0, 0.03, 80)}))
-    assert ("curvature" in [finding.kind for finding in findings(state.run.fit).found]) == bool(curve)
+    assert ("curvature" in [finding.kind for finding in state.summary.says.findings.found]) == bool(curve)
     ranked, _ = rank_models(state.run.model)
     assert ranked[0].changes["curve"] == curve
     size = ranked[0].fit.model.size + 1
     assert ranked[0].aicc == pytest.approx(80 * np.log(ranked[0].fit.mse) + 2 * size * 80 / (79 - size))
     state.change(**ranked[0].changes)
     assert state.run.fit.mse == pytest.approx(ranked[0].fit.mse)
-    assert not findings(state.run.fit).found
+    assert not state.summary.says.findings.found
 
 
 def test_steps_shows_the_derivatives_and_a_step():

@@ -4,7 +4,7 @@ import pytest
 
 import lsq
 from lsq.stats.calibration import Sample, calibrate
-from tests.helpers import fit_text
+from tests.helpers import fit_text, summary_of
 
 X = np.linspace(0.5, 8, 12)
 MODELS = [
@@ -22,18 +22,18 @@ def test_calibration_and_derived_intervals_cover(keywords, truth, formula, value
     for _ in range(runs):
         frame = pd.DataFrame({"x": X, "y": truth(X) + rng.normal(0, 0.1, 12)})
         result = lsq.fit(frame, derive=formula, level=0.9, **keywords, **start)
-        [found] = calibrate(result.inference, [Sample("", tuple(truth(3) + rng.normal(0, 0.1, 2)))])
+        [found] = calibrate(summary_of(result).inference, [Sample("", tuple(truth(3) + rng.normal(0, 0.1, 2)))])
         [derived] = result.derived
         hits += (
             found.lower < 3 < found.upper,
-            abs(derived["value"] - value) < result.inference.t_quantile * derived["std_error"],
+            derived["lower"] < value < derived["upper"],
         )
     assert hits / runs == pytest.approx([0.9, 0.9], abs=0.055)
-    assert calibrate(first.inference, [Sample("", (truth(3),))])[0].estimate == pytest.approx(3)
+    assert calibrate(summary_of(first).inference, [Sample("", (truth(3),))])[0].estimate == pytest.approx(3)
 
 
 def test_a_reading_that_cannot_be_placed_says_why():
-    inference = fit_text("x,y\n0,0\n1,3\n2,4\n3,3\n4,0\n", degree=2).inference
+    inference = summary_of(fit_text("x,y\n0,0\n1,3\n2,4\n3,3\n4,0\n", degree=2)).inference
     twice, never = calibrate(inference, [Sample("", (3,)), Sample("", (5,))])
     assert "more than once, at 1 and 3" in twice.note
     assert "never reaches" in never.note

@@ -13,7 +13,7 @@ import lsq
 from lsq.present import markup
 from lsq.present.summary.series import dots
 from lsq.stats.test_error import errors_by_degree, errors_by_ridge, errors_by_rows
-from tests.helpers import fit_json, fit_of, fit_text, noisy_frame, plants, sales
+from tests.helpers import fit_json, fit_of, fit_text, noisy_frame, plants, sales, summary_of
 
 PLANTS, SALES = plants(), sales()
 
@@ -24,7 +24,7 @@ def close(expected, rel=1e-8):
 
 @pytest.mark.parametrize("method", ["ols", "sklearn"])
 def test_groups_and_their_tests(method):
-    result = lsq.fit(PLANTS, "height", "dose", by="site", method=method)
+    result = lsq.fit(PLANTS, "height", "dose", by="site", method=method, pooled=True)
     own = smf.ols("height ~ 0 + site + site:dose", PLANTS).fit()
     assert [group["level"] for group in result.groups] == ["east", "north", "west"]
     for key, expected in (("coefficients", own.params), ("std_errors", own.bse)):
@@ -36,7 +36,7 @@ def test_groups_and_their_tests(method):
             "p": pytest.approx(p, rel=1e-8),
             "df": [extra, 28],
         }
-    assert "The slopes differ" in markup.answer(result.inference)
+    assert "The slopes differ" in markup.answer(summary_of(result))
 
 
 def test_the_test_of_the_slopes_leaves_each_level_its_own_season():
@@ -44,7 +44,9 @@ def test_the_test_of_the_slopes_leaves_each_level_its_own_season():
     frame = frame.assign(t=(frame.month - frame.month[0]).dt.days, m=frame.month.dt.month)
     frame["sales"] += np.where(frame.shop == "b", 40 * np.cos(frame.m), 0) + np.random.default_rng(0).normal(size=120)
     own, parallel = (smf.ols(f"sales ~ {terms}", frame).fit() for terms in ("(t + C(m))*shop", "t + C(m)*shop"))
-    found = lsq.fit(frame, "sales", "month", by="shop", season="year").group_tests["slopes"]
+    found = lsq.fit(frame, "sales", "month", by="shop", season="year", pooled=True, independent=True).group_tests[
+        "slopes"
+    ]
     assert [found["f"], found["p"], found["df"][0]] == close(own.compare_f_test(parallel), 1e-6)
 
 
@@ -57,7 +59,7 @@ def test_groups_by_a_number_predict_each_from_its_own_line():
 
 
 def test_a_season_and_its_forecast():
-    result = lsq.fit(SALES, season="year", time_unit="year", forecast="1 year", exclude=[60])
+    result = lsq.fit(SALES, season="year", time_unit="year", forecast="1 year", exclude=[60], independent=True)
     frame = pd.DataFrame({"month": pd.date_range("2019-01-01", periods=72, freq="MS")})
     frame = frame.assign(sales=SALES.sales, t=(frame.month - frame.month[0]).dt.days / 365.25, m=frame.month.dt.month)
     oracle = smf.ols("sales ~ t + C(m)", frame[:59]).fit()
@@ -69,7 +71,7 @@ def test_a_season_and_its_forecast():
     )
     assert result.predictions[0]["columns"] == {"month": "2024-01-01"}
     assert "· month (years)" in result.equation
-    assert "slope (per year)" in markup.answer(result.inference)
+    assert "slope (per year)" in markup.answer(summary_of(result))
 
 
 def test_the_command_keeps_days_and_the_app_suits_the_span():

@@ -11,8 +11,7 @@ import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.present import markup
 from lsq.stats.calibration import Sample, calibrate
-from lsq.stats.findings import findings
-from tests.helpers import fit_of, noisy_frame
+from tests.helpers import fit_of, noisy_frame, summary_of
 
 OUTLIERS = EXAMPLES["outliers"].table().frame
 AT_TEN = pd.DataFrame({"x": [10.0]})
@@ -33,7 +32,9 @@ def test_a_run_predicts_and_calibrates_from_its_own_line(keywords):
         np.polyval(np.polyfit(OUTLIERS.x, OUTLIERS.y, 1), 10), rel=0.02
     )
     assert fit_of(result).residuals == pytest.approx((OUTLIERS.y - intercept - slope * OUTLIERS.x).to_numpy())
-    assert calibrate(result.inference, [Sample("", (9,))])[0].estimate == pytest.approx((9 - intercept) / slope)
+    assert calibrate(summary_of(result).inference, [Sample("", (9,))])[0].estimate == pytest.approx(
+        (9 - intercept) / slope
+    )
 
 
 @pytest.mark.parametrize(("keywords", "why"), WITHOUT_ERRORS, ids=str)
@@ -42,7 +43,7 @@ def test_without_a_valid_interval_there_is_none_and_a_reason(keywords, why):
     assert result.std_errors == result.p_values == [None, None]
     assert [result.predictions[0][key] for key in ("lower", "upper", "mean_lower", "mean_upper")] == [None] * 4
     assert any(why in note and "--method ols" in note for note in result.notes)
-    assert "No sign" not in markup.findings_list(result.inference)
+    assert "No sign" not in diagnosis(result)
 
 
 @pytest.mark.parametrize(
@@ -50,12 +51,12 @@ def test_without_a_valid_interval_there_is_none_and_a_reason(keywords, why):
 )
 def test_robust_errors_against_statsmodels(loss, norm):
     result = lsq.fit(OUTLIERS, method="gd", loss=loss, predict=AT_TEN)
-    spec = sm.RLM(OUTLIERS.y.to_numpy(), sm.add_constant(OUTLIERS.x.to_numpy()), M=norm())
+    oracle = sm.RLM(OUTLIERS.y.to_numpy(), sm.add_constant(OUTLIERS.x.to_numpy()), M=norm())
     spread = fit_of(result).loss.threshold / fit_of(result).loss.tuning
-    same_scale = spec.fit(start_params=np.array([2, 1.5]), start_scale=spread, update_scale=False, tol=1e-13)
+    same_scale = oracle.fit(start_params=np.array([2, 1.5]), start_scale=spread, update_scale=False, tol=1e-13)
     assert result.coefficients == pytest.approx(same_scale.params, rel=1e-6)
     assert result.std_errors == pytest.approx(same_scale.bse, rel=1e-6)
-    assert result.std_errors == pytest.approx(spec.fit().bse, rel=0.1)
+    assert result.std_errors == pytest.approx(oracle.fit().bse, rel=0.1)
     row, at = result.predictions[0], np.array([1, 10])
     assert (row["mean_upper"] - row["fit"]) / 2.024394 == pytest.approx(np.sqrt(at @ same_scale.cov_params() @ at))
 
@@ -70,20 +71,24 @@ def test_robust_intervals_cover_at_about_their_rate(keywords):
         frame = pd.DataFrame({"x": x, "y": 2 + 3 * x + spread * rng.normal(size=40)})
         result = lsq.fit(frame, method="gd", level=0.9, predict=AT_TEN, **keywords)
         row = result.predictions[0]
-        hits["slope"] += abs(result.coefficients[1] - 3) < result.inference.t_quantile * result.std_errors[1]
+        hits["slope"] += result.intervals[1][0] < 3 < result.intervals[1][1]
         hits["new"] += row["lower"] < 32 + spread[-1] * rng.normal() < row["upper"]
     assert [count / 200 for count in hits.values()] == pytest.approx([0.9, 0.9], abs=0.055)
 
 
+def diagnosis(result):
+    return markup.callouts(summary_of(result).says.diagnosis)
+
+
 def test_no_sign_is_said_only_of_what_was_tested():
     frame = noisy_frame(1).assign(time=np.arange(40))
-    untimed = markup.findings_list(lsq.fit(frame.drop(columns="time"), "y", ["a", "b"]).inference)
+    untimed = diagnosis(lsq.fit(frame.drop(columns="time"), "y", ["a", "b"]))
     assert "No sign of collinearity, curvature, unequal spread or influential rows." in untimed
-    assert "or autocorrelation" in markup.findings_list(lsq.fit(frame, "y", ["a", "b"]).inference)
-    assert "collinearity" not in markup.findings_list(lsq.fit(EXAMPLES["anscombe1"].table()).inference)
+    assert "or autocorrelation" in diagnosis(lsq.fit(frame, "y", ["a", "b"]))
+    assert "collinearity" not in diagnosis(lsq.fit(EXAMPLES["anscombe1"].table()))
 
 
 def test_a_robust_fit_names_its_outliers_and_is_not_told_to_be_robust():
-    [found] = [f for f in findings(fit_of(lsq.fit(OUTLIERS, method="gd", loss="tukey"))).found if "row" in f.kind]
-    assert all(str(line) in found.what for line in (32, 35, 37, 39))
-    assert "Huber" not in found.advice
+    [found] = [f for f in lsq.fit(OUTLIERS, method="gd", loss="tukey").findings if "row" in f["kind"]]
+    assert sorted(found["lines"]) == [32, 35, 37, 39]
+    assert "Huber" not in found["text"]

@@ -9,10 +9,8 @@ from statsmodels.stats.outliers_influence import OLSInfluence
 import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.stats.calibration import Sample, calibrate
-from lsq.stats.findings import findings
-from lsq.stats.influence import row_statistics
 from lsq.stats.test_error import errors_by_degree
-from tests.helpers import fit_json, fit_of, fit_text, noisy_frame
+from tests.helpers import fit_json, fit_of, fit_text, noisy_frame, summary_of
 
 
 def close(expected):
@@ -41,7 +39,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         predict=new,
         level=0.9,
     )
-    terms, spec, rows = result.inference.terms(), result.inference.overall(), row_statistics(fit_of(result))
+    terms, overall, rows = result.inference.terms(), result.inference.model(), summary_of(result).inference.rows
     expected = np.c_[oracle.params, oracle.bse, oracle.tvalues, oracle.pvalues, oracle.conf_int(0.1)]
     assert terms[["estimate", "std_error", "t", "p", "lower", "upper"]].to_numpy() == close(expected)
     others = (sm.WLS(x[:, j], np.delete(x, j, 1), w).fit() for j in range(intercept, x.shape[1]))
@@ -51,7 +49,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
         y[i] - x[i] @ sm.WLS(np.delete(y, i), np.delete(x, i, 0), np.delete(w, i)).fit().params for i in range(40)
     ]
     expected = [oracle.rsquared, oracle.rsquared_adj, oracle.scale**0.5, oracle.fvalue, oracle.f_pvalue, oracle.aic]
-    assert list(spec.values()) == close([*expected, np.average(np.square(left_out), weights=w)])
+    assert list(overall.values()) == close([*expected, np.average(np.square(left_out), weights=w)])
 
     influence = OLSInfluence(sm.OLS(y * w**0.5, x * w[:, None] ** 0.5).fit())
     assert rows.leverage == close(influence.hat_matrix_diag)
@@ -59,7 +57,7 @@ def test_every_statistic_against_statsmodels(weighted, robust, intercept):
     assert rows.standardised == close(influence.resid_studentized_internal)
 
     predicted = oracle.get_prediction(design(new), weights=new.w.to_numpy() ** weighted).summary_frame(0.1)
-    assert result._predicted.results.iloc[:, :5].to_numpy() == close(predicted.drop(columns="mean_se"))
+    assert summary_of(result).run.predictions.results.iloc[:, :5].to_numpy() == close(predicted.drop(columns="mean_se"))
 
 
 def test_intervals_cover_at_their_stated_rate():
@@ -67,9 +65,9 @@ def test_intervals_cover_at_their_stated_rate():
     new = pd.DataFrame({"x": [9.0]})
     for _ in range(600):
         result = lsq.fit(pd.DataFrame({"x": x, "y": 2 + 3 * x + rng.normal(size=8)}), predict=new, level=0.9)
-        row, inference = result.predictions[0], result.inference
+        row, inference = result.predictions[0], summary_of(result).inference
         [found] = calibrate(inference, [Sample("", tuple(2 + 3 * 4 + rng.normal(size=3)))])
-        hits["slope"] += abs(result.coefficients[1] - 3) < inference.t_quantile * result.std_errors[1]
+        hits["slope"] += result.intervals[1][0] < 3 < result.intervals[1][1]
         hits["mean"] += row["mean_lower"] < 29 < row["mean_upper"]
         hits["new"] += row["lower"] < 29 + rng.normal() < row["upper"]
         hits["calibration"] += found.lower < 4 < found.upper
@@ -80,7 +78,7 @@ def test_intervals_cover_at_their_stated_rate():
 def test_calibration_inverts_the_prediction_band(keywords):
     x = np.arange(1.0, 13)
     frame = pd.DataFrame({"x": x, "y": 3 * x + np.random.default_rng(2).normal(0, 0.2, 12)})
-    [found] = calibrate(lsq.fit(frame, **keywords).inference, [Sample("", (20,))])
+    [found] = calibrate(summary_of(lsq.fit(frame, **keywords)).inference, [Sample("", (20,))])
     at = lsq.fit(frame, predict=pd.DataFrame({"x": [found.lower, found.estimate, found.upper]}), **keywords).predictions
     # With 1/x the reading's weight is taken at the estimate, not at each bound.
     assert [at[0]["upper"], at[1]["fit"], at[2]["lower"]] == pytest.approx(
@@ -89,7 +87,10 @@ def test_calibration_inverts_the_prediction_band(keywords):
 
 
 def test_a_flat_line_cannot_calibrate():
-    assert "too uncertain" in calibrate(fit_text("x,y\n1,5\n2,3\n3,6\n4,4.5\n").inference, [Sample("", (4.7,))])[0].note
+    assert (
+        "too uncertain"
+        in calibrate(summary_of(fit_text("x,y\n1,5\n2,3\n3,6\n4,4.5\n")).inference, [Sample("", (4.7,))])[0].note
+    )
 
 
 def test_new_rows_keep_their_place_and_say_why(tmp_path):
@@ -110,7 +111,7 @@ def test_new_rows_may_be_all_text_and_keep_the_date_order(tmp_path):
 
 
 def kinds(data, *args, **keywords):
-    return [finding.kind for finding in findings(fit_of(lsq.fit(data, *args, **keywords))).found]
+    return [finding["kind"] for finding in lsq.fit(data, *args, **keywords).findings]
 
 
 def test_anscombes_quartet():

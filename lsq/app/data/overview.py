@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from lsq.app.data.reading_controls import KINDS
@@ -11,7 +12,6 @@ from lsq.base import InputError
 from lsq.messages import say, together
 from lsq.model.rows import select_rows
 from lsq.present import markup
-from lsq.present.files.csv_files import left_out_table
 
 _MOST_LISTED = 10_000
 _MOST_AS_TEXT = 200
@@ -46,7 +46,7 @@ def rows_left_out(state: Session) -> None:
     if not rows.left_out_count:
         text.paragraph(say("None: the model uses every row."))
         return
-    shown = left_out_table(rows, _MOST_LISTED)
+    shown = pd.DataFrame(rows.left_out(_MOST_LISTED), columns=[say("line"), say("reason")])
     total = say("{total:,} in all. Only the model's columns decide.", total=rows.left_out_count)
     first = say("The first {listed:,} are here; Export has all.", listed=len(shown))
     text.caption(together(total, first if len(shown) < rows.left_out_count else None))

@@ -1,6 +1,6 @@
-"""The residual charts, where points can be picked and excluded, and what that changed."""
+"""Points can be picked on the residual charts and excluded, and a table shows what that changed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,88 +9,109 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
-from lsq.messages import in_app, listing
-from lsq.model.build import build_model
-from lsq.model.spec import read_lines, rows_among
+from lsq.messages import listing, message_of, say, say_count, together
+from lsq.model.spec import read_cell, read_lines, rows_among
 from lsq.present import markup
-from lsq.present.charts.diagnostic_charts import residual_charts
+from lsq.present.charts.diagnostic_charts import point_chart
 from lsq.present.charts.style import CONFIG
-from lsq.solve.fit import Fit
-from lsq.stats.inference import Inference
-from lsq.wording import plus_minus
+from lsq.present.summary.summary import Summary
+from lsq.present.summary.text_tables import cell, r_squared_label
+from lsq.run import run
+from lsq.wording import plus_minus, r_squared_text
 
 _TOOLS = {"modeBarButtons": [["pan2d", "select2d", "zoom2d", "resetScale2d"]]}
+_MOST_BUTTONS = 8
+
+Point = tuple[int, str]  # a line, and its column if it is one of several targets
 
 
-def _lines(lines: Collection[int]) -> str:
-    return f"{'line' if len(lines) == 1 else 'lines'} {listing(sorted(lines))}"
+def _named(points: Iterable[Point]) -> list[str]:
+    return [
+        say("{line} ({column})", line=line, column=column) if column else str(line) for line, column in sorted(points)
+    ]
 
 
-def _exclude(state: Session, given: Iterable[object]) -> None:
+def _exclude(state: Session, points: Iterable[Point]) -> None:
+    spec = state.project.spec
     try:
-        lines = rows_among(state.run.table, frozenset(line for part in given for line in read_lines(part)))
-        state.change_if_it_fits(excluded=state.project.spec.excluded | lines)
+        lines = rows_among(state.run.table, frozenset(line for line, column in points if not column))
+        cells = [f"{line}:{column}" for line, column in points if column]
+        state.change_if_it_fits(excluded=spec.excluded | lines, excluded_cells=(*spec.excluded_cells, *cells))
     except InputError as error:
-        state.notices.add(f"Nothing was excluded. {in_app(error)}")
-
-
-def _restore(state: Session, line: int) -> None:
-    state.change(excluded=state.project.spec.excluded - {line})
+        raise InputError(together(say("Nothing was excluded."), message_of(error))) from None
 
 
 def charts(state: Session) -> None:
-    picked: set[int] = set()
-    figures = residual_charts(state.run.fit)
-    for place, (name, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        event = place.plotly_chart(
-            figure,
-            key=f"{name}-{state.id}-{hash((state.run.table, state.project.spec, state.project.solver))}",
-            on_select="rerun",
-            config=CONFIG | _TOOLS,
-            alt=figure.layout.title.text,
-        )
-        picked |= {int(figure.data[0].customdata[point["point_index"]]) for point in event.selection.points}
+    def exclude_picked() -> None:
+        try:
+            _exclude(state, picked)
+        except InputError as error:
+            state.notices.add(error)
 
+    picked: set[Point] = set()
+    shown = state.summary.residual_charts
+    for place, (name, chart) in zip(st.columns(len(shown)), shown.items(), strict=True):
+        key = f"{name}-{state.id}-{hash((state.run.table, state.project.spec, state.run.solver))}"
+        event = place.plotly_chart(
+            point_chart(chart), key=key, on_select="rerun", config=CONFIG | _TOOLS, alt=chart.title
+        )
+        indices = [point["point_index"] for point in event.selection.points]
+        picked |= {(int(chart.lines[i]), chart.columns[i] if chart.columns else "") for i in indices}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        label = f"Exclude {_lines(picked)}" if picked else "Click a point to exclude it (Shift for more)"
-        st.button(label, on_click=_exclude, args=(state, picked), disabled=not picked, type="primary")
+        label = say_count(
+            "Exclude line {lines}", "Exclude lines {lines}", len(picked), lines=_label(listing(_named(picked)))
+        )
+        st.button(
+            label if picked else say("Click a point to exclude it (Shift for more)"),
+            on_click=exclude_picked,
+            disabled=not picked,
+            type="primary",
+        )
         inputs.text_box(
-            "Or exclude by line number",
+            say("Or exclude by line number"),
             "lines",
             "",
-            lambda typed: _exclude(state, [typed]),
+            lambda typed: _exclude(state, [(line, "") for line in read_lines(typed)]),
             placeholder="7, 12, 70-151",
             width=220,
         )
 
 
+def _label(named: str) -> str:
+    """A column's name must stay literal in a button's label."""
+    return text.code_span(named) if "(" in named else named
+
+
 def what_changed(state: Session) -> None:
     spec = state.project.spec
-    if not spec.excluded:
+    points = [*((line, "") for line in spec.excluded), *map(read_cell, spec.excluded_cells)]
+    if not points:
         return
-    table, solver, everything = state.run.table, state.project.solver, replace(spec, excluded=frozenset())
+    everything = replace(state.project, spec=replace(spec, excluded=frozenset(), excluded_cells=()))
 
-    def with_every_row() -> Fit | None:
+    def with_every_row() -> dict[str, str]:
         with suppress(InputError):  # an excluded row may be one that no fit can take
-            return solver.solve(build_model(table, everything))
-        return None
+            return _headline_values(Summary(run(everything, state.run.unedited)))
+        return {}
 
-    whole = state.cached("all rows", (table, everything, solver), with_every_row)
+    def restore(line: int, column: str) -> None:
+        spec = state.project.spec
+        cells = [own for own in spec.excluded_cells if read_cell(own) != (line, column)]
+        state.change(excluded=spec.excluded - (set() if column else {line}), excluded_cells=cells)
 
-    def summary(inference: Inference) -> dict[tuple[bool, str], object]:
-        terms, overall = inference.terms(), inference.overall()
-        estimates = {(True, t.term): plus_minus(t.estimate, t.std_error) for t in terms.itertuples()}
-        label = markup.r_squared_label(spec.intercept)
-        return {**estimates, (False, label): overall["r_squared"], (False, "residual SD"): overall["residual_sd"]}
-
-    before, after = summary(replace(state.run.inference, fit=whole)) if whole else {}, summary(state.run.inference)
-    header = [
-        "what changed",
-        "with every row",
-        f"without {_lines(spec.excluded)}",
-    ]
-    st.html(markup.table(header, [(key[1], before.get(key), after.get(key)) for key in before | after]), width=640)
+    before, after = state.cached("all rows", everything, with_every_row), _headline_values(state.summary)
+    without = say_count("without line {lines}", "without lines {lines}", len(points), lines=listing(_named(points)))
+    rows = [(name, before.get(name), after.get(name)) for name in before | after]
+    st.html(markup.table([say("what changed"), say("with every row"), without], rows), width=640)
     with st.container(horizontal=True):
-        for line in sorted(spec.excluded)[:8]:
-            st.button(f"Restore line {line}", on_click=_restore, args=(state, line))
-    text.caption("Exclusions apply on every page and in every export.")
+        for point in sorted(points)[:_MOST_BUTTONS]:
+            st.button(say("Restore line {line}", line=_label(_named([point])[0])), on_click=restore, args=point)
+    text.caption(say("Exclusions apply on every page and in every export."))
+
+
+def _headline_values(summary: Summary) -> dict[str, str]:
+    found = summary.inference.coefficients
+    values = dict(zip(summary.model.names[:100], map(plus_minus, found.values, found.errors), strict=False))
+    # The spaces keep these apart from a term of the same name.
+    overall = {f"{r_squared_label(summary.model)} ": r_squared_text(summary.overall["r_squared"], 5)}
+    return values | overall | {f"{say('residual SD')} ": cell(summary.overall["residual_sd"])}

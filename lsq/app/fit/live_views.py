@@ -26,7 +26,7 @@ def show(state: Session) -> None:
         state.cached("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
     )
     # A descent is about the way there; the other methods are about the answer.
-    errors = None if fit.plan or fit.why_no_errors else state.run.inference.std_errors
+    errors = None if fit.plan or fit.why_no_errors else state.run.inference.coefficients.errors
     data = {
         # Zoom is kept for as long as this stays the same.
         "subject": str(hash((state.work, spec.target, spec.features, spec.logged, spec.curve))),

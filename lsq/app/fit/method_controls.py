@@ -8,11 +8,9 @@ from lsq.app.fit import parameter_controls
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
-from lsq.messages import in_app, listing, say, together
-from lsq.model.curve_model import as_curve
+from lsq.messages import listing, say, together
 from lsq.solve.descent.gradient_descent import TEXTBOOK, CostConvention
 from lsq.solve.descent.optimizers import OPTIMIZERS
-from lsq.solve.fit import Outcome
 from lsq.solve.losses import LOSSES
 from lsq.solve.methods import FOR_CURVES, FOR_LINES, METHODS, ONLY_SQUARED
 from lsq.teach.landscape import chosen_axes
@@ -119,39 +117,3 @@ def _start(state: Session) -> None:
     inputs.text_box(
         "Start", "start", ("; " if decimal_commas else ", ").join(shown), use, placeholder="automatic", help=why
     )
-
-
-def heading(title: str, state: Session) -> None:
-    """With the fit that the page is about, and the rows that it left out."""
-    st.header(title, anchor=False)
-    fit, rows = state.run.fit, state.run.model.rows
-    method = fit.solver.label if fit.loss.quadratic else f"{fit.solver.label}, {fit.loss.label} loss"
-    trouble = "" if fit.verdict.outcome is Outcome.MINIMUM else f" {fit.verdict.headline}"
-    left_out = f" {rows.summary()}" if rows.left_out_count else ""
-    text.caption(f"{method}: {fit.equation}.{trouble} Rows used: {fit.rows_used:,}.{left_out}")
-
-
-def missing_errors(state: Session) -> None:
-    """Why there are no errors or intervals, and the way to those of least squares."""
-    fit = state.run.fit
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if why := fit.why_no_errors:
-            text.callout("warning", f"This run has no standard errors or intervals, because {why}.")
-            if fit.model.is_linear or all(best.diagnosis.at_minimum for best in as_curve(fit.model).best):
-                plain = {"method": "ols", "ridge": 0} | ({} if fit.model.is_linear else {"start": None})
-                st.button("Use least squares, with its intervals", on_click=lambda: state.change(**plain))
-    with st.container():
-        if fit.verdict.outcome is not Outcome.MINIMUM and not fit.model.is_linear:
-            text.callout("warning", fit.verdict.detail, fit.verdict.headline)
-        if not fit.why_no_errors:
-            text.callout("note", " ".join(map(in_app, state.run.inference.notes)))
-
-
-def uncertainty(state: Session) -> None:
-    levels = sorted({*_LEVELS, state.project.uncertainty.level})
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        inputs.segments("level", {level: f"{100 * level:g}%" for level in levels})
-        why = "Errors that stay right when the scatter is larger for some rows than for others."
-        inputs.toggle("robust_errors", help=why, disabled=state.run.inference.trusts_sds)
-        if state.run.inference.has_sds and state.run.fit.loss.quadratic:
-            inputs.toggle("exact_sd", help="Off, the errors are scaled so that reduced χ² is 1.")

@@ -46,7 +46,7 @@ def _box(state: Session, name: str, box: int, value: float | None) -> None:
 
 def _current(state: Session) -> Values:
     spec, start = state.project.spec, state.project.descent.start
-    starts = as_curve(state.run.model).starts(start)[0] if start else {}
+    starts = as_curve(state.run.model).named_start(start) if start else {}
     fixed, bounds = named_numbers(spec.fix), named_ranges(spec.bound)
     names = curve_parameters(state.run.table, spec.curve, state.run.model.spec.features[0])
     return {name: [starts.get(name), fixed.get(name), *bounds.get(name, (None, None))] for name in names}

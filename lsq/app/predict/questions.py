@@ -1,22 +1,25 @@
-"""The Predict page's questions, and their answers, which the exports include too."""
+"""The Predict page asks for new rows, and shows their predictions."""
 
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
 from lsq.app.session.session import Session
-from lsq.app.widgets import inputs, text
+from lsq.app.widgets import downloads, inputs, text
+from lsq.base import InputError
 from lsq.data.table import Column
-from lsq.present import markup
+from lsq.messages import say
+from lsq.present.files.csv_files import predicted_frame, prediction_frame
+from lsq.present.summary.summary import Summary
+from lsq.present.summary.text_tables import prediction_table
 from lsq.project import asked
 from lsq.project.page_settings import Way
 from lsq.project.record import Source
-from lsq.stats.findings import Finding, autocorrelation
 from lsq.stats.new_inputs import asked_columns
-from lsq.stats.prediction import Predictions
 from lsq.wording import quoted
 
-_WAYS = {Way.TYPED: "Type values", Way.FILE: "Upload new rows", Way.AHEAD: "Forecast ahead"}
+_WAYS = {Way.TYPED: say("Type values"), Way.FILE: say("Upload new rows"), Way.AHEAD: say("Forecast ahead")}
 
 
 def ask_for_rows(state: Session) -> None:
@@ -25,14 +28,14 @@ def ask_for_rows(state: Session) -> None:
     with st.container():
         if way is Way.AHEAD:
             inputs.text("ahead", width=300, placeholder="2030-12-31")
-            text.caption("A date, a span such as 3 years, or a number of rows.")
+            text.caption(say("A date, a span such as 3 years, or a number of rows."))
         elif way is Way.FILE:
             _ask_for_file(state)
         else:
             with st.container(horizontal=True):
                 for position, column in enumerate(asked_columns(state.run.model)):
                     _ask_for_value(state, position, column)
-            text.caption("For several values, put semicolons between them.")
+            text.caption(say("For several values, put semicolons between them."))
 
 
 def _ask_for_file(state: Session) -> None:
@@ -42,12 +45,16 @@ def _ask_for_file(state: Session) -> None:
     def use(source: Source | None) -> None:
         state.act(lambda project: replace(project, new_rows=source))
 
-    inputs.uploader("A file whose columns have the features' names", key, lambda *file: use(Source.file(*file)))
+    inputs.uploader(say("A file whose columns have the features' names"), key, lambda *file: use(Source.file(*file)))
     if source:
         with st.container(horizontal=True, vertical_alignment="center"):
             kept = not source.is_missing
-            text.paragraph(f"New rows from {quoted(source.name)}." if kept else f"Upload {quoted(source.name)} again.")
-            st.button("Remove", on_click=use, args=(None,))
+            text.paragraph(
+                say("New rows from {file}.", file=quoted(source.name))
+                if kept
+                else say("Upload {file} again.", file=quoted(source.name))
+            )
+            st.button(say("Remove"), on_click=use, args=(None,))
 
 
 def _ask_for_value(state: Session, position: int, column: Column) -> None:
@@ -61,16 +68,28 @@ def _ask_for_value(state: Session, position: int, column: Column) -> None:
     if levels := asked.choices(model, column):
         inputs.select_box(label, f"level-{name}", current, use, inputs.as_is(levels), width=220)
     else:
-        hint = f"such as {column.spelled(float(column.values[model.rows.kept][0]))}"
+        hint = say("such as {value}", value=column.spelled(float(np.nanmin(column.values[model.rows.kept]))))
         inputs.text_box(label, name, current, use, placeholder=hint, width=220)
 
 
-def show(state: Session, found: Predictions) -> None:
-    fit = state.run.fit
-    if Way.AHEAD in asked.ways(state.run.model):
-        caveat = state.cached("caveat", fit, lambda: autocorrelation(fit))
-        if isinstance(caveat, Finding):
-            text.callout("warning", f"{caveat.what} {caveat.advice}")
-    st.html(markup.prediction_table(found, state.run.inference.level))
-    legend = "The confidence interval is for the fit; the prediction interval is for one new measurement."
-    text.notes([*([] if fit.why_no_errors else [legend]), *found.notes])
+def show_answers(state: Session) -> None:
+    # The buttons are above the table, so that they stay under the pointer when a click also adds rows.
+    with st.container(horizontal=True):
+        downloads.table(say("Download predictions"), "predictions", lambda: prediction_frame(state.summary))
+        if asked.chosen_way(state.project.asking, state.run.model) is Way.FILE:
+            downloads.table(say("Only id and prediction"), "predicted", lambda: predicted_frame(state.summary))
+    with st.container():
+        try:
+            if state.run.predictions:
+                _answers(state.summary)
+        except InputError as error:
+            text.callout("error", error)
+
+
+def _answers(summary: Summary) -> None:
+    for warning in summary.says.prediction_warnings:
+        text.callout("warning", warning)
+    text.callouts(summary.says.backtest)
+    text.table(prediction_table(summary))
+    legend = say("The confidence interval is for the fit; the prediction interval is for one new measurement.")
+    text.notes([*([] if summary.says.why_no_errors else [legend]), *summary.says.about_predictions])

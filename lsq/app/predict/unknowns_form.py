@@ -9,8 +9,8 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import downloads, inputs, text
 from lsq.base import InputError
 from lsq.messages import say
-from lsq.present import markup
-from lsq.present.files.csv_files import calibration_table
+from lsq.present.files.csv_files import calibration_frame
+from lsq.present.summary.text_tables import calibration_table
 from lsq.project.record import Source
 from lsq.stats.calibration import why_not
 from lsq.stats.roles import ColumnRole, UnknownsTable, possible_roles
@@ -57,12 +57,10 @@ def show(state: Session) -> None:
         return
     if found:
         with answer:
-            st.html(markup.calibration_table(state.run.inference, found))
+            text.table(calibration_table(state.summary))
             text.notes(state.run.unknowns[1][-_MOST_NOTES:])
         with buttons:
-            downloads.table(
-                say("Download calibration"), "calibration", lambda: calibration_table(state.run.inference, found)
-            )
+            downloads.table(say("Download calibration"), "calibration", lambda: calibration_frame(state.summary))
 
 
 def _ask_for_unknowns(state: Session) -> bool:

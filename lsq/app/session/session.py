@@ -13,10 +13,14 @@ from lsq.base import InputError
 from lsq.changes import changed_to, checked_change, side_effects
 from lsq.data.table import ReadOptions
 from lsq.launcher import file_to_open
+from lsq.messages import message_of, say, together
+from lsq.present.summary.summary import Summary
 from lsq.project.links import Link, from_link, is_link, to_link
 from lsq.project.opening import Opened, open_project
+from lsq.project.page_settings import Asking, Way
 from lsq.project.record import Project
 from lsq.run import Run, run
+from lsq.stats.roles import Calibrating
 
 T = TypeVar("T")
 
@@ -44,6 +48,22 @@ class Session:
     @property
     def project(self) -> Project:
         return self.run.project
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.run)
+
+    def answerable_summary(self) -> tuple[Summary, str]:
+        """Return the summary, without the predictions and the calibration if they cannot be made, and then why not."""
+        try:
+            _ = self.run.predictions, self.run.calibrations
+        except InputError as error:
+            unasked = replace(
+                self.project, new_rows=None, unknowns=None, asking=Asking(Way.FILE), calibrating=Calibrating()
+            )
+            why = together(say("Predictions and calibration are left out."), message_of(error))
+            return Summary(self.run.with_project(unasked)), why
+        return self.summary, ""
 
     def memory(self, kind: type[T]) -> T:
         """Return this visitor's one instance of a class in which a part of the app keeps its own bookkeeping."""

@@ -34,10 +34,10 @@ def marquardt_working(state: Session) -> None:
     stage(2, say("Their values at the start"))
     values = with_commas(f"{name} = {number(value, 8)}" for name, value in zip(names, step.before, strict=True))
     if model.spec.by:
-        text.paragraph(say("The start for {level} is {values}.", level=quoted(model.level_names[0]), values=values))
+        text.paragraph(say("The start for {level} is {values}.", level=quoted(model.group_names[0]), values=values))
     else:
         text.paragraph(say("The start is {values}.", values=values))
-    show_rows(step.rows, len(model.parts[0]))
+    show_rows(step.rows, int(model.group_sizes[0]))
     stage(3, say("The step"))
     text.paragraph(
         say(

@@ -7,6 +7,8 @@ import streamlit as st
 
 from lsq.present import markup
 from lsq.present.charts.style import CONFIG, Figure
+from lsq.present.summary.statements import Callout
+from lsq.present.summary.text_tables import TextTable
 
 
 def paragraph(text: str) -> None:
@@ -20,6 +22,16 @@ def caption(text: str) -> None:
 def callout(tone: str, text: str | Exception, title: str = "") -> None:
     if text or title:
         st.html(markup.callout(tone, text, title))
+
+
+def callouts(shown: Iterable[Callout]) -> None:
+    if html := markup.callouts(shown):
+        st.html(html)
+
+
+def table(shown: TextTable | None) -> None:
+    if shown:
+        st.html(markup.text_table(shown))
 
 
 def notes(texts: Iterable[str]) -> None:

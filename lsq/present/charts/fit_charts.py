@@ -1,86 +1,100 @@
-"""The data with lines, bands or squares drawn over it."""
+"""These charts show the data with the fit and its bands, or with the distances that the fit makes small."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+from lsq.base import Array
+from lsq.messages import say
 from lsq.model.model import Model
-from lsq.present.charts.style import BLUE, GREEN, GREY, LEVELS, ORANGE, Figure, figure, literal, tinted
-from lsq.present.summary.sampling import MOST_POINTS, sample_note, shown_rows
-from lsq.present.summary.series import axis_of, dots, levels_of, strands
-from lsq.solve.fit import Fit
-from lsq.solve.robust import least_squares_solution
-from lsq.stats.inference import Inference
-from lsq.stats.prediction import Predictions, bands, weights_at
-
-_HOVER = "line %{customdata}<br>%{x}, %{y}<extra></extra>"
+from lsq.present.charts.style import BLUE, GREEN, GREY, LEVELS, ORANGE, Figure, figure, line_hover, literal, tinted
+from lsq.present.summary.data_chart import DataChart
+from lsq.present.summary.sampling import sample_note, shown_rows
+from lsq.present.summary.series import axis_of, strands
+from lsq.present.summary.summary import Summary
+from lsq.solve.optimum import least_squares_solution
+from lsq.wording import number, share_text
 
 
-def _points(model: Model, title: str, fit: Fit) -> Figure:
-    """The rows against the axis; without one, a fit's predictions against them."""
-    shown, axis, target, levels = dots(model), axis_of(model), model.target, levels_of(model)
-    if axis:
-        chart, x, y = figure(title, axis.column, target.column, shown.note, 400), axis.column.shown(shown.x), shown.y
-    else:
-        chart = figure(title, f"actual {target.column.label}", f"predicted {target.column.label}", shown.note, 400)
-        ends = [shown.y.min(), shown.y.max()]
-        chart.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dot"}, name="perfect")
-        x, y = shown.y, target.decode(fit.predict(shown.inputs))
-    for (i, level), is_held in product(enumerate(levels.values()), (False, True)):
-        if (own := (shown.level == i) & (shown.is_held == is_held)).any():
-            marker = {"color": LEVELS[i], "opacity": 0.8, "size": 7 if len(y) < 300 else 4}
-            bars = None
-            if axis and shown.bars is not None and not is_held:
-                bars = {"array": (shown.bars[1] - y)[own], "arrayminus": (y - shown.bars[0])[own], "color": LEVELS[i]}
-            chart.add_scatter(
-                x=x[own],
-                y=y[own],
-                mode="markers",
-                marker=marker | {"symbol": "circle-open" if is_held else "circle"},
-                error_y=bars and bars | {"thickness": 1, "width": 2},
-                name="held out" if is_held else literal(level) or "data",
-                showlegend=not (is_held and i),
-                zorder=1,
-                customdata=shown.lines[own].tolist(),
-                hovertemplate=_HOVER,
-            )
+def fit_chart(summary: Summary, log_x: bool = False) -> Figure:
+    shown = summary.data_chart(log_x)
+    axis = shown.axis
+    if axis is None:
+        chart, ends = (
+            figure(say("Predicted against actual"), *shown.titles, shown.dots.note, 400),
+            [shown.dots.x.min(), shown.dots.x.max()],
+        )
+        chart.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dot"}, name=say("perfect"))
+        _add_points(chart, shown, shown.dots.x)
+        return chart.update_layout(showlegend=True)
+    title = say("The fit and its {level} bands", level=share_text(summary.inference.level))
+    chart = figure(title if shown.has_bands else say("The fit"), axis.column, shown.titles[1], shown.dots.note, 400)
+    _add_points(chart, shown, axis.column.shown(shown.dots.x))
+    _add_lines(chart, shown, axis.column.shown(shown.along), summary)
+    if shown.predictions:
+        at, values = shown.predictions
+        marker = {"color": GREEN, "symbol": "diamond", "size": 11 if len(at) < 20 else 5}
+        chart.add_scatter(
+            x=axis.column.shown(at), y=values, mode="markers", marker=marker, name=say("predictions"), zorder=2
+        )
+    if log_x and not axis.is_time:
+        chart.update_xaxes(type="log")
+    if shown.zero:
+        decades = shown.zero * 10.0 ** np.arange(1, np.log10(shown.along.max() / shown.zero))
+        chart.update_xaxes(tickvals=[shown.zero, *decades], ticktext=["0", *(number(tick, 3) for tick in decades)])
     return chart.update_layout(showlegend=True)
 
 
-def bands_chart(inference: Inference, new: Predictions | None = None) -> Figure:
-    model = inference.model
-    axis, target = axis_of(model), model.target
-    if axis is None:
-        return _points(model, "Predicted against actual", inference.fit)
-    has_bands = np.isfinite(inference.white_covariance).all()
-    chart = _points(
-        model, f"The fit and its {inference.level * 100:g}% bands" if has_bands else "The fit", inference.fit
-    )
-    at = new.encoded[model.axis or 0] if new else None
-    places, each = strands(model, at)
-    x = axis.column.shown(places)
-    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
-    for i, inputs in enumerate(each):
-        colour = LEVELS[i] if len(each) > 1 else ORANGE
-        found = {key: target.decode(y) for key, y in bands(inference, inputs, weights_at(model, inputs)).items()}
-        for prefix, name, opacity in (("", "prediction band", 0.13), ("mean_", "confidence band", 0.3)):
-            if np.isfinite(found[f"{prefix}lower"]).any():
-                fill = {"fill": "tonexty", "fillcolor": tinted(colour, opacity)}
-                chart.add_scatter(y=found[f"{prefix}lower"], showlegend=False, **edge)
-                chart.add_scatter(y=found[f"{prefix}upper"], name=name, showlegend=not i, **fill, **edge)
-        line = {"color": colour, "width": 1.2 if model.spec.season else 2}
+def _add_points(chart: Figure, shown: DataChart, x: Any) -> None:
+    dots = shown.dots
+    for (i, level), is_held in product(enumerate(shown.levels), (False, True)):
+        if not (own := (dots.level == i) & (dots.is_held == is_held)).any():
+            continue
+
+        def bars(ends: Array | None, middles: Array, own: Any = own, colour: str = LEVELS[i]) -> dict[str, Any] | None:
+            if ends is None:
+                return None
+            return {
+                "array": (ends[1] - middles)[own],
+                "arrayminus": (middles - ends[0])[own],
+                "color": colour,
+                "thickness": 1,
+                "width": 2,
+            }
+
+        size, unit = 7 if len(dots.y) < 300 else 4, 1000 if shown.axis and shown.axis.is_time else 1
         chart.add_scatter(
-            x=x, y=found["fit"], mode="lines", line=line, name=inference.fit.solver.label, showlegend=not i
+            x=x[own],
+            y=dots.y[own],
+            mode="markers",
+            marker={"color": LEVELS[i], "opacity": 0.8, "size": size, "symbol": "circle-open" if is_held else "circle"},
+            error_y=bars(dots.bars, dots.y),
+            error_x=bars(None if dots.x_bars is None else dots.x_bars / unit, dots.x / unit),
+            name=say("held out") if is_held else literal(level) or say("data"),
+            showlegend=not (is_held and i),
+            zorder=1,
+            customdata=dots.lines[own].tolist(),
+            hovertemplate=line_hover(),
         )
-    if new and at is not None:
-        marker = {"color": GREEN, "symbol": "diamond", "size": 11 if len(at) < 20 else 5}
-        x, y = axis.column.shown(axis.decode(at[:MOST_POINTS])), new.results["fit"][:MOST_POINTS]
-        chart.add_scatter(x=x, y=y, mode="markers", marker=marker, name="predictions", zorder=2)
-    return chart
+
+
+def _add_lines(chart: Figure, shown: DataChart, x: Any, summary: Summary) -> None:
+    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    bands = [("mean_", say("confidence band"), 0.3), ("", say("prediction band"), 0.13)][: shown.bands_that_fit]
+    for i, line in enumerate(shown.lines):
+        colour = LEVELS[i] if len(shown.lines) > 1 else ORANGE
+        for prefix, name, opacity in reversed(bands):
+            if np.isfinite(line[f"{prefix}lower"]).any():
+                fill = {"fill": "tonexty", "fillcolor": tinted(colour, opacity)}
+                chart.add_scatter(y=line[f"{prefix}lower"], showlegend=False, **edge)
+                chart.add_scatter(y=line[f"{prefix}upper"], name=name, showlegend=not i, **fill, **edge)
+        look = {"color": colour, "width": 1.2 if summary.model.spec.season else 2}
+        chart.add_scatter(x=x, y=line["fit"], mode="lines", line=look, name=summary.fit.solver.label, showlegend=not i)
 
 
 def squares_chart(model: Model) -> Figure:
-    """Each residual as the side of a square, sized in pixels so that it stays square at any width."""
+    """Return each residual as the side of a square, sized in pixels so that it stays square at any width."""
     height, top, bottom = 400, 60, 50
     rows, feature, target = (
         shown_rows(model, 60),
@@ -91,11 +105,11 @@ def squares_chart(model: Model) -> Figure:
     fitted = model.predict(solution, [x[rows] for x in model.inputs])
     x = fitted if feature is None else model.inputs[0][rows]
     note = sample_note(len(rows), len(model.y))
-    x_title = f"fitted {target.label}" if feature is None else feature.label
+    x_title = say("fitted {target}", target=target.label) if feature is None else feature.label
     chart = figure(
-        "Ridge trades these squares for smaller coefficients"
+        say("Ridge trades these squares for smaller coefficients")
         if model.spec.ridge
-        else "Least squares minimises the area of these squares",
+        else say("Least squares minimises the area of these squares"),
         x_title,
         target.label,
         note,
@@ -119,7 +133,7 @@ def squares_chart(model: Model) -> Figure:
     chart.add_scatter(x=along, y=line, mode="lines", line={"color": ORANGE}, hoverinfo="skip")
     lines = model.rows.lines[rows].tolist()
     chart.add_scatter(
-        x=x, y=y, mode="markers", marker={"color": BLUE, "size": 7}, customdata=lines, hovertemplate=_HOVER
+        x=x, y=y, mode="markers", marker={"color": BLUE, "size": 7}, customdata=lines, hovertemplate=line_hover()
     )
     chart.update_layout(shapes=squares, margin={"t": top, "b": bottom}, dragmode=False)
     chart.update_xaxes(automargin=False)

@@ -6,17 +6,23 @@ from typing import Any
 import plotly.graph_objects as go
 
 from lsq.data.table import Column
+from lsq.messages import say
 
 Figure = Any
 BLUE, ORANGE, GREEN, AMBER, PINK, GREY = "#2b8ccb", "#e2660c", "#009e73", "#d9a400", "#cc79a7", "#8a939e"
 SERIES = (BLUE, GREEN, AMBER, ORANGE, PINK)
-LEVELS = (BLUE, ORANGE, GREEN, PINK, AMBER, "#56b4e9", "#8c6bd0", GREY, "#9c6b3c", "#7fae2a")
+LEVELS = (BLUE, ORANGE, GREEN, PINK, AMBER, "#56b4e9", "#8c6bd0", GREY, "#9c6b3c", "#7fae2a", "#b8323c", "#2a7f86")
 CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
 
 
 def literal(text: str) -> str:
     """Users' text for a Plotly label, where tags, %{…} and $…$ would otherwise act."""
     return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def line_hover(digits: str = "") -> str:
+    """Return Plotly's template for a point of the data, whose `customdata` is its line in the file."""
+    return f"{say('line {line}', line='%{customdata}')}<br>%{{x{digits}}}, %{{y{digits}}}<extra></extra>"
 
 
 def tinted(colour: str, opacity: float) -> str:

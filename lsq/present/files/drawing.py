@@ -1,18 +1,21 @@
-"""A matplotlib figure as SVG, or as PNG at 300 dpi, with users' text intact."""
+"""A matplotlib figure becomes a file here, with users' text intact."""
 
 import io
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
 from matplotlib.text import Text
 
 from lsq.base import InputError
+from lsq.messages import say
 from lsq.wording import quoted
 
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings are shared by the whole process
@@ -21,6 +24,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 11,
     "text.parse_math": False,  # a name may hold dollar signs
     "svg.fonttype": "none",  # so that text stays text, in the viewer's own fonts
+    "pdf.fonttype": 42,  # likewise
     "svg.hashsalt": "lsq",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -29,31 +33,44 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(draw: Callable[[Figure], None], kind: str) -> bytes:
+_WITHOUT_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def typeset(text: Text) -> None:
+    """Let a text that the user typed hold maths between dollar signs.
+
+    If that is not valid, it stays as it was typed.
+    """
+    with suppress(ValueError, RecursionError):
+        MathTextParser("path").parse(text.get_text())
+        text.set_parse_math(True)
+
+
+def render(draw: Callable[[Figure], None], kind: str, inches: tuple[float, float], dpi: int) -> bytes:
     with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw(figure := Figure(figsize=(8, 5.5), layout="constrained"))
+        draw(figure := Figure(figsize=inches, layout="constrained"))
         texts = figure.findobj(Text)
         for text in texts:
             text.set_text("".join(c if c.isprintable() or c == "\n" else " " for c in text.get_text()))
         families, lacking = _fonts_for(frozenset("".join(text.get_text() for text in texts)) - {"\n"})
-        if lacking and kind == "png":
-            raise InputError(
-                f"No font on the computer that runs lsq has {quoted(lacking)}, so a PNG would show boxes. "
-                "Use SVG, which takes the viewer's fonts, or install a font such as Noto Sans CJK."
+        if lacking and kind != "svg":
+            refusal = say(
+                "No font on the computer that runs lsq has {characters}, so the figure would show boxes. "
+                "Use SVG, which takes the viewer's fonts, or install a font such as Noto Sans CJK.",
+                characters=quoted(lacking),
             )
+            raise InputError(refusal)
         for text in texts:
             text.set_fontfamily([*families, "sans-serif"])
-        figure.savefig(
-            written := io.BytesIO(), format=kind, dpi=300, metadata={"Date": None} if kind == "svg" else None
-        )
+        figure.savefig(written := io.BytesIO(), format=kind, dpi=dpi, metadata=_WITHOUT_DATE.get(kind))
     return written.getvalue()
 
 
 def _fonts_for(characters: frozenset[str]) -> tuple[list[str], str]:
-    """The families that cover them, and any that no font has."""
+    """Return the font families that cover the characters, and any characters that no font has."""
     families, lacking = [_FONT], _missing(characters, str(font_manager.findfont(_FONT)))
     for path in _installed() if lacking else ():
         if (still := _missing(lacking, path)) != lacking:
@@ -67,7 +84,7 @@ def _fonts_for(characters: frozenset[str]) -> tuple[list[str], str]:
 
 @cache
 def _installed() -> list[str]:
-    """Plain sans-serif faces first. Matplotlib's own list would miss a font that was installed after it."""
+    """Return the fonts, plain sans-serif first. Matplotlib's own list would miss a font that was installed after it."""
     return sorted(
         font_manager.findSystemFonts(),
         key=lambda path: ("sans" not in path.lower(), "regular" not in path.lower(), path),

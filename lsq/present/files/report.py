@@ -1,135 +1,140 @@
-"""One HTML file that holds everything, and opens offline."""
+"""The report is one HTML file with still pictures. It opens offline, and it prints."""
 
 import base64
-from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 
-from plotly.offline import get_plotlyjs
+import pandas as pd
 
 from lsq.base import InputError
-from lsq.messages import listing
-from lsq.model.curve_model import as_curve
-from lsq.model.model import Model
+from lsq.data.table import Kind
+from lsq.messages import in_app, listing, say
+from lsq.model.rows import used_columns
 from lsq.present import markup
-from lsq.present.charts.diagnostic_charts import residual_charts
-from lsq.present.charts.style import CONFIG, Figure
-from lsq.present.files.figure import figure
+from lsq.present.files.figure import figure, residual_figure
 from lsq.present.files.page import Page, page
+from lsq.present.summary import text_tables as tables
+from lsq.present.summary.choices import choices_table
+from lsq.present.summary.summary import Summary
+from lsq.present.summary.text_tables import TextTable
 from lsq.project.presentation import Chart, Presentation
-from lsq.settings import Settings
-from lsq.solve.fit import Fit
-from lsq.stats.calibration import Calibration
-from lsq.stats.inference import Inference
-from lsq.stats.prediction import Predictions
-from lsq.wording import quoted
+from lsq.solve.curve_space import why_no_surface
 
-_PLAIN = Presentation()
+_MOST_CELLS = 3_000  # in the table of the data
+_PICTURE_DPI = 110
 _PAGE_STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2733; background: #fff; max-width: 60rem;
   margin: 2rem auto; padding: 0 1rem; }
 h1 { overflow-wrap: anywhere; line-height: 1.2; }
-img { width: 100%; max-width: 46rem; }
+img { width: 100%; max-width: 50rem; }
 h2 { margin: 2rem 0 0; }
-section { display: grid; gap: 0.8rem; grid-template-columns: minmax(0, 1fr); }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(17rem, 1fr)); gap: 1rem; }
+section > * + * { margin-top: 0.8rem !important; }
+.run img { width: 32%; }
+@page { margin: 18mm; }
+@media print {
+  body { font-size: 10pt; margin: 0; padding: 0; max-width: none; }
+  h2 { break-after: avoid; }
+  img, tr, .lsq-callout, .lsq-answer { break-inside: avoid; }
+  .lsq-table { overflow: visible !important; animation: none !important; }
+  .lsq-table :is(td, th) { white-space: normal !important; padding: 0.1rem 0.4rem !important; }
+  .lsq-answer b { font-size: 13pt !important; }
+}
 """
+_PICTURES = {
+    Chart.FIT: say("The data and the fit"),
+    Chart.COST: say("The cost at each step"),
+    Chart.MAP: say("The cost from above"),
+    Chart.SURFACE: say("The cost surface"),
+}
 
 
-def report(
-    inference: Inference,
-    predictions: Predictions | None = None,
-    calibrations: Sequence[Calibration] = (),
-    style: Presentation = _PLAIN,
-) -> Page:
-    fit, model, spec = inference.fit, inference.model, inference.model.spec
-
-    def picture(chart: Chart) -> str:
-        try:
-            drawn = figure(inference, replace(style, chart=chart), "svg", predictions)
-        except InputError as error:
-            return markup.callout("warning", error)
-        return f'<img alt="The {chart}" src="data:image/svg+xml;base64,{base64.b64encode(drawn).decode()}">'
-
+def report(summary: Summary, style: Presentation) -> Page:
+    spec, says = summary.model.spec, summary.says
     sections = {
-        "Result": [
-            *(markup.callout("warning" if fit.why_no_errors else "note", note) for note in inference.notes),
-            markup.paragraph(fit.equation),
-            markup.answer(inference),
-            picture(Chart.FIT),
-            markup.term_table(inference),
-            markup.model_table(inference),
+        say("Result"): [
+            markup.callout("warning", says.why_no_errors) if says.why_no_errors else "",
+            *(markup.callout("warning", warning) for warning in summary.model.warnings),
+            markup.paragraph(summary.fit.equation),
+            markup.answer(summary),
+            _picture(summary, replace(style, chart=Chart.FIT)),
+            markup.text_table(tables.term_table(summary)),
+            markup.text_table(tables.overall_table(summary)),
+            markup.captions([*says.about_r_squared, *([] if says.why_no_errors else says.about_errors)]),
         ],
-        "The run": [markup.paragraph(str(fit.verdict)), *map(picture, list(Chart)[1:])] if fit.trace else [],
-        "Findings": [
-            markup.findings_list(inference),
-            f'<div class="charts">{"".join(map(_chart, residual_charts(fit).values()))}</div>',
+        say("The run"): [*map(markup.paragraph, says.verdict), *_pictures_of_the_run(summary)],
+        say("Findings"): [
+            markup.callouts(says.diagnosis),
+            _image(say("The residuals"), residual_figure(summary, _PICTURE_DPI)),
         ],
-        "Predictions": [
-            markup.prediction_table(predictions, inference.level),
-            *map(markup.paragraph, predictions.notes),
-        ]
-        if predictions
-        else [],
-        "Calibration": [markup.calibration_table(inference, calibrations)] if calibrations else [],
-        "Model": [markup.paragraph(text) for text in (_model(model), _method(fit), *fit.notes)],
-        "How the data was read": [
-            markup.paragraph(markup.reading_summary(model.rows.table)),
-            markup.table(["line left out", "reason"], model.rows.left_out(markup.MOST_LISTED), numeric=False)
-            + markup.only_the_first(model.rows.left_out_count)
-            if model.rows.left_out_count
-            else markup.paragraph("No row was left out."),
+        say("Predictions"): [
+            *(markup.callout("warning", warning) for warning in says.prediction_warnings),
+            markup.callouts(says.backtest),
+            markup.text_table(tables.prediction_table(summary)),
+            markup.captions(says.about_predictions),
+        ],
+        say("Calibration"): [
+            markup.text_table(tables.calibration_table(summary)),
+            markup.captions(summary.run.unknowns[1]),
+        ],
+        say("Model and method"): [markup.text_table(choices_table(summary)), markup.captions(says.about_choices)],
+        say("The data"): [
+            markup.paragraph(markup.reading_summary(summary.run.unedited)),
+            markup.captions(summary.model.notes),
+            markup.text_table(_left_out(summary)),
+            markup.text_table(_data(summary)),
         ],
     }
-    title = style.heading or f"{spec.target} against {listing(spec.features)}"
-    body = "".join(f"<section><h2>{name}</h2>{''.join(parts)}</section>" for name, parts in sections.items() if parts)
-    return page(title, _PAGE_STYLE + markup.STYLE, f"<script>{get_plotlyjs()}</script><h1>{escape(title)}</h1>{body}")
+    title = style.heading or say("{target} against {features}", target=spec.target, features=listing(spec.features))
+    body = "".join(
+        f"<section><h2>{in_app(name)}</h2>{''.join(parts)}</section>" for name, parts in sections.items() if any(parts)
+    )
+    return page(title, markup.STYLE + _PAGE_STYLE, f"<h1>{escape(title)}</h1>{body}")
 
 
-def _chart(chart: Figure) -> str:
-    html: str = chart.update_layout(template="plotly_white").to_html(CONFIG, include_plotlyjs=False, full_html=False)
-    return html
+def _picture(summary: Summary, style: Presentation) -> str:
+    try:
+        return _image(_PICTURES[style.chart], figure(summary, style, "svg", _PICTURE_DPI))
+    except InputError as error:
+        return markup.callout("warning", error)
 
 
-def _model(model: Model) -> str:
-    spec = model.spec
-    parts = [f"Target {quoted(spec.target)}", f"features {listing(map(quoted, spec.features), 500)}"]
-    if model.is_linear:
-        parts.append("with an intercept" if spec.intercept else "through the origin")
-    else:
-        parts.append(f"the curve {as_curve(model).curve.formula.text}")
-    if spec.degree > 1:
-        parts.append(f"degree {spec.degree}")
-    if spec.logged:
-        parts.append(f"natural logarithm of {listing(map(quoted, spec.logged), 500)}")
-    if spec.weights:
-        form = {1: "{}", -1: "1/{}", -2: "1/{}²"}[spec.weighting.power]
-        parts.append(f"weights {form.format(quoted(spec.weights))}")
-    worded = {"target", "features", "intercept", "degree", "logged", "weights", "weighting", "excluded", "curve"}
-    parts += [
-        f"{own.label}: {_spelled(value)}"
-        for own, value in spec.values()
-        if own.name not in worded and value != own.default
+def _image(description: str, svg: bytes) -> str:
+    return f'<img alt="{in_app(description)}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+
+
+def _pictures_of_the_run(summary: Summary) -> list[str]:
+    if summary.fit.trace is None or why_no_surface(summary.model):
+        return []
+    small = Presentation(width=11, height=10)
+    pictures = " ".join(_picture(summary, replace(small, chart=chart)) for chart in list(Chart)[1:])
+    return [f'<div class="run">{pictures}</div>']
+
+
+def _left_out(summary: Summary) -> TextTable | None:
+    rows = summary.model.rows
+    listed = [(str(line), reason) for line, reason in rows.left_out(tables.MOST_LISTED)]
+    header = [say("line left out"), say("reason")]
+    return TextTable(header, listed, tables.first_of(rows.left_out_count), is_numeric=False) if listed else None
+
+
+def _data(summary: Summary) -> TextTable:
+    """Return the columns that the model uses, as the file has them."""
+    table = summary.run.table
+    columns = used_columns(table, replace(summary.project.spec, features=summary.model.spec.features))[:30]
+    columns.sort(key=table.columns.index)
+    most = min(_MOST_CELLS // len(columns), tables.MOST_LISTED)
+    cells = [
+        [
+            tables.NO_VALUE
+            if pd.isna(value)
+            else f"{value:.12g}"
+            if column.kind is Kind.NUMBER
+            else column.spelled(value)
+            for value in column.values[:most].tolist()
+        ]
+        for column in columns
     ]
-    return "; ".join(parts) + "."
-
-
-def _method(fit: Fit) -> str:
-    """With every one of its settings, and for a descent the rate and the steps that it came to."""
-    chosen = fit.solver.values() if isinstance(fit.solver, Settings) else []
-    chosen = [
-        (own, value)
-        for own, value in chosen
-        if own.name != "beta" or (fit.plan and hasattr(fit.plan.optimizer, "beta"))
-    ]
-    ran = {"rate": fit.rate, "steps": fit.descent[1].steps[-1], "decay": fit.plan.decay < 1} if fit.plan else {}
-    parts = [f"{own.label}: {_spelled(ran.get(own.name, value))}" for own, value in chosen]
-    return "; ".join([f"Method: {fit.solver.label}", *parts]) + "."
-
-
-def _spelled(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(markup.cell(item, 7) for item in value)
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return "default" if value is None else markup.cell(value, 9)
+    header = [say("line"), *(column.label for column in columns)]
+    return TextTable(
+        header, list(zip(map(str, table.lines[:most]), *cells, strict=True)), tables.first_of(len(table), most)
+    )

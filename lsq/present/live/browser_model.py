@@ -60,7 +60,7 @@ def model_view(cost: Cost) -> Json:
         "isSampled": 0 < len(rows) < len(model.y),
         "loss": [pack_formula(node, ["r"]) for node in (loss, derivative(loss, "r"))],
         "multiplier": cost.multiplier,
-        "variation": model.variation,
+        "variation": model.null_error,
     }
 
 

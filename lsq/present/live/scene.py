@@ -8,15 +8,15 @@ from lsq.base import Array
 from lsq.present.charts.style import LEVELS
 from lsq.present.live.browser_model import model_view, rows_for
 from lsq.present.live.packing import Json, pack, with_digest
-from lsq.present.markup import r_squared_label
 from lsq.present.summary.sampling import MOST_POINTS
 from lsq.present.summary.series import axis_of, dots, levels_of, strands
+from lsq.present.summary.text_tables import r_squared_label
 from lsq.solve.cost import Cost
 from lsq.solve.curve_space import space_for
 from lsq.solve.descent.automatic import default_start
 from lsq.solve.descent.plan import kept_steps
 from lsq.solve.fit import Fit, Outcome, Pace, Trace, Verdict
-from lsq.solve.robust import least_squares_solution
+from lsq.solve.optimum import least_squares_solution
 from lsq.teach.landscape import Landscape, chosen_axes, landscape, parameter_names
 from lsq.teach.sweep import ZONE_LABELS, Sweep
 
@@ -112,7 +112,7 @@ class Scene:
         model, cost = self.fit.model, self.cost
         return {
             "template": model.template(_EQUATION_TERMS),
-            "rSquaredLabel": r_squared_label(model.spec.intercept),
+            "rSquaredLabel": r_squared_label(model),
             "counts": [("rows used", len(model.y)), *model.rows.counts.items()],
             "kind": self.fit.solver.pace,
             "takesStart": self.fit.plan is not None or not model.is_linear,

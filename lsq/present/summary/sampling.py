@@ -1,18 +1,19 @@
-"""What a chart shows of the rows, bounded whatever their number."""
+"""A chart shows a bounded sample of the rows, whatever their number."""
 
 from itertools import pairwise
 
 import numpy as np
 
 from lsq.base import Array, Indices
+from lsq.messages import say
 from lsq.model.model import Model
-from lsq.solve.robust import least_squares_solution
+from lsq.solve.optimum import least_squares_solution
 
 MOST_POINTS = 1_000
 
 
 def with_extremes(series: list[Array], most: int) -> Indices:
-    """A random sample of rows, plus the lowest and highest of each series."""
+    """Return a random sample of rows, plus the lowest and highest of each series."""
     rows = len(series[0])
     if rows <= most:
         return np.arange(rows)
@@ -30,10 +31,12 @@ def shown_rows(model: Model, most: int = MOST_POINTS) -> Indices:
     def choose() -> Indices:
         if len(model.y) <= most:
             return np.arange(len(model.y))
-        return with_extremes([model.y, model.inputs[0], model.residuals(least_squares_solution(model))], most)
+        return with_extremes(
+            [model.y, model.inputs[0], np.nan_to_num(model.residuals(least_squares_solution(model)))], most
+        )
 
     return model.once(("shown rows", most), choose)
 
 
 def sample_note(shown: int, rows: int) -> str:
-    return f"sample of {shown:,} rows, extremes kept" if shown < rows else ""
+    return say("sample of {count:,} rows, extremes kept", count=shown) if shown < rows else ""

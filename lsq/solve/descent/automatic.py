@@ -11,6 +11,7 @@ from lsq.solve.descent.optimizers import Surface
 from lsq.solve.descent.plan import Plan
 from lsq.solve.descent.stepping import walk
 from lsq.solve.losses import Absolute
+from lsq.solve.optimum import least_error
 from lsq.solve.robust import best_solution, residual_spread
 from lsq.solve.rough_start import rough_start
 from lsq.wording import rounded_down
@@ -94,7 +95,7 @@ def default_steps(plan: Plan, decays: bool, asked_to_decay: bool) -> int:
     cost, quadratic = plan.cost, plan.cost.bowl is not None
     steepest, flattest = cost.curvatures[[0, -1]].tolist()
     if plan.batch_size:
-        floor = max(cost.model.linearised(None).least_error, 1e-12 * plan.opening_error)
+        floor = max(least_error(cost.model), 1e-12 * plan.opening_error)
         shrinkage = np.log(max(plan.opening_error / floor, 10) / (_NOISE_LEFT / 10))
         steps = 1.3 * (1 if quadratic else 3) * shrinkage / (2 * flattest * _plain_rate(plan))
         least = 2000 if plan.optimizer.fixed_stride else 200

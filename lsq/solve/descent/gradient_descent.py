@@ -20,6 +20,7 @@ from lsq.solve.descent.stepping import walk
 from lsq.solve.descent.verdict import judge
 from lsq.solve.fit import Fit, Outcome, Pace, Solver, Status, Trace, Verdict
 from lsq.solve.losses import LOSSES
+from lsq.solve.optimum import starting_coefficients
 from lsq.solve.robust import tuned
 
 _WHOLE_STEPS = 1_000
@@ -82,7 +83,7 @@ class Descent(Settings, Solver):
         """Return the descent on this model with everything decided but the rate."""
         if model.spec.ridge and not LOSSES[self.loss].quadratic:
             raise InputError(say("Ridge adds to squared loss. With another loss, set the ridge to 0."))
-        given = None if self.start is None else model.start_from(self.start)
+        given = None if self.start is None else starting_coefficients(model, self.start)
         space, loss = space_for(model, self.scale), tuned(LOSSES[self.loss], model)
         cost = Cost(space, loss, self.cost.multiplier)
         optimizer = OPTIMIZERS[self.optimizer].suited_to(model.magnitude, self.beta)

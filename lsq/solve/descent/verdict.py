@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from lsq.base import Array
-from lsq.messages import Message, listing, say, say_count, together
-from lsq.model.curve_model import CurveModel, as_curve, joined
-from lsq.model.model import Model
+from lsq.messages import Message, say, say_count, together
+from lsq.model.curve_model import as_curve
+from lsq.solve.curve_verdict import is_higher, judge_curve, lower_minimum
 from lsq.solve.descent import headlines
 from lsq.solve.descent.automatic import default_rate
 from lsq.solve.descent.plan import Plan, Run
 from lsq.solve.fit import Outcome, Verdict
-from lsq.solve.search import Solution, remarks
-from lsq.wording import count, number, percent, quoted, rounded_down
+from lsq.solve.optimum import minimised, searched
+from lsq.wording import number, percent, quoted, rounded_down
 
 
 def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
@@ -36,42 +36,11 @@ def judge(plan: Plan, run: Run, losses: Array) -> Verdict:
         arrived = cost.is_at(end, optimum)
     if not cost.model.is_linear:
         curves = as_curve(cost.model)
-        if not all(best.diagnosis.at_minimum for best in curves.best) and not (arrived and optimum is not cost.optimum):
-            return of_curve(curves, curves.best, f" in {count(int(run.steps[-1]), 'step')}")
+        if not all(one.at_minimum for one in searched(curves).diagnoses) and not (
+            arrived and optimum is not cost.optimum
+        ):
+            return judge_curve(curves, searched(curves), int(run.steps[-1]))
     return _arrived(plan, run, float(losses[-1]), optimum) if arrived else _short(plan, run, losses, optimum)
-
-
-def of_curve(model: CurveModel, found: list[Solution], how: str) -> Verdict:
-    """For least squares, given each level's diagnosis. `how` continues "Converged"."""
-    caveats = " ".join(
-        f"For {quoted(level)}: {remark}" if level else remark
-        for level, one in zip(model.level_names, found, strict=True)
-        for remark in remarks(one.diagnosis)
-    )
-    cost, lowest = (sum(one.rss for one in own) / model.total_weight for own in (found, model.best))
-    is_higher = _is_higher(model, cost, lowest)
-    better = _better(model, cost, lowest, joined(model.best)) if is_higher else ""
-    if not all(one.diagnosis.at_minimum for one in found):
-        return Verdict(Outcome.SHORT, f"Not converged{how}.", f"{caveats} {better}".strip())
-    if is_higher:
-        return Verdict(Outcome.LOCAL_MINIMUM, f"Stopped in a local minimum{how}.", f"{better} {caveats}".strip())
-    if caveats:
-        return Verdict(Outcome.LOOSE, f"Converged{how}, with a caveat.", caveats)
-    return Verdict(Outcome.MINIMUM, f"Converged{how}.", "A search from many other starts found no lower minimum.")
-
-
-def _is_higher(model: Model, cost: float, lowest: float) -> bool:
-    return cost > lowest * (1 + 1e-6) + 1e-20 * model.magnitude**2
-
-
-def _better(model: Model, cost: float, lowest: float, coefficients: Array) -> str:
-    where = listing(f"{name} = {number(value, 4)}" for name, value in zip(model.names, coefficients, strict=True))
-    return say(
-        "The cost is {cost} here, and {lowest} at the star: {where}.",
-        cost=number(cost, 4),
-        lowest=number(lowest, 4),
-        where=where,
-    )
 
 
 def divergence(plan: Plan, run: Run, losses: Array) -> Verdict | None:
@@ -125,12 +94,12 @@ def _arrived(plan: Plan, run: Run, loss: float, optimum: Array) -> Verdict:
         detail = say(
             "This is the minimum of the {loss} loss, not of the squares that OLS minimises.", loss=cost.loss.label
         )
-    elif _is_higher(cost.model, loss, cost.minimum):
-        better = _better(cost.model, loss, cost.minimum, cost.space.coefficients(cost.optimum))
+    elif is_higher(cost.model, loss, cost.minimum):
+        better = lower_minimum(cost.model, loss, cost.minimum, cost.space.coefficients(cost.optimum))
         return Verdict(Outcome.LOCAL_MINIMUM, headlines.in_local_minimum(steps), together(better, ran_on))
     elif cost.loss.quadratic:
         curves = as_curve(cost.model)
-        verdict = of_curve(curves, curves.diagnosed(cost.space.solution(optimum)), f" in {count(steps, 'step')}")
+        verdict = judge_curve(curves, minimised(curves, cost.space.solution(optimum), most_steps=0), steps)
         return replace(verdict, detail=together(verdict.detail, ran_on))
     else:
         detail = say(

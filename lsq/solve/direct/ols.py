@@ -1,13 +1,13 @@
-"""Ordinary least squares by QR, refined in double-double where that changes a digit that matters."""
+"""Ordinary least squares is solved by QR, and refined in double-double where that changes a digit that matters."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq.base import Array
-from lsq.model.factor import EPSILON, row_blocks
+from lsq.messages import say
+from lsq.model.factor import EPSILON, row_blocks, solve_triangular
 from lsq.model.linear_model import LinearModel, as_linear
 from lsq.model.model import Model
 from lsq.solve.direct import double_double as dd
@@ -19,11 +19,13 @@ _MOST_ROUNDS = 8
 
 @dataclass(frozen=True)
 class Ols(Solver):
-    label = "OLS"
+    label = say("OLS")
     pace = Pace.DIRECT
 
     def solve(self, model: Model) -> Fit:
-        verdict = Verdict(Outcome.MINIMUM, "Solved directly.", "OLS finds the lowest point by algebra, with no steps.")
+        verdict = Verdict(
+            Outcome.MINIMUM, say("Solved directly."), say("OLS finds the lowest point by algebra, with no steps.")
+        )
         return Fit(model, self, verdict, *least_squares(as_linear(model)))
 
     def script(self, fit: Fit) -> list[str]:
@@ -36,7 +38,7 @@ class Ols(Solver):
 
 
 def least_squares(model: LinearModel) -> tuple[Array, Array]:
-    """The solution, and the coefficients in the file's units."""
+    """Return the solution, and the coefficients in the file's units."""
     return model.once("least squares", lambda: _solve(model))
 
 
@@ -48,7 +50,7 @@ def _solve(model: LinearModel) -> tuple[Array, Array]:
     if len(model.y) * model.size <= _ALWAYS_REFINED_CELLS or _rounding_matters(model, first, lengths):
         previous, whole = np.inf, float(np.linalg.norm(model.factor[:, -1]))
         for _ in range(_MOST_ROUNDS):
-            half_way = solve_triangular(triangle, _exact_gradient(model, solution), trans="T")
+            half_way = solve_triangular(triangle, _exact_gradient(model, solution), transposed=True)
             size = float(np.linalg.norm(half_way))
             if size >= previous:
                 break
@@ -61,7 +63,7 @@ def _solve(model: LinearModel) -> tuple[Array, Array]:
 
 
 def _rounding_matters(model: LinearModel, solution: Array, lengths: Array) -> bool:
-    """Whether QR's error may reach a coefficient's 12th digit, and a billionth of its standard error."""
+    """Return whether QR's error may reach a coefficient's 12th digit, and a billionth of its standard error."""
     reach = np.linalg.norm(model.basis.expansion @ model.whitening, axis=1)
     condition = np.linalg.norm(model.whitening * lengths[:, None], axis=1).max()
     noise = np.sqrt(model.least_error)
@@ -73,9 +75,9 @@ def _rounding_matters(model: LinearModel, solution: Array, lengths: Array) -> bo
 
 
 def _exact_gradient(model: LinearModel, solution: dd.Pair) -> Array:
-    """The weighted mean of design × residual, with the powers and the residuals carried in pairs."""
+    """Return the weighted mean of design × residual, with the powers and the residuals carried in pairs."""
     gradient: dd.Pair = (np.zeros(model.size), np.zeros(model.size))
-    for rows in row_blocks(len(model.y), 32 * model.size, "Refining the fit"):
+    for rows in row_blocks(len(model.y), 32 * model.size):
         high, low = _exact_design(model, rows)
         fitted = dd.total(dd.multiply((high.T, low.T), (-solution[0][:, None], -solution[1][:, None])))
         residuals = dd.add(dd.exact_sum(model.y[rows], -model.basis.target.centre), fitted)
@@ -104,11 +106,11 @@ def _exact_design(model: LinearModel, rows: slice) -> dd.Pair:
 
 
 def _expand(model: LinearModel, solution: dd.Pair, lengths: Array) -> Array:
-    """Into the file's units in exact fractions, since the terms of the expansion cancel heavily."""
+    """Return the coefficients in the file's units, by exact fractions since the expansion's terms cancel heavily."""
     parts = [Fraction(high) + Fraction(low) for high, low in zip(*solution, strict=True)]
     sums = [Fraction(level) for level in model.basis.offset]
     for (i, j), weight in model.basis.exact_expansion.items():
         sums[i] += weight * parts[j]
     coefficients = np.array([float(value) for value in sums])
-    dust = 1e-29 * np.abs(model.basis.expansion) @ (np.linalg.norm(model.factor[:, -1]) / lengths)
-    return np.where(np.abs(coefficients) < dust, 0.0, coefficients)
+    rounding = 1e-29 * np.abs(model.basis.expansion) @ (np.linalg.norm(model.factor[:, -1]) / lengths)
+    return np.where(np.abs(coefficients) < rounding, 0.0, coefficients)

@@ -1,14 +1,14 @@
-"""Recursive least squares in square-root form: the rows are reflected into a triangular factor."""
+"""In the square-root form of recursive least squares, the rows are reflected into a triangular factor."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from lsq import progress
 from lsq.base import Array, InputError
-from lsq.model.factor import absorb, augmented
+from lsq.messages import say, say_count, together
+from lsq.model.factor import absorb, augmented, solve_triangular
 from lsq.model.linear_model import as_linear
 from lsq.model.model import Model
 from lsq.model.terms import penalised
@@ -16,7 +16,7 @@ from lsq.settings import Settings, setting
 from lsq.solve.direct.ols import Ols
 from lsq.solve.fit import Fit, Outcome, Pace, Solver, Trace, Verdict
 from lsq.solve.linear_space import LinearSpace
-from lsq.wording import count, number
+from lsq.wording import number
 
 _RECORDED = 300
 _LARGEST_BLOCK = 20_000
@@ -24,26 +24,26 @@ _LARGEST_BLOCK = 20_000
 
 @dataclass(frozen=True)
 class Recursive(Settings, Solver):
-    title = "recursive least squares"
-    label = "Recursive"
+    title = say("recursive least squares")
+    label = say("Recursive")
     pace = Pace.RECURSIVE
 
-    forgetting: float = setting(1.0, "Forgetting", "for rls; below 1, older rows fade", "F")
+    forgetting: float = setting(1.0, say("Forgetting"), say("for rls; below 1, older rows fade"), "F")
 
     def __post_init__(self) -> None:
         if not 0 < self.forgetting <= 1:
-            raise InputError("The forgetting factor must be above 0 and at most 1.")
+            raise InputError(say("The forgetting factor must be above 0 and at most 1."))
 
     def solve(self, model: Model) -> Fit:
         model, rows = as_linear(model), len(model.y)
         factor = penalised(np.zeros((model.size + 1,) * 2, order="F"), model.penalty * np.sqrt(model.total_weight))
         if self.forgetting < 1 and model.spec.ridge:
-            raise InputError("Forgetting would fade the ridge along with the older rows. Use one or the other.")
+            raise InputError(say("Forgetting would fade the ridge along with the older rows. Use one or the other."))
         # Between two recorded states the rows enter as one block, which gives the same factor.
         later = np.linspace(0, rows, max(_RECORDED, rows // _LARGEST_BLOCK)).astype(int)
         solutions: dict[int, Array] = {}
         for start, stop in pairwise(np.union1d(np.arange(min(rows, 30)), later).tolist()):
-            progress.report("Taking in the rows", start / rows)
+            progress.report(say("Taking in the rows"), start / rows)
             block = augmented(model.basis, model.inputs, model.y, model.weights, slice(start, stop))
             block *= self.forgetting ** (np.arange(stop - start)[::-1, None] / 2)
             factor = absorb(factor * self.forgetting ** ((stop - start) / 2), block)
@@ -53,23 +53,29 @@ class Recursive(Settings, Solver):
                 solutions[stop] = solve_triangular(triangle, factor[:-1, -1])
         if rows not in solutions:
             raise InputError(
-                f"With a forgetting factor of {self.forgetting:g}, the rows still remembered "
-                "do not determine every coefficient. Raise it towards 1."
+                say(
+                    "With a forgetting factor of {factor:g}, the rows still remembered "
+                    "do not determine every coefficient. Raise it towards 1.",
+                    factor=self.forgetting,
+                )
             )
 
         space = LinearSpace(model, scaled=True)
         path = space.from_solution(np.array(list(solutions.values())))
         trace = Trace(np.array(list(solutions)), path, space.mean_square(path))
-        headline = f"Took in {count(rows, 'row')}, one after another."
+        headline = say_count("Took in {count:,} row.", "Took in {count:,} rows, one after another.", rows)
         if self.forgetting < 1:
             memory = number(1 / (1 - self.forgetting), 2)
-            detail = f"Older rows fade, so the line follows about the last {memory} rows, not the OLS answer."
-            verdict, why = Verdict(Outcome.MINIMUM, headline, detail), "it forgets older rows"
+            detail = say(
+                "Older rows fade, so the line follows about the last {rows} rows, not the OLS answer.", rows=memory
+            )
+            verdict, why = Verdict(Outcome.MINIMUM, headline, detail), say("it forgets older rows")
         elif space.distance(path[-1] - space.least_squares, space.least_squares) > 1e-6:
-            detail = "The terms are so nearly collinear that rounding keeps it from the OLS answer. Use OLS."
-            verdict, why = Verdict(Outcome.SHORT, headline, detail), "it missed the least-squares answer"
+            detail = say("The terms are so nearly collinear that rounding keeps it from the minimum. Use OLS.")
+            verdict, why = Verdict(Outcome.SHORT, headline, detail), say("it missed the minimum")
         else:
-            verdict, why = Verdict(Outcome.MINIMUM, headline, "It ends on the OLS answer."), ""
+            detail = say("It ends on the ridge answer.") if model.spec.ridge else say("It ends on the OLS answer.")
+            verdict, why = Verdict(Outcome.MINIMUM, headline, detail), together()
         solution = solutions[rows]
         return Fit(model, self, verdict, solution, model.basis.coefficients(solution), trace, why_no_errors=why)
 

@@ -1,4 +1,4 @@
-"""scikit-learn's LinearRegression, guarded and checked against OLS."""
+"""scikit-learn's LinearRegression is guarded here, and checked against OLS."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, InputError
+from lsq.messages import say, say_count
 from lsq.model.linear_model import as_linear
 from lsq.model.model import Model
 from lsq.solve.fit import Fit, Outcome, Pace, Solver, Verdict
 from lsq.solve.linear_space import LinearSpace
-from lsq.wording import count, percent
+from lsq.wording import percent
 
 MOST_CELLS = 50_000_000
 
@@ -21,30 +22,45 @@ class Scikit(Solver):
     pace = Pace.DIRECT
 
     def solve(self, model: Model) -> Fit:
-        progress.announce("Running scikit-learn")
+        progress.announce(say("Running scikit-learn"))
         model = as_linear(model)
         if len(model.y) * model.size > MOST_CELLS:
             raise InputError(
-                f"scikit-learn needs every term of every row in memory, which is limited to {MOST_CELLS:,} cells. "
-                "OLS gives the same answer without."
+                say(
+                    "scikit-learn needs every term of every row in memory, which is limited to {limit:,} cells. "
+                    "OLS gives the same answer without.",
+                    limit=MOST_CELLS,
+                )
             )
         space = LinearSpace(model, scaled=True)
         centred, missing = _ridge(space) if model.spec.ridge else _linear_regression(space)
         parameters = centred + model.basis.offset
         gap = float(space.distance(parameters - space.least_squares, space.least_squares))
+        disagrees = say("scikit-learn does not agree with OLS.")
         if missing:
-            detail = f"It took {count(missing, 'column')} for redundant. Use OLS."
+            detail = say_count(
+                "It took {count:,} column for redundant. Use OLS.",
+                "It took {count:,} columns for redundant. Use OLS.",
+                missing,
+            )
+            verdict = Verdict(Outcome.SHORT, disagrees, detail)
         elif gap > 1e-6:
-            detail = f"A coefficient differs by {percent(gap)}: the terms are too nearly collinear for it. Use OLS."
+            detail = say(
+                "A coefficient differs by {share}: the terms are too nearly collinear for it. Use OLS.",
+                share=percent(gap),
+            )
+            verdict = Verdict(Outcome.SHORT, disagrees, detail)
+        elif model.spec.ridge:
+            verdict = Verdict(
+                Outcome.MINIMUM,
+                say("Solved directly."),
+                say("Ridge takes no steps, and agrees with lsq's own ridge answer."),
+            )
         else:
-            detail = ""
-        name = "Ridge" if model.spec.ridge else "LinearRegression"
-        verdict = (
-            Verdict(Outcome.SHORT, "scikit-learn does not agree with OLS.", detail)
-            if detail
-            else Verdict(Outcome.MINIMUM, "Solved directly.", f"{name} takes no steps, and agrees with OLS.")
-        )
-        why = "it missed the least-squares answer" if detail else ""
+            verdict = Verdict(
+                Outcome.MINIMUM, say("Solved directly."), say("LinearRegression takes no steps, and agrees with OLS.")
+            )
+        why = say("it missed the minimum") if verdict.outcome is Outcome.SHORT else ""
         return Fit(model, self, verdict, space.to_basis @ centred, space.coefficients(parameters), why_no_errors=why)
 
     def script(self, fit: Fit) -> list[str]:
@@ -66,7 +82,7 @@ class Scikit(Solver):
 
 
 def _linear_regression(space: LinearSpace) -> tuple[Array, int]:
-    """The parameters for the centred target, and how many columns it dropped."""
+    """Return the parameters for the centred target, and how many columns it dropped."""
     from sklearn.linear_model import LinearRegression  # over a second to import
 
     model = space.model

@@ -1,0 +1,64 @@
+"""These are the Export page's downloads, besides the figure."""
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.sidebar import sharing
+from lsq.app.widgets import downloads, inputs, text
+from lsq.base import InputError
+from lsq.messages import say
+from lsq.present.files.csv_files import all_tables
+from lsq.present.files.playground import playground
+from lsq.present.files.report import report
+from lsq.present.files.script import script, script_bundle
+from lsq.present.summary.summary import Summary
+
+_TABLES = {
+    "coefficients": say("Coefficients"),
+    "rows": say("Results for each row"),
+    "groups": say("Groups"),
+    "comparisons": say("Comparisons"),
+    "predictions": say("Predictions"),
+    "predicted": say("Only id and prediction"),
+    "calibration": say("Calibration"),
+}
+
+
+def whole_works(state: Session, summary: Summary) -> None:
+    project = state.project
+    for_report, for_playground, for_project = st.columns(3, gap="medium")
+    with for_report:
+        downloads.button(say("Report"), "report.html", lambda: report(summary, project.presentation), type="primary")
+        text.caption(say("One HTML file to hand in or print: the result, figures, findings, predictions and the data."))
+    with for_playground:
+        downloads.button(
+            say("Playground"), "playground.html", lambda: playground(summary.model, project.descent, project.view.axes)
+        )
+        text.caption(
+            say(
+                "The live views with plain descent, in one HTML file that needs no Python. It contains the plotted "
+                "data."
+            )
+        )
+    with for_project:
+        sharing.save_button(state, "export")
+        text.caption(say("The data and every choice in one file, which opens here again."))
+
+
+def tables(state: Session, summary: Summary) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for stem, make in all_tables(summary).items():
+            downloads.table(_TABLES[stem], stem, make)
+        is_on = state.project.presentation.uses_semicolons(state.run.table)
+        binding = inputs.binding("semicolons", is_on, lambda on: state.change(semicolons=on))
+        st.toggle(say("Semicolons and decimal commas"), is_on, **binding)
+
+
+def repeating_script(summary: Summary) -> None:
+    try:
+        source = script(summary)
+    except InputError as error:
+        text.callout("note", error)
+        return
+    downloads.button(say("Script and cleaned data"), "fit.zip", lambda: script_bundle(summary))
+    st.code(source, "python", height=420)

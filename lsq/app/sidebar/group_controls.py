@@ -1,0 +1,84 @@
+"""These controls make groups, from several targets or from a column, and choose what the groups share."""
+
+from contextlib import suppress
+
+import numpy as np
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import inputs, text
+from lsq.base import MAX_GROUPS, InputError
+from lsq.data.defaults import default_feature
+from lsq.data.table import Table
+from lsq.messages import listing, say
+from lsq.model.several_targets import group_names, side_by_side
+from lsq.model.spec import TargetsAs
+from lsq.wording import quoted
+
+_TARGETS_AS = {
+    None: say("Replicates if they have one name"),
+    TargetsAs.REPLICATES: say("All replicates"),
+    TargetsAs.GROUPS: say("All groups"),
+}
+
+
+def targets(state: Session) -> None:
+    """Show the other targets if there are any, or else offer those that stand side by side."""
+    spec, table = state.project.spec, state.run.table
+    if spec.more_targets:
+        groups = list(dict.fromkeys(group_names(table, spec)))
+        with (
+            st.popover(say("{count:,} targets", count=len(spec.targets)), width="stretch", key="targets"),
+            st.container(width=380),
+        ):
+            more_targets(state)
+            inputs.select("targets_as", _TARGETS_AS)
+        text.caption(say("Groups: {names}.", names=listing(groups)) if len(groups) > 1 else say("They are replicates."))
+    elif found := [column.name for column in side_by_side(table)]:
+
+        def use() -> None:
+            features = [name for name in spec.features if name not in found] or [default_feature(table, {*found})]
+            state.change(target=found[0], more_targets=found[1:], features=features, by=None, method="ols")
+
+        headings = dict.fromkeys(quoted(table.column(name).heading) for name in found)
+        text.caption(say("Replicates stand side by side under {names}.", names=listing(headings)))
+        st.button(say("Fit all {count:,} columns", count=len(found)), on_click=use, type="primary", width="stretch")
+
+
+def more_targets(state: Session) -> None:
+    spec = state.project.spec
+    others = [name for name in state.run.table.numeric_names if name != spec.target and (name,) != spec.features]
+    if others or spec.more_targets:
+        why = say("Columns with one name are replicates, and the others are groups.")
+        inputs.several(
+            "more_targets", list(dict.fromkeys([*others, *spec.more_targets])), placeholder=say("None"), help=why
+        )
+
+
+def sharing(state: Session) -> None:
+    spec = state.project.spec
+    names = list(spec.share)
+    with suppress(InputError):  # the page says why, and what is shared can still be changed
+        if len(state.run.model.group_names) > 1:
+            names = list(dict.fromkeys([*(parameter.name for parameter in state.run.model.free), *names]))
+    if names:
+        inputs.several("share", names, placeholder=say("Nothing"), help=say("One value is fitted for all the groups."))
+
+
+def by_column(state: Session) -> None:
+    spec, table = state.project.spec, state.run.table
+    repeating = state.run.cache.latest("repeating columns", table, lambda: _repeating(table), outlives_model=True)
+    names = [name for name in repeating if name not in spec.targets and (name,) != spec.features]
+    if names or spec.by:
+        choices: dict[str | None, str] = {None: say("None")}
+        inputs.select("by", choices | {name: name for name in [*names, spec.by] if name})
+
+
+def _repeating(table: Table) -> list[str]:
+    """Return the columns whose values repeat enough to make groups."""
+    most, some = min(MAX_GROUPS, len(table) // 2), slice(None, None, len(table) // (2 * MAX_GROUPS) + 1)
+    return [
+        column.name
+        for column in table.columns
+        if 1 < (len(column.levels) or len(np.unique(column.values[some]))) <= most
+    ]

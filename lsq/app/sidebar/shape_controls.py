@@ -1,0 +1,87 @@
+"""These controls choose the model's shape: a line, a polynomial, a named curve or a formula."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from lsq.app.session.session import Session
+from lsq.app.widgets import inputs, text
+from lsq.base import MAX_DEGREE, InputError
+from lsq.data.table import Kind
+from lsq.messages import listing, say
+from lsq.model.curve_model import as_curve
+from lsq.model.named_curves import NAMED_CURVES
+from lsq.model.table_formulas import curve_text
+
+_LINE, _POLYNOMIAL, _OWN = "line", "polynomial", "own"
+_SHAPES = {
+    _LINE: say("Line"),
+    _POLYNOMIAL: say("Polynomial"),
+    **{key: named.title for key, named in NAMED_CURVES.items()},
+    _OWN: say("Your own formula"),
+}
+
+
+@dataclass
+class _OwnFormulas:
+    """A typed formula comes back after the user has tried a named curve."""
+
+    by_work: dict[str, str] = field(default_factory=dict)
+
+
+def show(state: Session) -> None:
+    spec = state.project.spec
+    current = _POLYNOMIAL if spec.degree > 1 else _LINE
+    if spec.curve:
+        current = spec.curve if spec.curve in NAMED_CURVES else _OWN
+    inputs.select_box(say("Model"), "shape", current, lambda key: _choose(state, key), _SHAPES)
+    with st.container():
+        if spec.curve:
+            why = say(
+                "Such as a*exp(-x/tau) + c. x is the first feature; any name that is not a column's is a parameter."
+            )
+            inputs.formula_box(
+                say("Formula"), "formula", _formula(state), lambda typed: state.change_if_it_fits(curve=typed), help=why
+            )
+            _typeset(state)
+        elif spec.degree > 1:
+            inputs.whole_number("degree", 1, MAX_DEGREE)
+
+
+def _formula(state: Session) -> str:
+    spec = state.project.spec
+    return curve_text(state.run.table, spec.curve or "exponential", (spec.features or (spec.target,))[0])
+
+
+def _choose(state: Session, key: str) -> None:
+    spec, typed = state.project.spec, state.memory(_OwnFormulas).by_work
+    if spec.curve and spec.curve not in NAMED_CURVES:
+        typed[state.work] = spec.curve
+    if key in (_LINE, _POLYNOMIAL):
+        state.change(curve="", degree=1 if key == _LINE else 2)
+        return
+    # Another curve's parameters mean other things, whatever they are called.
+    shape = (
+        {"curve": typed.get(state.work) or _formula(state)} if key == _OWN else {"curve": key, "fix": (), "bound": ()}
+    )
+    # A formula cannot compute with a category, but each of its levels can have its own curve.
+    texts = [name for name in spec.features if state.run.table.column(name).kind is Kind.TEXT]
+    grouped = {"by": texts[0]} if len(texts) == 1 < len(spec.features) and not spec.by else {}
+    state.change_if_it_fits(**shape, **grouped)
+    cleared = {
+        say("the season"): spec.season,
+        say("the ridge"): spec.ridge,
+        say("the logarithm of a feature"): set(spec.logged) - {spec.target},
+    }
+    if names := [name for name, value in cleared.items() if value]:
+        state.notices.add(
+            say("A curve is all in its formula, so this was switched off: {names}.", names=listing(names))
+        )
+
+
+def _typeset(state: Session) -> None:
+    with suppress(InputError):  # the page says why
+        curve = as_curve(state.run.model).curve
+        st.latex(curve.latex())
+        text.caption(say("Parameters: {names}.", names=listing(curve.parameters, 30)))

@@ -1,0 +1,63 @@
+"""These notes say what became of the file's rows and columns on their way into a model."""
+
+from lsq.base import Array
+from lsq.data.numbers import likely_missing_code
+from lsq.data.table import Kind, ReadOptions
+from lsq.messages import Message, listing, say, say_count, together
+from lsq.model.gaps import rows_to_gain
+from lsq.model.rows import Rows
+from lsq.model.spec import ModelSpec
+from lsq.model.variable import Variable
+from lsq.wording import quoted
+
+_COSTLY_SHARE = 0.05  # of the rows, beyond which their loss to gaps is pointed out
+
+
+def data_warnings(rows: Rows, variables: tuple[Variable, ...], data: tuple[Array, ...]) -> tuple[str, ...]:
+    warnings = []
+    if rows.single_count - len(rows.excluded) > len(rows) + len(rows.held):
+        lost = say("Most rows were left out, and only {count:,} are used.", count=len(rows))
+        warnings.append(together(lost, rows.main_reason()))
+    if len(rows.spec.features) > 1 and (regained := rows_to_gain(rows)) > _COSTLY_SHARE * len(rows):
+        text = say_count(
+            "Gaps in the features cost {count:,} row. Fill the gaps to keep it.",
+            "Gaps in the features cost {count:,} rows. Fill the gaps to keep them.",
+            regained,
+        )
+        warnings.append(ModelSpec.advice("impute", text))
+    for variable, values in zip(variables, data, strict=True):
+        is_plain = variable.column.kind is Kind.NUMBER and not variable.log
+        if is_plain and (code := likely_missing_code(values, variable.low, variable.high)):
+            text = say(
+                "In {column}, {code:g} lies far from the other values and may mean “missing”. "
+                "If so, list it as a missing code.",
+                column=quoted(variable.name),
+                code=code,
+            )
+            warnings.append(ReadOptions.advice("missing", text, f"{code:g}"))
+    return tuple(warnings)
+
+
+def data_notes(rows: Rows, target: Variable, features: tuple[Variable, ...]) -> tuple[str, ...]:
+    notes = [rows.summary(), *target.column.notes, *_filled_gaps(features)]
+    for feature in features:
+        notes += feature.column.notes
+        if feature.is_time:
+            blanks = {"column": quoted(feature.column.name), "origin": feature.column.spelled(feature.origin)}
+            notes.append(say("{column} is counted in {units} from {origin}.", units=feature.time_units, **blanks))
+    if rows.spec.x_sd and not rows.spec.weights:
+        notes.append(say("The target has no standard deviations, so beside those of x each counts as 1."))
+    return (*filter(None, notes), *rows.table.notes)
+
+
+def _filled_gaps(features: tuple[Variable, ...]) -> list[Message]:
+    gapped = [feature for feature in features if feature.gaps]
+    medians = [
+        say("{column} ({value})", column=quoted(one.column.name), value=one.column.spelled(one.filler or 0.0))
+        for one in gapped
+        if not one.is_category
+    ]
+    notes = [say("Gaps were filled with the median in {columns}.", columns=listing(medians))] if medians else []
+    if categories := [quoted(one.name) for one in gapped if one.is_category]:
+        notes.append(say("A gap is a level of its own in {columns}.", columns=listing(categories)))
+    return notes

@@ -1,0 +1,79 @@
+"""A curve's verdict says whether least squares reached a minimum, and whether that is the lowest one known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.messages import Message, listing, say, say_count, together
+from lsq.model.curve_model import CurveModel
+from lsq.model.model import Model
+from lsq.solve.descent import headlines
+from lsq.solve.fit import Outcome, Verdict
+from lsq.solve.optimum import least_error, least_squares_solution
+from lsq.solve.search import GroupedSolution, remarks
+from lsq.solve.search.group_diagnosis import CONVERGED
+from lsq.wording import number, quoted
+
+_MOST_GROUPS_NAMED = 4
+
+
+def judge_curve(model: CurveModel, found: GroupedSolution, steps: int | None) -> Verdict:
+    """Return the verdict on a least-squares fit that took this many steps, if they were counted."""
+    notes = {group: together(*remarks(one)) for group, one in enumerate(found.diagnoses) if one != CONVERGED}
+    failed = frozenset(group for group in notes if not found.diagnoses[group].at_minimum)
+    cost, lowest = float(np.nansum(found.rss)) / model.total_weight, least_error(model)
+    lower = lower_minimum(model, cost, lowest, least_squares_solution(model)) if is_higher(model, cost, lowest) else ""
+    caveats = _caveats(model, notes)
+    if 0 < len(failed) < len(found.diagnoses):
+        headline = say_count(
+            "{count:,} of {groups:,} groups has no fit.",
+            "{count:,} of {groups:,} groups have no fit.",
+            len(failed),
+            groups=len(found.diagnoses),
+        )
+        verdict = Verdict(Outcome.SHORT, headline, caveats)
+    elif failed:
+        headline = say("Not converged.") if steps is None else headlines.not_converged(steps)
+        verdict = Verdict(Outcome.SHORT, headline, together(caveats, lower))
+    elif lower:
+        headline = say("Stopped in a local minimum.") if steps is None else headlines.in_local_minimum(steps)
+        verdict = Verdict(Outcome.LOCAL_MINIMUM, headline, together(lower, caveats))
+    else:
+        headline = say("Converged.") if steps is None else headlines.converged(steps)
+        verdict = Verdict(Outcome.LOOSE, headline, caveats)
+        if not caveats:
+            verdict = Verdict(Outcome.MINIMUM, headline, _no_lower_minimum(model))
+    return replace(verdict, failed_groups=failed, group_notes=notes)
+
+
+def _no_lower_minimum(model: CurveModel) -> Message:
+    if len(model.group_names) > 1:
+        return say("Every group is at a minimum of its squared error.")
+    return say("A search from many other starts found no lower minimum.")
+
+
+def _caveats(model: CurveModel, notes: dict[int, Message]) -> Message:
+    if not model.spec.by:
+        return together(*notes.values())
+    named = [
+        say("For {level}: {remark}", level=quoted(model.group_names[group]), remark=notes[group])
+        for group in list(notes)[:_MOST_GROUPS_NAMED]
+    ]
+    if others := len(notes) - len(named):
+        named.append(
+            say_count(
+                "The table has a note on {count:,} more group.", "The table has notes on {count:,} more groups.", others
+            )
+        )
+    return together(*named)
+
+
+def is_higher(model: Model, cost: float, lowest: float) -> bool:
+    return cost > lowest * (1 + 1e-6) + 1e-20 * model.magnitude**2
+
+
+def lower_minimum(model: Model, cost: float, lowest: float, coefficients: Array) -> Message:
+    where = listing(f"{name} = {number(value, 4)}" for name, value in zip(model.names, coefficients, strict=True))
+    costs = {"cost": number(cost, 4), "lowest": number(lowest, 4)}
+    return say("The cost is {cost} here, and {lowest} at the star: {where}.", where=where, **costs)

@@ -1,0 +1,46 @@
+"""The confidence band is for the fit itself, and the prediction band is for one new measurement."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lsq.base import Array
+from lsq.model.factor import row_blocks
+from lsq.stats.distributions import t_quantile
+from lsq.stats.inference import Inference
+
+BANDS = ("fit", "mean_lower", "mean_upper", "lower", "upper")
+
+
+@np.errstate(all="ignore")
+def bands(inference: Inference, inputs: Sequence[Array], weights: Array) -> dict[str, Array]:
+    """Return the fit and its bands at these encoded inputs, on the scale that the model was fitted on."""
+    model, covariance = inference.model, inference.covariance
+    fitted, of_fit, of_new = np.empty((3, len(weights)))
+    for rows in row_blocks(len(weights), len(model.free)):
+        block = [x[rows] for x in inputs]
+        groups = model.groups_of(block)
+        fitted[rows] = inference.fit.predict(block)
+        errors = covariance.errors(model.gradients(inference.near.solution, block), groups)
+        own = _own_variances(inference, block, weights[rows])
+        quantiles = t_quantile(inference.level, covariance.freedom)[groups]
+        of_fit[rows], of_new[rows] = quantiles * errors, quantiles * np.sqrt(np.maximum(errors**2 + own, 0))
+    return dict(zip(BANDS, (fitted, fitted - of_fit, fitted + of_fit, fitted - of_new, fitted + of_new), strict=True))
+
+
+def _own_variances(inference: Inference, inputs: list[Array], weights: Array) -> Array:
+    """Return what each new row's own error adds to the variance of its distance from the fit."""
+    model, covariance, groups = inference.model, inference.covariance, inference.model.groups_of(inputs)
+    variances = 1 / weights
+    if model.x_sds is not None:
+        typical = model.once("typical SD of x", partial(np.median, model.x_sds))
+        variances = variances + (model.slopes_along_x(inference.fit.solution, inputs) * typical) ** 2
+    for group in np.unique(groups).tolist() if covariance.serial else ():
+        if allowance := covariance.serial[group]:
+            # A new row near the fitted ones has erred with them, and so with the fit.
+            rows = groups == group
+            own = [x[rows] for x in inputs]
+            shared = np.vecdot(allowance.shared_with(own[inference.serial_feature or 0]), inference.near.white_at(own))
+            variances[rows] = allowance.row_variance * variances[rows] - 2 * shared * np.sqrt(variances[rows])
+    return np.asarray(covariance.variances[groups] * variances)

@@ -1,0 +1,152 @@
+"""These tests say whether groups differ, and by how much. They use the same covariance as the errors do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq.base import MAX_TERMS, Array, Indices, InputError, Mask
+from lsq.messages import listing, say
+from lsq.model.model import Model
+from lsq.solve import refits
+from lsq.stats.distributions import f_tail, t_quantile
+from lsq.stats.inference import Estimates, Inference
+from lsq.wording import quoted
+
+FITS, SLOPES = "fits", "slopes"
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """This is an F test of whether some parameters are the same in every group."""
+
+    f: float
+    freedom: tuple[int, float]
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """This sets one parameter in each later group against its value in the first. Limits are (groups - 1, 2)."""
+
+    difference: Estimates
+    difference_limits: Array
+    ratio: Array
+    ratio_limits: Array
+
+
+def comparable(model: Model) -> dict[str, int]:
+    """Return the names of the parameters that each of several groups has for itself, with their positions."""
+    if len(model.group_names) < 2:
+        return {}
+    named = {parameter.name: j for j, parameter in enumerate(model.free)} | model.symbols
+    return {name: j for name, j in named.items() if not model.shared[j]}
+
+
+def check_comparable(model: Model, names: tuple[str, ...]) -> None:
+    known = comparable(model)
+    if names and not known:
+        raise InputError(say("Only a parameter that several groups each have for themselves can be compared."))
+    for name in names:
+        if name not in known:
+            text = say(
+                "{name} cannot be compared between the groups. Each has its own {known}.",
+                name=quoted(name),
+                known=listing(map(quoted, known)),
+            )
+            raise InputError(text)
+
+
+def group_tests(inference: Inference) -> dict[str, GroupTest]:
+    """Return the tests of the whole fits, of a line's slopes, and of each parameter that the user chose."""
+    model, own = inference.model, ~inference.model.shared
+    if len(model.group_names) < 2 or not own.any() or not np.any(inference.covariance.variances > 0):
+        return {}
+    identity = np.eye(len(own))
+    is_slope = np.array([one.feature is not None and not model.features[one.feature].is_category for one in model.free])
+    hypotheses: dict[str, tuple[Mask, Array]] = {FITS: (own, identity[own])}
+    if model.spec.intercept and (is_slope & own).any():
+        hypotheses[SLOPES] = is_slope & own, identity[is_slope & own]
+    for name in inference.asked.compare:
+        j = comparable(model)[name]
+        hypotheses[name] = identity[j] == 1, model.expansion[[j]]
+    tests = {name: _test(inference, *hypothesis) for name, hypothesis in hypotheses.items()}
+    return {name: test for name, test in tests.items() if test}
+
+
+def _test(inference: Inference, tested: Mask, gradients: Array) -> GroupTest | None:
+    """Test whether the quantities with these gradients are equal in all the groups that determine them."""
+    model, near, covariance = inference.model, inference.near, inference.covariance
+    count, size = len(model.group_names), len(gradients)
+    errors = covariance.errors(np.tile(gradients, (count, 1)), np.arange(count).repeat(size)).reshape(count, size)
+    groups = np.flatnonzero((errors > 0).all(axis=1))
+    if len(groups) < 2:
+        return None
+    gradients = gradients / np.median(errors[groups], axis=0)[:, None]  # so that the matrices are well scaled
+    values, white = model.by_group(near.solution)[groups] @ gradients.T, gradients @ near.whitening[groups]
+    precisions = np.linalg.pinv(white @ covariance.white[groups] @ white.mT, hermitian=True)
+    statistic = refits.rise_when_shared(near, tested, groups, covariance.variances) if covariance.is_classical else None
+    if statistic is None:
+        statistic = (
+            _wald_with_sharing(inference, gradients, groups, values)
+            if model.shared.any()
+            else _wald(values, precisions)
+        )
+    extra, freedom = size * (len(groups) - 1), float(covariance.freedom[groups].min())
+    f = statistic / extra
+    if covariance.is_separate:
+        # Johansen's form of Welch's correction allows for each group's scatter being an estimate.
+        rest = np.eye(size) - np.linalg.pinv(precisions.sum(axis=0)) @ precisions
+        doubt = (
+            float(np.sum((np.linalg.trace(rest @ rest) + np.linalg.trace(rest) ** 2) / covariance.freedom[groups])) / 2
+        )
+        f, freedom = statistic / (extra + 2 * doubt - 6 * doubt / (extra + 2)), extra * (extra + 2) / (3 * doubt)
+    return GroupTest(f, (extra, freedom), f_tail(f, extra, freedom)) if np.isfinite(f) else None
+
+
+def _wald(values: Array, precisions: Array) -> float:
+    """Return the weighted sum of squares of independent groups' values about their weighted mean."""
+    values = values - values[0]
+    mean = np.linalg.lstsq(precisions.sum(axis=0), np.matvec(precisions, values).sum(axis=0))[0]
+    return float(np.vdot(values - mean, np.matvec(precisions, values - mean)))
+
+
+def _wald_with_sharing(inference: Inference, gradients: Array, groups: Indices, values: Array) -> float:
+    """Return Wald's statistic for groups that shared parameters tie together, which takes their whole covariance."""
+    if inference.model.size > 4 * MAX_TERMS:
+        return np.nan
+    matrix = inference.covariance.matrix(np.tile(gradients, (len(groups), 1)), groups.repeat(len(gradients)))
+    contrasts = np.kron(np.diff(np.eye(len(groups)), axis=0), np.eye(len(gradients)))
+    differences = contrasts @ values.ravel()
+    return float(differences @ np.linalg.lstsq(contrasts @ matrix @ contrasts.T, differences)[0])
+
+
+@np.errstate(all="ignore")
+def contrast(inference: Inference, name: str) -> Contrast:
+    model, covariance, j = inference.model, inference.covariance, comparable(inference.model)[name]
+    first, *_ = values = inference.own.values[:, j]
+    later, groups = values[1:], np.arange(1, len(values))
+    gradients = np.tile(model.expansion[j], (len(later), 1))
+    difference = Estimates(later - first, *covariance.errors_of_sums(gradients, groups, -gradients, 0 * groups))
+    ratio = later / first
+    # This is the error of later - ratio × first, which is zero at the true ratio.
+    spread, freedom = covariance.errors_of_sums(gradients, groups, -ratio[:, None] * gradients, 0 * groups)
+    t, sides = t_quantile(inference.level, freedom), np.array([-1.0, 1.0])
+    if inference.has_profiles:
+        # A curve's parameter is nearer to normal on the log scale, where a ratio cannot change its sign.
+        limits = np.where(
+            ratio[:, None] > 0, ratio[:, None] * np.exp((t * spread / np.abs(later))[:, None] * sides), np.nan
+        )
+    else:
+        limits = _fiellers(ratio, first, inference.own.errors[:, j], difference.errors, t)
+    return Contrast(difference, difference.symmetric_limits(inference.level), ratio, limits)
+
+
+def _fiellers(ratio: Array, first: float, errors: Array, of_difference: Array, t: Array) -> Array:
+    """Return every ratio r for which later - r × first cannot be told from zero. It is open if the first cannot be."""
+    of_first, of_later = (errors[0] / first) ** 2, (errors[1:] / first) ** 2
+    together = (of_first + of_later - (of_difference / first) ** 2) / 2
+    square, linear, constant = 1 - t**2 * of_first, ratio - t**2 * together, ratio**2 - t**2 * of_later
+    roots = (linear[:, None] + np.sqrt(linear**2 - square * constant)[:, None] * np.array([-1.0, 1.0])) / square[
+        :, None
+    ]
+    return np.where(square[:, None] <= 0, [-np.inf, np.inf], roots)

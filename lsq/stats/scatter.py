@@ -1,0 +1,61 @@
+"""The scatter is how far the rows lie from the minimum that a fit has reached."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lsq.base import Array, Indices, Mask
+from lsq.model.factor import EPSILON
+from lsq.solve.fit import Fit
+from lsq.solve.linearised import Linearised, linearise
+from lsq.solve.optimum import least_squares_solution
+from lsq.solve.robust import NORMAL_MEDIAN
+
+
+def minimum_of(fit: Fit) -> Linearised:
+    """Return the model linearised at the fit's minimum, or at that of least squares if it reached none."""
+
+    def exact_solution() -> Array:
+        if fit.why_no_errors:
+            return least_squares_solution(fit.model)
+        if fit.plan and fit.loss.quadratic:
+            # A descent stops 7 digits from the minimum, and on very precise data a test would find that remainder.
+            cost = fit.plan.cost
+            return cost.space.solution(cost.nearest_optimum(fit.descent[1].parameters[-1]))
+        return fit.solution
+
+    return fit.moved or fit.once("minimum", lambda: linearise(fit.model, exact_solution()))
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """Each array has an entry for each group. A group that gives no estimate has NaN for its variance."""
+
+    variances: Array  # of a row whose weight is 1; under a robust loss, of an ordinary row
+    freedom: Array  # the degrees of freedom of that estimate
+    is_separate: bool  # whether each group has its own, as opposed to one that is pooled over all
+    spare_rows: int  # in all the groups, beyond the parameters
+
+
+def scatter_of(fit: Fit, pooled: bool) -> Scatter:
+    model, near = fit.model, minimum_of(fit)
+    is_separate = len(model.group_names) > 1 and not (pooled or model.shared.any())
+    has_fit: Mask = ~np.isin(np.arange(len(model.group_names)), list(fit.verdict.failed_groups))
+
+    def pool(values: Array | Indices) -> Array:
+        own = np.where(has_fit, values, 0.0)
+        return own if is_separate else np.full(len(own), own.sum())
+
+    spare = model.group_sizes - near.is_seen[:, ~model.shared].sum(axis=1)
+    shared_rank = int(near.is_seen[0, model.shared].sum())
+    freedom, rows, rss = pool(spare) - shared_rank, pool(model.group_sizes), pool(near.rss)
+    rounding = min((4 * EPSILON * model.magnitude) ** 2, 1e-18 * model.variation) * model.total_weight / len(model.y)
+    is_exact = rss <= rounding * rows
+    if not fit.loss.quadratic:
+        sizes = pd.Series(np.abs(near.weighted(near.residuals)))
+        medians = sizes.groupby(model.row_groups).median().to_numpy() if is_separate else sizes.median()
+        rss = (medians / NORMAL_MEDIAN) ** 2 * rows
+    is_known = has_fit & (freedom > 0) & (not fit.why_no_errors)
+    variances = np.where(is_exact, 0.0, rss) / np.where(is_known, freedom, np.nan)
+    return Scatter(variances, freedom, is_separate, int(spare[has_fit].sum()) - shared_rank)
