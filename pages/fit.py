@@ -9,7 +9,6 @@ from lsq.present.charts.distance_charts import can_compare_distances, distance_c
 from lsq.present.charts.fit_charts import fit_chart
 from lsq.present.summary.text_tables import coefficient_table
 from lsq.solve.curve_space import why_no_surface
-from lsq.teach.fixes import raw_warning
 
 state = session()
 method_controls.toolbar(state)
@@ -19,8 +18,6 @@ with st.container():
     # Above the views, since these change how the line should be read.
     for warning in model.warnings:
         text.callout("warning", warning)
-    if state.project.view.typed_rate:
-        text.callout("note", raw_warning(state.project.descent, fit))
 if why_no_surface(model):
     text.notes(says.verdict)
     text.chart(fit_chart(state.answerable_summary()[0], state.project.presentation.log_x))

@@ -1,4 +1,4 @@
-"""The cost over a window of two parameters."""
+"""A landscape is the cost over a window of two parameters."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lsq.base import Array
+from lsq.messages import Message, say
 from lsq.model.curve_model import as_curve
 from lsq.model.model import Model
 from lsq.solve.cost import Cost
@@ -27,16 +28,17 @@ class Landscape:
     cost: Array  # cost[j, i] is at (x[i], y[j]); NaN where it is undefined
     ceiling: float  # the cost is drawn up to here
     others: Array  # the parameters of the other minima in the window
-    note: str
+    notes: list[Message]
 
     @property
     def relief(self) -> Array:
-        """The root of the cost above its floor, so that the rings of a bowl are evenly spaced."""
+        """The relief is the root of the cost above its floor, so that the rings of a bowl are evenly spaced."""
         floor = np.nanmin(self.cost)
         relief: Array = np.sqrt(np.minimum((self.cost - floor) / (self.ceiling - floor or 1), 1) + 1e-3)
         return relief
 
     def project(self, parameters: Array) -> tuple[Array, Array]:
+        """Return where parameters lie on the map, across and up."""
         first, second = self.axes
         with np.errstate(over="ignore"):
             shown = parameters * self.units
@@ -44,6 +46,7 @@ class Landscape:
 
 
 def chosen_axes(model: Model, wanted: tuple[str, ...] = ()) -> tuple[int, int | None]:
+    """Return the positions of the map's parameters: those wanted by name, or else the first two slopes."""
     names = model.names
     if len(set(wanted) & set(names)) == 2:
         return names.index(wanted[0]), names.index(wanted[1])
@@ -53,7 +56,7 @@ def chosen_axes(model: Model, wanted: tuple[str, ...] = ()) -> tuple[int, int | 
 
 
 def landscape(cost: Cost, axes: tuple[int, int | None], frame: Array, extra: Array) -> Landscape:
-    """The window is set by the optimum and `frame`; `extra` points widen it only if outside."""
+    """Return the cost over a window set by the optimum and `frame`, which `extra` points widen if outside."""
     space, model = cost.space, cost.model
     shown = [axis for axis in axes if axis is not None]
     low, high = (_line_window if model.is_linear else _curve_window)(cost, frame, extra, shown)
@@ -78,20 +81,22 @@ def _survey(cost: Cost, axes: tuple[int, int | None], low: Array, high: Array, f
         flat = cost.multiplier * float(cost.loss.value(np.sqrt(np.array(model.variation))))
         ceiling = min(ceiling, 2.2 * max(float(preview.value(frame).max()), cost.minimum + flat))
         costs, units = np.minimum(costs, 100 * ceiling), space.coefficients(units)
-    names = [f"{name} (scaled)" if space.scaled and model.is_linear else name for name in parameter_names(model)]
-    notes = ["a slice through the optimum"] if model.size > 2 else []
-    notes += [] if preview is cost else [f"from a sample of {SAMPLE_ROWS:,} rows"]
-    titles = names[first], "(no second coefficient)" if second is None else names[second]
+    names = parameter_names(model)
+    if space.scaled and model.is_linear:
+        names = [say("{parameter} (scaled)", parameter=name) for name in names]
+    notes = [say("a slice through the optimum")] if model.size > 2 else []
+    notes += [] if preview is cost else [say("from a sample of {rows:,} rows", rows=SAMPLE_ROWS)]
+    titles = names[first], say("(no second coefficient)") if second is None else names[second]
     others = _other_minima(cost, grid, costs)
     others = others[
         np.all((others >= low) & (others <= high), axis=1, where=np.array([j in axes for j in range(model.size)]))
     ]
     y = y if second is None else y * units[second]
-    return Landscape(axes, units, titles, x * units[first], y, costs, ceiling, others, ", ".join(notes))
+    return Landscape(axes, units, titles, x * units[first], y, costs, ceiling, others, notes)
 
 
 def _other_minima(cost: Cost, grid: Array, costs: Array) -> Array:
-    """A dip in the grid may be only a narrow valley passing between its points, so each is followed to its floor."""
+    """Return the other minima. A dip in the grid may be only a narrow valley, so each is followed to its floor."""
     found = [cost.optimum]
     if not cost.is_convex and cost.loss.smooth and len(cost.model.y) <= MOST_SHOWN_ROWS:
         around = sliding_window_view(np.pad(np.nan_to_num(costs, nan=np.inf), 1, constant_values=-np.inf), (3, 3))
@@ -110,7 +115,7 @@ def parameter_names(model: Model) -> list[str]:
 
 
 def _curve_window(cost: Cost, frame: Array, extra: Array, shown: list[int]) -> tuple[Array, Array]:
-    """Around the optimum, the start and the nearer of the other minima, and within any bounds."""
+    """Return a window around the optimum, the start and the nearer of the other minima, within any bounds."""
     space, model, centre = cost.space, as_curve(cost.model), cost.optimum
     alone = np.sqrt(model.variation or 1) / np.maximum(np.linalg.norm(space.factor, axis=0), 1e-300)
     points = [centre, *frame, *(2 * centre - frame)]
@@ -151,7 +156,7 @@ def _line_window(cost: Cost, frame: Array, extra: Array, shown: list[int]) -> tu
 def _half_widths(cost: Cost, frame: Array, shown: list[int]) -> Array:
     space = cost.space
     offsets = frame - cost.optimum
-    # How far each parameter alone must move to raise the error as much as the furthest point does.
+    # This says how far each parameter alone must move to raise the error as much as the furthest point does.
     rise = (
         max(
             float(np.linalg.norm(offsets @ space.factor.T, axis=1).max()),

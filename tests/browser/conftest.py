@@ -19,11 +19,12 @@ def server(browser):
 
 
 @pytest.fixture
-def blank(browser):
+def blank(browser, request):
     """A page that fails the test if a script throws, or if any request leaves loopback."""
-    page, faults, requests = driving.new_page(browser), [], []
+    marker = request.node.get_closest_marker("page")
+    page, faults, requests = driving.new_page(browser, **(marker.kwargs if marker else {})), [], []
     page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda sent: requests.append(sent.url))
     page.on("websocket", lambda socket: requests.append(socket.url))
     yield page
     page.context.close()
@@ -40,4 +41,5 @@ def blank(browser):
 def page(blank, server):
     blank.goto(server.url)
     driving.wait_for_views(blank)
+    driving.settle(blank)
     return blank

@@ -14,12 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+import numpy as np
+from numpy.typing import NDArray
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 LSQ = (sys.executable, "-m", "lsq", "--no-browser", "--port")
 OTHER_NAME = "classroom.test"
 _FLAGS = [
     f"--host-resolver-rules=MAP {OTHER_NAME} 127.0.0.1",
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
     "--disable-gpu-compositing",
     "--disable-gpu-rasterization",
     "--disable-background-networking",
@@ -27,6 +31,15 @@ _FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
+_WATCHING = Path(__file__).with_name("watching.js")
+_NO_WEBGL = """{
+  const own = HTMLCanvasElement.prototype.getContext;
+  HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+    return kind.includes("webgl") ? null : own.call(this, kind, ...rest);
+  };
+}"""
+FLAT_VIEWS = ["lsq-line", "lsq-loss", "lsq-contour"]
+VIEWS = [*FLAT_VIEWS, "lsq-surface"]
 PATIENCE = int(os.environ.get("LSQ_PATIENCE_MS", 60_000))
 expect.set_options(timeout=PATIENCE)
 
@@ -47,11 +60,11 @@ def serving(command: Sequence[str] = LSQ, port: int = 0, **environment: str) -> 
             [*command, str(port)], cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL
         )
         try:
-            for _ in range(600):
+            for _ in range(2400):
                 with socket.socket() as probe:
                     if process.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
-                time.sleep(0.1)
+                time.sleep(0.05)
             yield Server(f"http://127.0.0.1:{port}", process.pid)
         finally:
             process.kill()
@@ -69,21 +82,29 @@ def chromium(*flags: str) -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=[*_FLAGS, *flags])
 
 
-def new_page(browser: Browser, width: int = 1366, height: int = 768, **options: Any) -> Page:
-    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
-    page.set_default_timeout(PATIENCE)
-    return page
+def new_page(browser: Browser, width: int = 1366, height: int = 768, webgl: bool = False, **options: Any) -> Page:
+    """Return a page in a context of its own. WebGL takes seconds to start without a GPU, so it has to be asked for."""
+    context = browser.new_context(viewport={"width": width, "height": height}, **options)
+    context.add_init_script(path=_WATCHING)
+    if not webgl:
+        context.add_init_script(_NO_WEBGL)
+    context.set_default_timeout(PATIENCE)
+    return context.new_page()
 
 
 def settle(page: Page) -> None:
-    page.wait_for_timeout(500)
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.wait_for_timeout(300)
+    """Wait until the server has answered all that the page has sent, and the answer has been drawn."""
+    page.wait_for_function("since => window.isSettled(since)", arg=page.evaluate("performance.now()"), polling="raf")
 
 
 def wait_for_views(page: Page) -> None:
-    page.wait_for_selector("[data-testid=lsq-surface] path.optimum[d^=M]", state="attached")
-    expect(page.locator(".lsq-rate[aria-busy=true]")).to_have_count(0)
+    """Wait until the flat views are drawn and the slider has its rates."""
+    page.wait_for_selector("[data-testid=lsq-line][data-drawn]", state="attached")
+    page.wait_for_function("!document.querySelector('.lsq-rate[aria-busy=true]:not([hidden])')", polling="raf")
+
+
+def wait_for_surface(page: Page) -> None:
+    page.wait_for_selector("[data-testid=lsq-surface][data-drawn=traces]", state="attached")
 
 
 def upload(page: Page, content: str | Path, name: str = "data.csv") -> None:
@@ -108,10 +129,57 @@ def hold_slider(page: Page, share: float, steps: int = 1, press: bool = False) -
         page.mouse.down()
 
 
+def centre(locator: Locator) -> NDArray[np.float64]:
+    box = locator.bounding_box()
+    assert box
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def chart(page: Page, view: str) -> Locator:
+    """Return the element of a view that Plotly draws in, which has its `data` and its `layout`."""
+    return page.get_by_test_id(view).locator(".js-plotly-plot")
+
+
+def traces(graph: Locator, name: str) -> list[dict[str, Any]]:
+    """Return the coordinates of a chart's traces that have this name."""
+    script = "(graph, name) => graph.data.filter(own => own.name === name).map(({ x, y, z }) => ({ x, y, z }))"
+    found: list[dict[str, Any]] = graph.evaluate(script, name)
+    return found
+
+
+def markers(page: Page, view: str, name: str) -> Locator:
+    """Return the markers that Plotly has drawn for a flat view's trace."""
+    uid = chart(page, view).evaluate("(graph, name) => graph._fullData.find(own => own.name === name).uid", name)
+    return chart(page, view).locator(f".trace{uid} .point")
+
+
+def overlaid(page: Page, view: str, name: str) -> Locator:
+    return page.get_by_test_id(view).locator(f".lsq-overlay path.{name}")
+
+
+def drag_across(page: Page, view: str, start: tuple[float, float], end: tuple[float, float]) -> None:
+    """Drag the pointer between two places in a view, each given as shares of its width and height."""
+    box = chart(page, view).bounding_box()
+    assert box
+    page.mouse.move(box["x"] + start[0] * box["width"], box["y"] + start[1] * box["height"])
+    page.mouse.down()
+    page.mouse.move(box["x"] + end[0] * box["width"], box["y"] + end[1] * box["height"], steps=4)
+    page.mouse.up()
+    settle(page)
+
+
+def use_textbook_settings(page: Page) -> None:
+    (more := page.get_by_role("button", name="More")).click()
+    (button := page.get_by_role("button", name="Textbook settings")).click()
+    settle(page)
+    more.click()
+    expect(button).to_have_count(0)
+
+
 def choose(page: Page, label: str, option: str) -> None:
     box = page.get_by_role("combobox", name=label)
     box.scroll_into_view_if_needed()
-    page.wait_for_timeout(400)  # a scroll closes the list
+    settle(page)  # a scroll closes the list
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
@@ -131,12 +199,13 @@ def edit_cell(page: Page, row: int, text: str, share: float = 0.9) -> None:
     assert grid
     cell = grid["x"] + share * grid["width"], grid["y"] + 35 * (row + 1.5)
     page.mouse.move(*cell, steps=3)
-    page.wait_for_timeout(200)
+    settle(page)
     page.mouse.click(*cell)
-    page.wait_for_timeout(300)
+    expect(page.locator("[data-testid=stDataFrame] td[aria-selected=true]")).to_be_attached()
+    settle(page)
     page.keyboard.press("Enter")
     page.locator(":is(#portal, [data-testid=portal]) :is(input, textarea)").fill(text)
-    page.wait_for_timeout(300)
+    settle(page)
     page.keyboard.press("Enter")
     settle(page)
 

@@ -10,7 +10,18 @@ from playwright.sync_api import expect
 import lsq
 from lsq.data.examples import EXAMPLES
 from lsq.project.links import from_link
-from tests.browser.driving import choose, enter, go, hold_slider, settle, wait_for_views
+from tests.browser.driving import (
+    centre,
+    chart,
+    choose,
+    drag_across,
+    enter,
+    go,
+    hold_slider,
+    settle,
+    use_textbook_settings,
+    wait_for_views,
+)
 from tests.helpers import fit_of
 
 METHODS = {"ols": "OLS", "gd": "Gradient descent", "sklearn": "scikit-learn"}
@@ -107,7 +118,7 @@ class Walker:
         self.let_go()
 
     def click_the_map(self):
-        area = self.page.get_by_test_id("lsq-contour").locator(".lsq-area").bounding_box()
+        area = self.page.get_by_test_id("lsq-contour").locator(".nsewdrag").bounding_box()
         self.page.mouse.click(
             *(area[at] + self.rng.uniform(0.2, 0.8) * area[size] for at, size in (("x", "width"), ("y", "height")))
         )
@@ -125,7 +136,7 @@ class Walker:
         self.in_more(self.page.get_by_text("Let the rate decay", exact=True).click)
 
     def textbook(self):
-        self.page.get_by_role("button", name="Textbook").click()
+        use_textbook_settings(self.page)
         self.chosen, self.is_typed = DEFAULTS | {"rate": 0.0001, "steps": 10, "scale": False}, False
 
     def use_the_fix(self):
@@ -178,21 +189,23 @@ def test_a_random_walk(blank, server, seed):
 
 def test_log_scale_keeps_the_player_and_a_double_click_keeps_the_start(page):
     page.get_by_role("slider", name="Iteration").press("Home")
+    page.get_by_test_id("lsq-loss").hover()
     page.get_by_label("Log scale").check()
     expect(page).to_have_url(re.compile("log_loss=1"))
     settle(page)
     expect(page.locator(".lsq-player output")).to_contain_text("step 0 of")
 
-    area = page.get_by_test_id("lsq-contour").locator(".lsq-area").bounding_box()
-    page.mouse.move(area["x"] + 40, area["y"] + 40)
-    page.mouse.down()
-    page.mouse.move(area["x"] + 140, area["y"] + 160, steps=4)
-    page.mouse.up()
-    expect(page.get_by_role("button", name="Reset zoom")).to_be_visible()
-    page.mouse.dblclick(area["x"] + 90, area["y"] + 200)
-    expect(page.get_by_role("button", name="Reset zoom")).to_have_count(0)
-    page.wait_for_timeout(600)
+    across = "graph => graph.layout.xaxis.range"
+    whole = chart(page, "lsq-contour").evaluate(across)
+    drag_across(page, "lsq-contour", (0.3, 0.1), (0.6, 0.4))
+    assert chart(page, "lsq-contour").evaluate(across) != pytest.approx(whole)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 1"))  # or a busy machine would make two clicks of it
+    page.mouse.dblclick(*centre(chart(page, "lsq-contour")))
+    page.clock.run_for(1000)
+    page.clock.resume()
     settle(page)
+    assert chart(page, "lsq-contour").evaluate(across) == pytest.approx(whole)
     assert "start=" not in page.url
 
 

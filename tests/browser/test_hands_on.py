@@ -8,32 +8,37 @@ from playwright.sync_api import expect
 
 import lsq
 from lsq.data.examples import EXAMPLES
-from tests.browser.driving import download, enter, go, hold_slider, new_page, settle, upload, wait_for_views
+from tests.browser.driving import (
+    VIEWS,
+    centre,
+    chart,
+    download,
+    enter,
+    go,
+    hold_slider,
+    markers,
+    overlaid,
+    settle,
+    traces,
+    upload,
+    wait_for_surface,
+    wait_for_views,
+)
 
 TEN = EXAMPLES["ten"].table().frame
-VIEWS = ["lsq-line", "lsq-loss", "lsq-contour", "lsq-surface"]
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
 def own_line(page):
     readout = page.get_by_test_id("lsq-hand")
     expect(readout).to_contain_text("cost")
-    page.wait_for_timeout(100)
+    settle(page)
     return [float(part.split()[-1].replace("−", "-")) for part in readout.inner_text().split(",")]
-
-
-def layer(page, view, name):
-    return page.get_by_test_id(view).locator(f"path.{name}")
 
 
 def first_equation(page):
     expect(page.get_by_role("button", name="Play")).to_be_visible()
     page.get_by_role("slider", name="Iteration").press("Home")
-    page.wait_for_timeout(200)
+    expect(page.get_by_test_id("lsq-equation")).to_contain_text("at step 0")
     text = page.locator(".lsq-formula").inner_text().replace("− ", "-").replace("−", "-")
     return list(map(float, re.findall(r"-?\d+\.?\d*", text)))
 
@@ -42,17 +47,22 @@ def first_equation(page):
 def ten(blank, server):
     blank.goto(f"{server.url}/?example=ten")
     wait_for_views(blank)
+    settle(blank)
     return blank
 
 
 def test_each_point_of_a_scaled_map_is_a_line_in_the_files_units(ten):
-    ten.mouse.move(*centre(layer(ten, "lsq-contour", "optimum")))
+    ten.mouse.move(*centre(markers(ten, "lsq-contour", "optimum")))
     assert own_line(ten)[:2] == pytest.approx(np.polyfit(TEN.x, TEN.y, 1)[::-1], abs=0.3)
-    ten.mouse.move(*centre(layer(ten, "lsq-contour", "optimum")) + np.array([15, -12]))
+    ten.mouse.move(*centre(markers(ten, "lsq-contour", "optimum")) + np.array([15, -12]))
     intercept, slope, cost = own_line(ten)
     assert cost == pytest.approx(np.mean((intercept + slope * TEN.x - TEN.y) ** 2), rel=0.01)
-    for view, name in (("lsq-line", "hand"), ("lsq-line", "misses"), ("lsq-surface", "probe")):
-        expect(layer(ten, view, name)).to_have_attribute("d", re.compile("^M"))
+    for view, name in (("lsq-line", "hand"), ("lsq-line", "misses"), ("lsq-loss", "hand"), ("lsq-contour", "probe")):
+        expect(overlaid(ten, view, name)).to_have_attribute("d", re.compile("^M"))
+    # Scaling divides x by its SD and moves its mean to 0.
+    theta = re.findall(r"[\d.]+", ten.get_by_test_id("lsq-theta").inner_text())
+    scaled = [intercept + slope * TEN.x.mean(), slope * TEN.x.std(ddof=0)]
+    assert list(map(float, theta)) == pytest.approx([*scaled, intercept, slope], rel=0.01)
     ten.mouse.move(5, 5)
     expect(ten.get_by_test_id("lsq-hand")).to_be_empty()
 
@@ -60,13 +70,14 @@ def test_each_point_of_a_scaled_map_is_a_line_in_the_files_units(ten):
 def test_descent_starts_where_the_line_was_left(ten):
     left, right = (ten.get_by_role("slider", name=f"{side} handle") for side in ("Left", "Right"))
     resting = centre(left)
-    ten.mouse.move(*centre(right))
+    aim, near_miss = centre(right) + np.array([0, 50]), np.array([12, -15])
+    ten.mouse.move(*centre(right) + near_miss)
     ten.mouse.down()
-    ten.mouse.move(*(aim := centre(right) + np.array([0, 50])), steps=5)
+    ten.mouse.move(*aim + near_miss, steps=5)
     intercept, slope, cost = own_line(ten)
     assert [*centre(left), *centre(right)] == pytest.approx([*resting, *aim], abs=1)
     assert cost == pytest.approx(np.mean((intercept + slope * TEN.x - TEN.y) ** 2), rel=0.01)
-    expect(layer(ten, "lsq-line", "squares")).to_have_attribute("d", re.compile("Z$"))
+    expect(overlaid(ten, "lsq-line", "squares")).to_have_attribute("d", re.compile("Z$"))
     ten.mouse.up()
     expect(ten).to_have_url(re.compile("start="))
     settle(ten)
@@ -78,13 +89,16 @@ def test_descent_starts_where_the_line_was_left(ten):
     left.press("Enter")
     settle(ten)
     assert moved[0] > intercept
+    expect(left).to_be_focused()
     assert first_equation(ten) == pytest.approx(moved[:2], rel=1e-3)
 
 
 def test_a_view_is_enlarged_with_the_slider_in_reach_and_ols_favours_the_data(ten):
     def largest():
-        return max(VIEWS, key=lambda view: np.prod(list(ten.get_by_test_id(view).bounding_box().values())[2:]))
+        boxes = {view: ten.get_by_test_id(view).bounding_box() for view in VIEWS}
+        return max(VIEWS, key=lambda view: boxes[view]["width"] * boxes[view]["height"] if boxes[view] else 0)
 
+    ten.get_by_test_id("lsq-loss").hover()
     ten.get_by_role("button", name="Enlarge the cost by step").click()
     assert largest() == "lsq-loss"
     expect(ten.get_by_role("slider", name="Learning rate")).to_be_in_viewport(ratio=1)
@@ -93,21 +107,20 @@ def test_a_view_is_enlarged_with_the_slider_in_reach_and_ols_favours_the_data(te
     assert largest() == "lsq-line"
 
 
-def test_on_a_phone_a_swipe_scrolls_and_a_handle_drags(browser, server):
-    page = new_page(browser, 390, 800, has_touch=True, is_mobile=True)
-    page.goto(f"{server.url}/?example=ten")
-    wait_for_views(page)
-    settle(page)
+@pytest.mark.page(width=390, height=700, webgl=True, has_touch=True, is_mobile=True)
+def test_on_a_phone_a_swipe_scrolls_and_a_handle_drags(ten, server):
+    page, slider = ten, ten.get_by_role("slider", name="Learning rate")
+    expect(slider).to_be_in_viewport(ratio=1)
+    expect(page.get_by_test_id("lsq-line")).to_be_in_viewport(ratio=0.99)
+    wait_for_surface(page)
     touch = page.context.new_cdp_session(page)
 
-    def swipe(start, down):
+    def swipe(start, down, across=0):
         touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": start[0], "y": start[1]}]})
-        for moved in np.linspace(0, down, 10)[1:]:
-            touch.send(
-                "Input.dispatchTouchEvent",
-                {"type": "touchMove", "touchPoints": [{"x": start[0], "y": start[1] + moved}]},
-            )
-        page.wait_for_timeout(200)
+        for share in np.linspace(0, 1, 6)[1:]:
+            finger = {"x": start[0] + share * across, "y": start[1] + share * down}
+            touch.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [finger]})
+        settle(page)  # a finger that has stopped does not fling the page
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         settle(page)
 
@@ -115,38 +128,51 @@ def test_on_a_phone_a_swipe_scrolls_and_a_handle_drags(browser, server):
         return page.get_by_test_id("stMain").evaluate("main => main.scrollTop")
 
     assert len({page.get_by_test_id(view).bounding_box()["x"] for view in VIEWS}) == 1
+    ranges = "graph => [graph.layout.xaxis.range, graph.layout.yaxis.range]"
+    unzoomed = [chart(page, view).evaluate(ranges) for view in VIEWS[:3]]
     for view in VIEWS[1:]:
         page.get_by_test_id(view).scroll_into_view_if_needed()
         before = scrolled()
         swipe(centre(page.get_by_test_id(view)), -100)
         assert scrolled() > before + 50, view
-        expect(page.get_by_role("slider", name="Learning rate")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_role("button", name="Reset zoom")).to_have_count(0)
+        expect(slider).to_be_in_viewport(ratio=1)
+    assert [chart(page, view).evaluate(ranges) for view in VIEWS[:3]] == unzoomed
+    eye = chart(page, "lsq-surface").evaluate("graph => graph.layout.scene.camera.eye")
+    swipe(centre(page.get_by_test_id("lsq-surface")), 0, across=80)
+    assert chart(page, "lsq-surface").evaluate("graph => graph.layout.scene.camera.eye.x") != pytest.approx(eye["x"])
     assert "start=" not in page.url
-    page.get_by_test_id("stMain").evaluate("main => main.scrollTop = 200")
+    page.get_by_test_id("stMain").evaluate("main => main.scrollTop = 100")
     swipe(centre(page.get_by_role("slider", name="Right handle")), 60)
-    assert ("start=" in page.url, scrolled()) == (True, 200)
+    assert ("start=" in page.url, scrolled()) == (True, 100)
 
     page.goto(f"{server.url}/diagnose?example=ten")
-    (chart := page.locator(".js-plotly-plot").first).scroll_into_view_if_needed()
+    (residuals := page.locator(".js-plotly-plot").first).scroll_into_view_if_needed()
     settle(page)
     before = scrolled()
-    swipe(centre(chart), -100)
+    swipe(centre(residuals), -100)
     assert scrolled() > before + 50
-    page.context.close()
 
 
-def test_the_race_plays(page):
-    go(page, "Compare")
+def test_the_race_plays(blank, server):
+    (page := blank).goto(f"{server.url}/compare")
     race = page.get_by_test_id("lsq-race")
-    expect(race.locator(".lsq-lanes path.start[d^=M]")).to_have_count(4)
+
+    def lanes_with(name):
+        settle(page)
+        expect(race.locator(".lsq-lanes [data-drawn=traces]")).to_have_count(4)
+        return sum(bool(traces(lane, name)) for lane in race.locator(".lsq-lanes .js-plotly-plot").all())
+
+    assert lanes_with("start") == 4
     race.get_by_role("slider").press("Home")
-    expect(race.locator("path.path[d^=M]")).to_have_count(0)
+    assert lanes_with("path") == 0
     race.get_by_role("button", name="Play").click()
+    expect(race.locator(".lsq-lanes .lsq-overlay path.halo[d^=M]").first).to_be_attached()
+    race.get_by_role("slider").press("End")
     expect(race.locator("output")).to_have_text("pass 70 of 70")
-    expect(race.locator(".lsq-lanes path.arrow[d^=M]")).to_have_count(1)
+    assert lanes_with("arrow") == 1
 
 
+@pytest.mark.page(webgl=True)
 def test_the_playground_works_offline_and_takes_the_librarys_steps(page, tmp_path):
     frame = TEN.set_axis(["</script><u>x", "y"], axis=1)
     upload(page, frame.to_csv(index=False))
@@ -157,6 +183,7 @@ def test_the_playground_works_offline_and_takes_the_librarys_steps(page, tmp_pat
     page.context.set_offline(True)
     page.goto(saved.as_uri())
     wait_for_views(page)
+    wait_for_surface(page)
     formula = page.locator(".lsq-formula")
 
     def agrees(**keywords):

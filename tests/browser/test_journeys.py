@@ -122,8 +122,8 @@ def test_names_stay_literal_everywhere(page, feature):
     page.on("request", lambda request: planted.extend([request.url] * request.url.endswith(("planted", "/i"))))
     upload(page, f"{feature},{target}\n1,3\n2,5.5\n3,7\n4,9\n5,<u>no</u>\n", "<s>f<s> _a_.csv")
     expect(page.get_by_test_id("lsq-equation")).to_contain_text(feature)
-    expect(page.get_by_test_id("lsq-line").locator(".xtitle")).to_have_text(feature)
-    expect(page.get_by_test_id("lsq-line").locator(".ytitle")).to_have_text(target)
+    for title, name in ((".xtitle", feature), (".ytitle", target)):  # a long one is cut to fit
+        expect(page.get_by_test_id("lsq-line").locator(title)).to_contain_text(name[:16])
     for name in ("Data", "Steps", "Compare", "Diagnose", "Predict", "Export"):
         go(page, name)
         main = page.get_by_test_id("stMain")

@@ -4,8 +4,9 @@ import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.widgets import text
+from lsq.app.widgets.components import mount
 from lsq.messages import listing, say, say_count, together
-from lsq.present.charts.thumbnail import thumbnail
+from lsq.present.charts.comparison_charts import thumbnail
 from lsq.teach.curve_ranking import MOST_ROWS, Candidate, common_ground, rank_models
 from lsq.wording import number
 
@@ -27,15 +28,16 @@ def show(state: Session) -> None:
     with st.container(horizontal=True):
         for place, candidate in enumerate(found):
             with st.container(border=True, width=232, gap="xsmall"):
-                _card(state, candidate, candidate.aicc - found[0].aicc, is_best=not place)
+                _card(state, candidate, candidate.aicc - found[0].aicc, place)
     if failed:
         text.caption(say("With no minimum on this data: {curves}.", curves=listing(failed, 20)))
 
 
-def _card(state: Session, candidate: Candidate, behind: float, is_best: bool) -> None:
-    fit = candidate.fit
+def _card(state: Session, candidate: Candidate, behind: float, place: int) -> None:
+    fit, is_best = candidate.fit, place == 0
     st.markdown(f"**{candidate.title}**")
-    st.image(thumbnail(fit), alt=say("{curve}, over the data", curve=candidate.title))
+    picture = thumbnail(fit, say("{curve}, over the data", curve=candidate.title))
+    mount("chart", state, picture, place=f"candidate{place}")
     score = say("best AICc") if is_best else say("AICc +{behind}", behind=number(behind, 3))
     text.caption(
         say_count(

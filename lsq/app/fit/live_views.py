@@ -1,7 +1,7 @@
-"""The live views. Python computes every path; the browser only picks one and draws it."""
+"""These are the live views. Python computes every path; the browser only picks one and draws it."""
 
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -9,12 +9,23 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import inputs
 from lsq.app.widgets.components import Message, mount
 from lsq.base import InputError
+from lsq.messages import in_app
 from lsq.present.live.scene import Scene
+from lsq.present.live.words import live_words
+from lsq.project.record import Project
 from lsq.solve.descent.gradient_descent import Descent
-from lsq.teach.fixes import offer_fix
+from lsq.teach.fixes import offer_fix, raw_warning
 from lsq.teach.sweep import sweep
 
 _CHANGEABLE = {*Descent.declared(), "log_loss", "method"}
+
+
+@dataclass
+class _RefusedRate:
+    """This holds why a typed rate could not be used, for as long as the project stays as it then was."""
+
+    project: Project | None = None
+    why: str = ""
 
 
 def show(state: Session) -> None:
@@ -35,6 +46,8 @@ def show(state: Session) -> None:
         "backdrop": scene.backdrop(),
         "run": (run := scene.run(errors)),
         "sliderKey": slider_key,
+        "rateChoice": _rate_choice(state),
+        "words": live_words(),
     }
     mount("live", state, data, lambda message: _hear(state, message))
 
@@ -47,15 +60,29 @@ def show(state: Session) -> None:
             _send_later(state, "slider", slider_key, slider)
 
 
+def _rate_choice(state: Session) -> dict[str, object]:
+    """Return what is to be said beside the slider about the rate in use."""
+    project, refused = state.project, state.memory(_RefusedRate)
+    return {
+        "work": state.work,
+        "isAutomatic": project.descent.rate is None,
+        "refusal": refused.why if refused.project is project else "",
+        "warning": raw_warning(project.descent, state.run.fit) if project.view.typed_rate else "",
+    }
+
+
 def _send_later(state: Session, name: str, belongs_to: str, content: object) -> None:
     mount("later", state, {"name": name, "belongsTo": belongs_to, "content": content}, place=name)
 
 
 def _hear(state: Session, message: Message) -> None:
     changes = {name: value for name, value in message.items() if name in _CHANGEABLE}
-    if (typed := message.get("typedRate")) is not None:
-        try:
-            changes |= {"rate": inputs.read_number(typed) if typed else None, "typed_rate": bool(typed)}
-        except InputError as error:
-            state.notices.add(error)
-    state.change(**changes)
+    refused = state.memory(_RefusedRate)
+    refused.project = None
+    if (typed := message.get("typedRate")) is None:
+        state.change(**changes)
+        return
+    try:
+        state.become(state.project.change(rate=inputs.read_number(typed) if typed else None, typed_rate=bool(typed)))
+    except InputError as error:
+        refused.project, refused.why = state.project, in_app(error)

@@ -1,4 +1,4 @@
-"""The method and its settings."""
+"""These controls choose the method and its settings."""
 
 import re
 
@@ -14,22 +14,22 @@ from lsq.solve.descent.optimizers import OPTIMIZERS
 from lsq.solve.losses import LOSSES
 from lsq.solve.methods import FOR_CURVES, FOR_LINES, METHODS, ONLY_SQUARED
 from lsq.teach.landscape import chosen_axes
-from lsq.wording import quoted
+from lsq.wording import number, quoted
 
-COSTS = {CostConvention.MSE: "1/m (mean squared error)", CostConvention.HALF_MSE: "1/2m (half of it)"}
-_LEVELS = (0.8, 0.9, 0.95, 0.99)
+COSTS = {CostConvention.MSE: say("1/m (mean squared error)"), CostConvention.HALF_MSE: say("1/2m (half of it)")}
 
 
 def toolbar(state: Session) -> None:
+    """Show the methods, the chosen one's main settings, and the rest under More."""
     project, method = state.project, state.project.method
     names = FOR_CURVES if project.spec.curve else [name for name in FOR_LINES if name != "rls" or name == method]
     offered = {name: METHODS[name](project.descent, project.recursive).label for name in names}
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
         inputs.segments("method", offered, method, label_visibility="collapsed")
-        # Always there, so that More keeps its place in the page, and stays open, when the method changes.
+        # This is always there, so that More keeps its place in the page, and stays open, when the method changes.
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             _main_settings(state, method)
-        with st.popover("More", key="more"):
+        with st.popover(say("More"), key="more"):
             _more(state, method)
         if project.spec.curve:
             parameter_controls.show(state)
@@ -40,13 +40,8 @@ def toolbar(state: Session) -> None:
 
 def _main_settings(state: Session, method: str) -> None:
     if method == "gd":
-        inputs.toggle("scale", help="Descend on standardised features. The equation stays in the file's units.")
-        inputs.number("steps", placeholder="until converged", width=245)
-        if not state.project.spec.curve:
-            why = (
-                "The settings of the usual from-scratch tutorial: raw features, a start at zero, rate 0.0001, 10 steps."
-            )
-            st.button("Textbook", on_click=lambda: state.change(**TEXTBOOK.keywords()), help=why)
+        inputs.toggle("scale")
+        inputs.number("steps", placeholder=say("until converged"), width=245)
     elif method == "rls":
         inputs.number("forgetting", width=185)
 
@@ -54,7 +49,7 @@ def _main_settings(state: Session, method: str) -> None:
 def _more(state: Session, method: str) -> None:
     spec, (left, right) = state.project.spec, st.container(width=460).columns(2)
     with left:
-        why = "How much each row's miss adds to the cost."
+        why = say("How much each row's miss adds to the cost.")
         inputs.select("loss", {name: kind.title for name, kind in LOSSES.items()}, help=why)
     with right.container():
         if method == "gd":
@@ -69,21 +64,34 @@ def _more(state: Session, method: str) -> None:
             inputs.number("seed")
     with left.container():
         if method == "gd":
-            inputs.number("batch_size", placeholder="all", help="1 is stochastic descent; a few dozen is mini-batch.")
+            why = say("1 is stochastic descent; a few dozen is mini-batch.")
+            inputs.number("batch_size", placeholder=say("all"), help=why)
             inputs.select("cost", COSTS)
             inputs.toggle("decay")
     if not spec.curve:
         right.toggle(
-            "Recursive least squares",
+            say("Recursive least squares"),
             method == "rls",
-            help="Take in the rows one at a time, and optionally forget the older ones.",
+            help=say("Take in the rows one at a time, and optionally forget the older ones."),
             **inputs.binding("recursive", method == "rls", lambda on: state.change(method="rls" if on else "gd")),
         )
     if state.run.model.size > 2:
         with left:
-            _axis(state, "Map: across", 0)
+            _axis(state, say("Map: across"), 0)
         with right:
-            _axis(state, "Map: up", 1)
+            _axis(state, say("Map: up"), 1)
+    with st.container():
+        if method == "gd" and not spec.curve:
+            _textbook(state)
+
+
+def _textbook(state: Session) -> None:
+    label = say(
+        "Textbook settings: no scaling, a start at 0, rate {rate} and {steps} steps",
+        rate=number(TEXTBOOK.rate),
+        steps=TEXTBOOK.steps,
+    )
+    st.button(label, on_click=lambda: state.change(**TEXTBOOK.keywords()))
 
 
 def _axis(state: Session, label: str, which: int) -> None:
@@ -109,11 +117,10 @@ def _start(state: Session) -> None:
         if len(parts) != len(names):
             parts = [part for part in re.split(r"[;,\s]", inner) if part]
         if len(parts) not in (0, len(names)):
-            raise InputError(f"The start needs one number each for {listing(map(quoted, names))}.")
+            raise InputError(say("The start needs one number each for {names}.", names=listing(map(quoted, names))))
         state.change(start=[inputs.read_number(part) for part in parts] or None)
 
     shown = [inputs.spell_number(float(value), 6) for value in state.project.descent.start or ()]
-    why = "The coefficients to start from, in the file's units, intercept first. Or click the map."
-    inputs.text_box(
-        "Start", "start", ("; " if decimal_commas else ", ").join(shown), use, placeholder="automatic", help=why
-    )
+    why = say("The coefficients to start from, in the file's units, intercept first. Or click the map.")
+    current = ("; " if decimal_commas else ", ").join(shown)
+    inputs.text_box(say("Start"), "start", current, use, placeholder=say("automatic"), help=why)

@@ -15,6 +15,7 @@ from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
 from lsq.app.shell import kept_files
+from lsq.app.shell.plotly_script import PLOTLY_VERSION, plotly_route
 from lsq.app.shell.visitors import free_departed_visitors, has_served
 from lsq.base import MEGABYTE, WEB
 
@@ -23,7 +24,7 @@ LOGO = str(Path(__file__).with_name("logo.svg"))
 COMPONENTS = {name: WEB / name for name in ("live", "later", "racing", "chart", "keeper", "shell")}
 _SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
-ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
+ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES + PLOTLY_VERSION.encode()).hexdigest()[:12]}"
 _M_MMAP_THRESHOLD = -3
 _SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.present.files.report")
 
@@ -31,7 +32,7 @@ _SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.present.files.
 def routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
     scripts = [Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
-    return [*scripts, *kept_files.routes()]
+    return [*scripts, plotly_route(ASSETS), *kept_files.routes()]
 
 
 @asynccontextmanager

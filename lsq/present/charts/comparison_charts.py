@@ -1,6 +1,5 @@
 """These are the Compare page's still charts, as chart/index.js draws them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,25 +8,24 @@ from lsq.base import Array
 from lsq.messages import say, say_count
 from lsq.present.charts.style import BLUE, GREEN, GREY, ORANGE
 from lsq.present.live.packing import Json, pack, with_digest
+from lsq.present.live.words import chart_words
 from lsq.present.summary.series import axis_of, dots, strands
 from lsq.solve.descent.rate_limit import limit_text
 from lsq.solve.descent.verdict import rough_count
 from lsq.solve.fit import Fit
 from lsq.teach.best_rate import StepsByRate, rate_text
 
+_DASHES = ("solid", "9px,6px", "2px,5px")
 
-def _series(
-    name: str, x: Any, y: Any, colour: str, width: float = 2, dash: Sequence[int] = (), radius: float = 0
-) -> Json:
-    """Return a series of points if a radius is given, and otherwise a line."""
-    return {
-        "name": name,
-        "points": pack(np.column_stack([x, y])),
-        "colour": colour,
-        "width": width,
-        "dash": dash,
-        "radius": radius,
-    }
+
+def _series(name: str, x: Any, y: Any, colour: str, width: float = 0, dash: str = "solid", size: float = 0) -> Json:
+    """Return a line, or with a size a series of points, which are rings if they also have a width."""
+    points = pack(np.column_stack([x, y]))
+    return {"name": name, "points": points, "colour": colour, "width": width, "dash": dash, "size": size}
+
+
+def _chart(title: str, x: Json, y: Json, series: list[Json]) -> Json:
+    return with_digest({"title": title, "axes": [x, y], "series": series, "words": chart_words()})
 
 
 def _axis(title: str, values: Array, kind: str = "") -> Json:
@@ -41,11 +39,11 @@ def fits_chart(fits: list[Fit]) -> Json:
     model = fits[0].model
     shown, axis, target = dots(model), axis_of(model), model.target
     unit, kind = (1000, "clock" if axis.column.clock_only else "calendar") if axis and axis.is_time else (1, "")
-    series = [_series("", shown.x / unit, shown.y, BLUE, width=2.5, radius=1.3)] if axis else []
-    for i, (fit, colour, dash) in enumerate(zip(fits, (GREY, ORANGE, GREEN), ((), (9, 6), (2, 5)), strict=False)):
+    series = [_series("", shown.x / unit, shown.y, BLUE, size=5)] if axis else []
+    for i, (fit, colour, dash) in enumerate(zip(fits, (GREY, ORANGE, GREEN), _DASHES, strict=False)):
         if axis is None:
             predicted = target.decode(fit.predict(shown.inputs))
-            series.append(_series(fit.solver.label, shown.y, predicted, colour, width=1.3, radius=5.5 - 2 * i))
+            series.append(_series(fit.solver.label, shown.y, predicted, colour, width=1.3, size=11 - 4 * i))
             continue
         x, each = strands(model)
         for level, inputs in enumerate(each):
@@ -57,14 +55,17 @@ def fits_chart(fits: list[Fit]) -> Json:
         if axis
         else (say("actual {target}", target=label), say("predicted {target}", target=label))
     )
-    return with_digest(
-        {
-            "title": say("Their fits"),
-            "x": _axis(across, shown.x / unit, kind),
-            "y": _axis(up, shown.y),
-            "series": series,
-        }
-    )
+    return _chart(say("Their fits"), _axis(across, shown.x / unit, kind), _axis(up, shown.y), series)
+
+
+def thumbnail(fit: Fit, title: str) -> Json:
+    """Return a small chart of a fit over the data, without axes."""
+    model, axis = fit.model, fit.model.axis or 0
+    shown, (along, each) = dots(model, 200), strands(model)
+    across = model.features[axis].decode(shown.inputs[axis])
+    series = [_series("", across, shown.y, BLUE, size=4)]
+    series += [_series("", along, model.target.decode(fit.predict(inputs)), ORANGE, width=1.8) for inputs in each]
+    return _chart(title, _axis("", across, "none"), _axis("", shown.y, "none"), series) | {"isBare": True}
 
 
 def rates_chart(found: StepsByRate) -> Json:
@@ -81,7 +82,7 @@ def rates_chart(found: StepsByRate) -> Json:
         )
         if fewest >= 1000:
             label = say("fastest: {rate}, in about {steps} steps", **blanks)
-        series.append(_series(label, [found.fastest], [fewest], GREEN, 6, radius=3))
+        series.append(_series(label, [found.fastest], [fewest], GREEN, size=12))
     label = say("limit: {rate}", rate=limit_text(found.limit))
-    series.append(_series(label, [found.limit] * 2, [1e-3, 1e30], ORANGE, dash=(6, 4)))
-    return with_digest({"title": say("Steps to converge"), "x": across, "y": up, "series": series})
+    series.append(_series(label, [found.limit] * 2, np.power(10, up["range"]), ORANGE, dash="6px,4px"))
+    return _chart(say("Steps to converge"), across, up, series)

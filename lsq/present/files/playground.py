@@ -14,8 +14,9 @@ from lsq.messages import Message, in_app, listing, say, say_count, together
 from lsq.model.model import Model
 from lsq.present.files.page import Page, page
 from lsq.present.live.browser_model import MOST_COEFFICIENTS
-from lsq.present.live.packing import Json, pack
+from lsq.present.live.packing import PLOTLY_SCRIPT, Json, pack
 from lsq.present.live.scene import Scene
+from lsq.present.live.words import BOTH_FORMS, blanks, live_words
 from lsq.solve.descent import headlines
 from lsq.solve.descent.automatic import default_rate
 from lsq.solve.descent.closed_form import LONGEST_WALK
@@ -41,18 +42,17 @@ def playground(model: Model, descent: Descent, axes: tuple[str, ...] = ()) -> Pa
     plain = replace(descent, optimizer="plain", batch_size=None, decay=False)
     scenes = [playground_scene(model, replace(plain, scale=scale, rate=None), axes) for scale in (False, True)]
     data = {"scenes": scenes, "scale": descent.scale, "rate": plain.rate if plain == descent else None}
+    data["words"] = live_words() | {"badRate": say("“{text}” is not a rate above zero.", **blanks("text"))}
     title = say("{target} against {features}", target=model.spec.target, features=listing(model.spec.features))
     live, own = (
         {kind: (folder / f"{folder.name}.{kind}").read_text("utf-8") for kind in ("html", "css")} for folder in _FOLDERS
     )
-    guide = say(
-        "Plain gradient descent. Drag the rate, the line's handles, or the pointer over the map. "
-        "This file contains the plotted data."
-    )
+    guide = say("This file runs plain gradient descent, and contains the plotted data.")
     texts = {"title": title, "scale": Descent.declared()["scale"].label, "reset": say("Reset"), "guide": guide}
     body = own["html"].replace("<!-- views -->", live["html"])
     for name, text in texts.items():
         body = body.replace(f"<!-- {name} -->", escape(in_app(text)))
+    body += f'<script id="lsq-plotly">{PLOTLY_SCRIPT.read_text("utf-8")}</script>'
     body += _script("application/json", data, ' id="lsq-data"') + _script("importmap", {"imports": _modules()})
     return page(title, live["css"] + own["css"], f'{body}<script type="module">import "playground/index.js";</script>')
 
@@ -123,18 +123,11 @@ def _rules(plan: Plan) -> Json:
     }
 
 
-class _Blank(int):
-    """This count picks a message's singular or plural, and leaves its blank for the page to fill."""
-
-    def __format__(self, _: str) -> str:
-        return "{count}"
-
-
 def _texts(plan: Plan) -> Json:
     """Return the sentences of the page's verdicts."""
 
     def both_forms(message: Callable[[int], Message]) -> list[str]:
-        return [in_app(message(_Blank(count))) for count in (1, 2)]
+        return [in_app(message(count)) for count in BOTH_FORMS]
 
     def sampled(steps: int) -> Message:
         return say_count(

@@ -10,6 +10,7 @@ from lsq.base import Array
 from lsq.messages import say
 from lsq.present.charts.style import GREY, ORANGE
 from lsq.present.files.drawing import typeset
+from lsq.present.live.captions import cost_name
 from lsq.present.live.scene import Scene
 from lsq.project.presentation import Chart, Presentation
 from lsq.solve.fit import Pace
@@ -28,7 +29,7 @@ def _cost(canvas: Figure, scene: Scene, style: Presentation) -> None:
     )
     panel.axhline(minimum, color=GREY, linestyle="--", label=say("minimum {value}", value=number(minimum, 4)))
     unit = say("rows taken in") if scene.fit.solver.pace is Pace.RECURSIVE else say("step")
-    panel.set(xlabel=unit, ylabel=say("cost ({kind})", kind=scene.cost_name))
+    panel.set(xlabel=unit, ylabel=say("cost ({kind})", kind=cost_name(scene.cost)))
     panel.set_title(scene.fit.verdict.headline, fontsize=10, loc="left")
     _heading(canvas, style)
     panel.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
@@ -66,7 +67,7 @@ def _mark(panel: Any, scene: Scene, dimensions: int) -> None:
             place = [*land.project(points), cost.value(points)][:dimensions]
             panel.plot(*place, "*", color="black", markerfacecolor=face, markersize=12, label=name, zorder=7)
     panel.set(xlabel=land.titles[0], ylabel=land.titles[1], xlim=land.x[[0, -1]], ylim=land.y[[0, -1]])
-    panel.set_title(land.note, fontsize=10, loc="left")
+    panel.set_title(", ".join(land.notes), fontsize=10, loc="left")
     panel.figure.legend(loc="outside lower center", ncols=4, fontsize=9)
 
 

@@ -1,9 +1,10 @@
-"""Arrays and formulas as the browser gets them."""
+"""These functions pack arrays and formulas for the browser."""
 
 import base64
 import hashlib
 import json
 from collections.abc import Sequence
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,22 @@ import numpy as np
 from lsq.formula.tree import CONSTANTS, Call, Column, Constant, Node, Number, Parameter
 
 Json = dict[str, Any]
+PLOTLY_SCRIPT = files("plotly") / "package_data" / "plotly.min.js"
 
 
 def pack(values: Any) -> Json:
-    """Raw float64, which is quicker than JSON numbers and carries NaN."""
+    """Return an array as raw float64, which is quicker than JSON numbers and carries NaN."""
     array = np.ascontiguousarray(values, dtype="<f8")
     return {"floats": base64.b64encode(array.tobytes()).decode(), "width": array.shape[1] if array.ndim > 1 else 0}
 
 
 def with_digest(part: Json) -> Json:
-    """The browser repaints a chart, or rewinds the player, only when a digest changes."""
+    """Return a part with its digest. The browser redraws a chart, or rewinds the player, only when that changes."""
     return part | {"digest": hashlib.sha256(json.dumps(part).encode()).hexdigest()}
 
 
 def pack_formula(node: Node, names: Sequence[str]) -> Any:
-    """A number, ["value", place among `names`], or [function, *arguments]. It holds none of the user's text."""
+    """Return a number, ["value", place among `names`] or [function, *arguments], with none of the user's text."""
     match node:
         case Number(value):
             return value

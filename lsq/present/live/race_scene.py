@@ -7,6 +7,7 @@ from lsq.model.model import Model
 from lsq.present.charts.style import SERIES
 from lsq.present.live.packing import Json, pack, with_digest
 from lsq.present.live.scene import map_view
+from lsq.present.live.words import chart_words
 from lsq.teach.best_rate import rate_text
 from lsq.teach.landscape import chosen_axes, landscape
 from lsq.teach.race import Runner
@@ -26,7 +27,7 @@ def race_scene(model: Model, runners: list[Runner], axes: tuple[str, ...], passe
                 "colour": colour,
                 "caption": say("rate {rate}", rate=rate_text(runner.fit.rate or 0)),
                 "map": list(maps).index(scaled),
-                "passes": pack(runner.passes),
+                "steps": pack(runner.passes),
                 "path": pack(np.column_stack([*land.project(trace.parameters[runner.drawn]), runner.costs])),
                 "status": runner.fit.status,
             }
@@ -39,7 +40,5 @@ def race_scene(model: Model, runners: list[Runner], axes: tuple[str, ...], passe
         "x": {"range": [0, 1.02 * passes], "title": say("passes through the data"), "type": "whole"},
         "y": {"range": np.log10([lowest / 1.5, 10 * opening]).tolist(), "title": say("cost"), "type": "log"},
     }
-    buttons = {"back": say("Pass back"), "forward": say("Pass forward"), "range": say("Pass")}
-    return with_digest(
-        {"maps": list(maps.values()), "runs": runs, "passes": passes, "costs": costs, "buttons": buttons}
-    )
+    words = chart_words() | {"passBack": say("Pass back"), "passForward": say("Pass forward"), "pass": say("Pass")}
+    return with_digest({"maps": list(maps.values()), "runs": runs, "passes": passes, "costs": costs, "words": words})

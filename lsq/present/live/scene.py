@@ -1,12 +1,14 @@
-"""What the browser needs to draw a fit. Its size does not depend on the number of rows."""
+"""A scene is what the browser needs to draw a fit. Its size does not depend on the number of rows."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from lsq.base import Array
+from lsq.messages import say, with_commas
 from lsq.present.charts.style import LEVELS
 from lsq.present.live.browser_model import model_view, rows_for
+from lsq.present.live.captions import cost_name, guide, surface_note
 from lsq.present.live.packing import Json, pack, with_digest
 from lsq.present.summary.sampling import MOST_POINTS
 from lsq.present.summary.series import axis_of, dots, levels_of, strands
@@ -36,6 +38,7 @@ _TONES = {
 
 
 def map_view(land: Landscape, cost: Cost) -> Json:
+    """Return the cost over two parameters, for the map and the surface."""
     space = cost.space
     is_scaled = space.scaled and cost.model.is_linear
     return with_digest(
@@ -48,7 +51,8 @@ def map_view(land: Landscape, cost: Cost) -> Json:
             "titles": land.titles,
             "optimum": [*map(float, land.project(cost.optimum)), cost.minimum],
             "others": np.column_stack([*land.project(land.others), cost.value(land.others)]).tolist(),
-            "note": ", ".join(filter(None, ["scaled" if space.scaled else "unscaled", land.note])),
+            "note": surface_note(land, space.scaled),
+            "scales": [float(land.units[axis or 0]) for axis in land.axes] if space.scaled else None,
             "isConvex": cost.is_convex,
             "isScaled": is_scaled,
             "axes": land.axes,
@@ -66,7 +70,7 @@ class Scene:
 
     @classmethod
     def of(cls, fit: Fit, scaled: bool, axes: tuple[str, ...]) -> "Scene":
-        """`scaled` is for the map of a direct method, which runs in no coordinates of its own."""
+        """Return a fit's scene. `scaled` is for the map of a direct method, which has no coordinates of its own."""
         model = fit.model
         if fit.plan:
             cost, trace = fit.plan.cost, fit.descent[1]
@@ -89,7 +93,7 @@ class Scene:
         return _EQUATION_TERMS if self.fit.model.is_linear else _MOST_PARAMETERS
 
     def _slice(self) -> Json:
-        """The solution and the coefficients at the map's optimum, and their change along each of its axes."""
+        """Return the solution and the coefficients at the map's optimum, and their change along each of its axes."""
         space, centre, moves = self.cost.space, self.cost.optimum, np.zeros((2, self.fit.model.size))
         for move, axis in zip(moves, self.land.axes, strict=True):
             if axis is not None:
@@ -99,25 +103,18 @@ class Scene:
             "coefficients": pack(space.coefficients(np.vstack([centre, moves]))),
         }
 
-    @property
-    def cost_name(self) -> str:
-        loss, model = self.cost.loss, self.fit.model
-        name = "mean squared error" if loss.quadratic else f"mean {loss.label} error"
-        parts = [f"half the {name}" if self.cost.multiplier < 1 else name]
-        parts += [] if model.weights is None else ["weighted"]
-        return ", ".join([*parts, "plus the ridge"] if model.spec.ridge else parts)
-
     def backdrop(self) -> Json:
-        """The parts that no change of rate moves."""
+        """Return the parts that no change of rate moves."""
         model, cost = self.fit.model, self.cost
         return {
             "template": model.template(_EQUATION_TERMS),
             "rSquaredLabel": r_squared_label(model),
-            "counts": [("rows used", len(model.y)), *model.rows.counts.items()],
+            "counts": [(say("rows used"), len(model.y)), *model.rows.counts.items()],
             "kind": self.fit.solver.pace,
             "takesStart": self.fit.plan is not None or not model.is_linear,
             "slice": self._slice(),
-            "costName": self.cost_name,
+            "costName": cost_name(cost),
+            "guide": guide(self.fit),
             "minimum": cost.minimum,
             "model": model_view(cost),
             "data": with_digest(self._data_view()),
@@ -125,12 +122,18 @@ class Scene:
         }
 
     def _data_view(self) -> Json:
-        """The browser computes a run's line, or its predictions, from `rows` and the run's solution."""
+        """Return the rows to show. The browser computes a line, or predictions, from `rows` and a solution."""
         model = self.fit.model
         axis, target = axis_of(model), model.target
         shown = dots(model, MOST_POINTS if axis else min(600, _MOST_CELLS // model.size))
         has_rows = axis is None or len(shown.y) * model.size <= _MOST_CELLS
         unit = 1000 if axis and axis.is_time else 1  # the browser counts milliseconds
+        least_squares = say("dashed: least squares") if axis else say("grey: least squares")
+        notes = [
+            None if self.cost.loss.quadratic else least_squares,
+            say("hollow: held out") if shown.is_held.any() else None,
+            shown.note,
+        ]
         view = {
             "x": pack(shown.x / unit),
             "y": pack(shown.y),
@@ -140,17 +143,22 @@ class Scene:
             "arrival": pack(shown.rows + 1),
             "bars": None if shown.bars is None or axis is None else pack(shown.bars),
             "levels": list(zip(levels_of(model).values(), LEVELS, strict=False)),
-            "note": shown.note,
+            "note": with_commas(filter(None, notes)),
             "rows": pack(rows_for(model, shown.inputs)) if has_rows else None,
             "leastSquares": None if self.cost.loss.quadratic else pack(least_squares_solution(model)),
         }
         if axis is None:
             return view | {
                 "along": None,
-                "titles": [f"actual {target.column.label}", f"predicted {target.column.label}"],
+                "heading": say("Predicted against actual"),
+                "titles": [
+                    say("actual {target}", target=target.column.label),
+                    say("predicted {target}", target=target.column.label),
+                ],
             }
         along, each = strands(model)
         return view | {
+            "heading": say("Data and fit"),
             "dates": axis.is_time and ("clock" if axis.column.clock_only else "calendar"),
             "along": pack(along / unit),
             "strands": [pack(rows_for(model, inputs)) for inputs in each],
@@ -158,7 +166,7 @@ class Scene:
         }
 
     def run(self, errors: Array | None = None) -> Json:
-        """The current run, with every frame that playback shows. `errors` are those of its last."""
+        """Return the current run, with every frame that playback shows. `errors` are those of its last."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(_MOST_CELLS // (2 * self.fit.model.size), 20, 250))
         kept = (
@@ -172,6 +180,7 @@ class Scene:
         return run
 
     def slider(self, swept: Sweep) -> Json:
+        """Return the slider's zones, and the run at each of its rates as far as the step that a drag shows."""
         runs = []
         for rate, trace, verdict in zip(swept.rates.tolist(), swept.traces, swept.verdicts, strict=True):
             shown = int(np.searchsorted(trace.steps, swept.horizon, side="right")) - 1
@@ -192,19 +201,21 @@ class Scene:
         }
 
     def _run(self, trace: Trace, frames: Array, verdict: Verdict, rate: float | None) -> Json:
-        """`frames` are those of the trace's parameters that the line and the equation can show."""
+        """Return a run. `frames` are those of the trace's parameters that the line and the equation can show."""
         space, model = self.cost.space, self.fit.model
         solutions, coefficients = space.solution(frames), space.coefficients(frames)
         if model.is_linear:
             coefficients = np.where(np.abs(coefficients) < space.negligible, 0, coefficients)
+        last_on_map = max(axis or 0 for axis in self.land.axes)
         return {
             "rate": rate,
             "steps": pack(trace.steps),
             "path": pack(np.column_stack([*self.land.project(trace.parameters), trace.losses])),
             "solutions": pack(solutions),
-            "coefficients": pack(coefficients[:, : self._shown_terms]),
+            "coefficients": pack(coefficients[:, : max(self._shown_terms, last_on_map + 1)]),
             "rSquared": pack(model.r_squared(solutions)),
             "status": verdict.status,
+            "isPreview": verdict.outcome is Outcome.PREVIEW,
             "headline": verdict.headline,
             "detail": verdict.detail,
             "tone": _TONES[verdict.outcome],

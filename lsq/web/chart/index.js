@@ -1,36 +1,44 @@
-// A still chart of lines and points. It spares a page the seconds that loading Plotly takes.
+// This is a still chart of lines and points. It shares the live views' Plotly, where Streamlit would load a second.
+import { named } from "../live/backdrops.js";
 import { readTheme } from "../live/colours.js";
-import { FlatPanel } from "../live/flat.js";
+import { FlatPlot, spelling } from "../live/flat.js";
 import { legendKey } from "../live/format.js";
-import { circle, clip, polyline } from "../live/geometry.js";
+import { hoverOf, NOTHING } from "../live/marks.js";
 import { unpack } from "../live/unpack.js";
+import { useWords } from "../live/words.js";
+
+function traceOf({ name, points, colour, width, dash, size }, axes) {
+  const [x, y] = axes.map((axis, i) => points.map((point) => spelling(axis)(point[i])));
+  const describe = (point) => [name, ...axes.map(({ title, type }, i) => named(title, point[i], type))].filter(Boolean);
+  const look = size
+    ? { mode: "markers", marker: { color: colour, size, symbol: width ? "circle-open" : "circle", line: { width } } }
+    : { mode: "lines", line: { color: colour, width, dash } };
+  return { x, y, ...look, ...hoverOf(points.map(describe)) };
+}
 
 export default class Chart {
   constructor(root) {
-    Object.assign(this, { root, panel: new FlatPanel(root.querySelector("figure"), () => {}) });
+    this.root = root;
+    this.plot = new FlatPlot(root.querySelector("figure"), () => this.plot.rest([], () => NOTHING));
   }
 
   update(data) {
-    const { title, x, y, series, digest } = unpack(data);
+    const { title, axes, series, isBare, digest, words } = unpack(data);
     const theme = readTheme(this.root);
-    const paint = (context, { toPixels, low, high }) => {
-      for (const { points, colour, width, dash, radius } of series) {
-        const pixels = points.map(toPixels);
-        const parts = radius
-          ? pixels.map((pixel) => circle(pixel, radius))
-          : clip(pixels, low, high).map((stretch) => polyline(stretch.points));
-        Object.assign(context, { strokeStyle: colour, lineWidth: width }).setLineDash(dash);
-        context.stroke(new Path2D(parts.join("")));
-      }
-    };
-    this.panel.caption(
-      series.filter(({ name }) => name).map(({ name, colour }) => legendKey(name, colour)),
-      title,
-    );
-    this.panel.show(digest, theme.dark, () => ({ x, y, theme, paint }));
+    useWords(words, this.root);
+    this.root.classList.toggle("lsq-bare", Boolean(isBare));
+    Object.assign(this.plot.stage, { role: isBare ? "img" : "group", ariaLabel: title, tabIndex: isBare ? -1 : 0 });
+    this.plot.caption(title, ...series.filter(({ name }) => name).map(({ name, colour }) => legendKey(name, colour)));
+    this.plot.measure();
+    this.plot.show(digest, theme.dark, () => ({
+      theme,
+      axes,
+      isBare,
+      traces: series.map((own) => traceOf(own, axes)),
+    }));
   }
 
   remove() {
-    this.panel.remove();
+    this.plot.remove();
   }
 }

@@ -1,4 +1,5 @@
-// Numbers and the equation as text. Users' names only ever go into textContent.
+// These functions write numbers and the equation. Users' names only ever go into textContent.
+import { say } from "./words.js";
 
 export function formatNumber(value, digits = 5) {
   if (!Number.isFinite(value)) return "–";
@@ -11,6 +12,15 @@ export function formatNumber(value, digits = 5) {
 
 export const formatCount = (value) => value.toLocaleString("en-US");
 
+/** Returns milliseconds as a date, or for the kind "clock" as a time of day. */
+export function formatTime(time, kind) {
+  const text = new Date(time)
+    .toISOString()
+    .replace("T", " ")
+    .replace(/(\.000)?Z$/, "");
+  return kind === "clock" ? text.slice(11) : text.replace(" 00:00:00", "");
+}
+
 export function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
@@ -21,7 +31,7 @@ export function legendKey(name, colour) {
   return key;
 }
 
-/** As equation.py's `filled` does. An error goes with its number, in brackets. */
+/** Returns a part of the equation as equation.py's `filled` writes it. An error goes with its number, in brackets. */
 function filled([part, content], values, errors) {
   if (part === "text") return [content];
   if (part === "name") return [element("i", content)];
@@ -34,26 +44,27 @@ function filled([part, content], values, errors) {
   return isTerm ? [value < 0 === (part === "added") ? " − " : " + ", whole] : [whole];
 }
 
+/** Shows the equation and the scores at one frame of the run. `midway` names its step, unless it is the last. */
 export function showSummary(root, backdrop, run, frame, cost, midway) {
   const errors = frame === run.coefficients.length - 1 ? run.errors : null;
   const formula = root.querySelector(".lsq-formula");
   formula.replaceChildren(...backdrop.template.flatMap((entry) => filled(entry, run.coefficients[frame], errors)));
-  // From the template, so that the size holds still during a drag.
+  // The size comes from the template, so that it holds still during a drag.
   const letters = backdrop.template.map(([, content]) => content.length ?? (run.errors ? 17 : 9));
   formula.style.setProperty(
     "--letters",
     letters.reduce((sum, count) => sum + count),
   );
+  const rSquared = run.rSquared[frame];
   const scores = [
-    // The verdict below is about the run's end.
-    ...(midway ? [[`at ${midway.unit}`, formatCount(midway.step)]] : []),
-    [backdrop.rSquaredLabel, formatNumber(run.rSquared[frame], run.rSquared[frame] > 0.9999 ? 7 : 4)],
-    ["cost", formatNumber(cost, 4)],
+    ...(midway ? [[midway]] : []),
+    [backdrop.rSquaredLabel, formatNumber(rSquared, rSquared > 0.9999 ? 7 : 4), say("rSquaredHelp")],
+    [say("cost"), formatNumber(cost, 4), backdrop.costName],
     ...backdrop.counts.map(([name, count]) => [name, formatCount(count)]),
   ];
   root.querySelector(".lsq-scores").replaceChildren(
-    ...scores.map(([name, value]) => {
-      const score = element("span", ` ${name} `);
+    ...scores.map(([name, value = "", title = ""]) => {
+      const score = Object.assign(element("span", ` ${name} `), { title });
       score.append(element("b", value));
       return score;
     }),

@@ -1,11 +1,11 @@
-// Polylines cut to a box, and the SVG that draws them.
+// These functions measure polylines and cut them to a box.
 
 export const mix = (from, to, share) => Array.from(from, (value, axis) => value + share * (to[axis] - value));
 
 export const isInside = (point, low, high) =>
   low.every((least, axis) => point[axis] >= least && point[axis] <= high[axis]);
 
-/** The stretches of a polyline inside a box of any dimension. One that runs out of the box has `leaves`. */
+/** Returns the stretches of a polyline inside a box of any dimension. One that runs out of the box has `leaves`. */
 export function clip(points, low, high) {
   const stretches = [];
   let open = null;
@@ -32,31 +32,38 @@ export function clip(points, low, high) {
 export const length = (points) =>
   points.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - points[i][0], y - points[i][1]), 0);
 
-const drawable = (points) => points.filter((point) => Number.isFinite(point[0] + point[1]));
-const pair = (point) => `${point[0].toFixed(1)} ${point[1].toFixed(1)}`;
+/** A box is the part of the data that a view shows. It measures points in shares of its sides. */
+export class Box {
+  /** The range of an axis that `isLog` is in powers of ten. */
+  constructor(ranges, isLog = []) {
+    Object.assign(this, { ranges, isLog, low: ranges.map(() => 0), high: ranges.map(() => 1) });
+  }
 
-export function polyline(points) {
-  // A converged run piles hundreds of points on one pixel.
-  const pairs = drawable(points)
-    .map(pair)
-    .filter((text, i, all) => text !== all[i - 1]);
-  return pairs.length > 1 ? `M${pairs.join("L")}` : "";
-}
+  toShares(point) {
+    return this.ranges.map(([from, to], axis) => {
+      const value = this.isLog[axis] ? Math.log10(Math.max(point[axis], 1e-300)) : point[axis];
+      return (value - from) / (to - from);
+    });
+  }
 
-export const dots = (points) => [...new Set(drawable(points).map(pair))].map((text) => `M${text}h0`).join("");
+  fromShares(shares) {
+    return this.ranges.map(([from, to], axis) => {
+      const value = from + shares[axis] * (to - from);
+      return this.isLog[axis] ? 10 ** value : value;
+    });
+  }
 
-export const circle = (point, radius) =>
-  drawable([point]).length
-    ? `M${pair([point[0] - radius, point[1]])}a${radius} ${radius} 0 1 0 ${2 * radius} 0a${radius} ${radius} 0 1 0 ${-2 * radius} 0`
-    : "";
+  holds(point) {
+    return isInside(this.toShares(point), this.low, this.high);
+  }
 
-const around = (centre, angle, radius) => [centre[0] + radius * Math.cos(angle), centre[1] + radius * Math.sin(angle)];
-
-export const star = (point, size) =>
-  polyline(Array.from({ length: 11 }, (_, i) => around(point, (i / 5 - 0.5) * Math.PI, size * (i % 2 ? 3.8 : 9))));
-
-export function arrowhead(points) {
-  const [before, tip] = points.slice(-2);
-  const back = Math.atan2(before[1] - tip[1], before[0] - tip[0]);
-  return polyline([around(tip, back - 0.45, 13), tip, around(tip, back + 0.45, 13)]);
+  /** Returns the stretches of a polyline inside the box, each with its length in sides of the box. */
+  cut(points) {
+    const shares = points.map((point) => this.toShares(point));
+    return clip(shares, this.low, this.high).map((stretch) => ({
+      points: stretch.points.map((point) => this.fromShares(point)),
+      leaves: stretch.leaves,
+      length: length(stretch.points),
+    }));
+  }
 }

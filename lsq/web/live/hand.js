@@ -1,58 +1,64 @@
-// The user's own line: the point of the map under the pointer, or the line that they drag by its handles.
+// The hand is the user's own line: the point of the map under the pointer, or the line that they drag by its handles.
 import { element, formatNumber } from "./format.js";
 import { isInside } from "./geometry.js";
+import { say } from "./words.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_PIXELS = 5;
 const KEY_PAUSE_MS = 1500;
 
 export class Hand {
-  /** `start(coefficients, isDragged)` is called when the user lets go. */
-  constructor({ line, contour }, onMoved, start) {
-    Object.assign(this, { line, contour, onMoved, start, point: null, isHeld: false });
+  /** `onGrab()` is called when the user takes a handle, and `start(coefficients, isDragged)` when they let go. */
+  constructor({ line, contour }, onMoved, onGrab, start) {
+    Object.assign(this, { line, contour, onMoved, onGrab, start, point: null, isHeld: false });
     this.readout = line.stage.appendChild(element("output", "", "lsq-readout"));
     this.readout.dataset.testid = "lsq-hand";
-    this.handles = ["Left", "Right"].map((side, i) => this.makeHandle(side, i));
-    contour.onClick = (point) => this.view.takesStart && this.start(this.at("coefficients", point), false);
-    contour.area.addEventListener("pointermove", (event) => this.pointAt(contour.pixelOf(event)));
-    contour.area.addEventListener("pointerleave", () => this.drop());
-    Object.assign(contour.area, {
-      tabIndex: 0,
-      role: "application",
-      ariaLabel: "The map. The arrow keys try a point, and Enter starts from it.",
-    });
-    contour.area.onblur = () => this.drop();
-    contour.area.onkeydown = (event) => this.keyOnMap(event);
+    this.handles = ["leftHandle", "rightHandle"].map((label, i) => this.makeHandle(label, i));
+    contour.onClick((point) => this.startFrom(point));
+    contour.stage.onpointermove = (event) => this.pointAt(contour.pixelOf(event)) || this.leaveMap();
+    contour.stage.onpointerleave = contour.stage.onblur = () => this.leaveMap();
+    contour.stage.onkeydown = (event) => event.target === contour.stage && this.keyOnMap(event);
+  }
+
+  startFrom(point) {
+    if (this.view.takesStart) this.start(this.at("coefficients", point), false);
   }
 
   update(view, model) {
     Object.assign(this, { view, model });
   }
 
-  /** The solution or the coefficients at a point of the map. */
+  /** Returns the solution or the coefficients at a point of the map. */
   at(name, point) {
     const [centre, across, up] = this.view.slice[name];
     const [x, y] = [0, 1].map((i) => point[i] - this.view.map.optimum[i]);
     return Array.from(centre, (value, j) => value + x * across[j] + y * up[j]);
   }
 
-  /** Null while there is no line to show. */
+  /** Returns the user's line and its cost, or null while there is none to show. */
   get state() {
     if (!this.point) return null;
     const solution = this.at("solution", this.point);
     const cost = this.model.costAt(solution);
     const { names, axes } = this.view.map;
     const coefficients = this.at("coefficients", this.point);
-    const parts = names.map((name, i) => `${name} ${formatNumber(coefficients[axes[i]], 4)}`);
-    const text = [...parts, ...(this.model.cost ? [`cost ${formatNumber(cost, 4)}`] : [])].join(", ");
-    return { solution, point: [...this.point, cost], text, isHeld: this.isHeld };
+    const values = names.map((name, i) => [name, coefficients[axes[i]]]);
+    if (this.model.cost) values.push([say("cost"), cost]);
+    const text = values.map(([name, value]) => `${name} ${formatNumber(value, 4)}`).join(", ");
+    return { solution, coefficients, point: [...this.point, cost], text, isHeld: this.isHeld };
   }
 
+  /** Tries the point of the map at this pixel, and returns whether there is one. */
   pointAt(pixel) {
     const { frame } = this.contour;
-    if (!frame || !isInside(pixel, frame.low, frame.high)) return;
+    if (!frame || !isInside(pixel, frame.low, frame.high)) return false;
     [this.point, this.isHeld] = [frame.toData(pixel), false];
     this.onMoved();
+    return true;
+  }
+
+  leaveMap() {
+    if (this.point && !this.isHeld) this.drop();
   }
 
   drop() {
@@ -64,20 +70,15 @@ export class Hand {
   keyOnMap(event) {
     const pixel = this.contour.frame.toPixels(this.point ?? this.view.map.optimum);
     if (ARROWS[event.key]) this.pointAt(pixel.map((value, i) => value + KEY_PIXELS * ARROWS[event.key][i]));
-    else if (event.key === "Enter" && this.point) this.contour.onClick(this.point);
+    else if (event.key === "Enter" && this.point) this.startFrom(this.point);
     else return;
     event.preventDefault();
   }
 
-  makeHandle(side, which) {
+  makeHandle(label, which) {
     const handle = this.line.stage.appendChild(element("div", "", "lsq-handle"));
-    Object.assign(handle, {
-      tabIndex: 0,
-      role: "slider",
-      ariaLabel: `${side} handle of the line`,
-      ariaOrientation: "vertical",
-      hidden: true,
-    });
+    Object.assign(handle, { tabIndex: 0, role: "slider", ariaOrientation: "vertical", hidden: true });
+    handle.dataset.label = label;
     const letGo = () => {
       clearTimeout(this.timer);
       this.isDragging = false;
@@ -88,7 +89,10 @@ export class Hand {
     handle.onpointerdown = (down) => {
       this.isDragging = true;
       handle.setPointerCapture(down.pointerId);
-      handle.onpointermove = (event) => this.pull(which, this.line.pixelOf(event)[1]);
+      this.onGrab();
+      // The handle is wider than it looks, and must not jump to the pointer.
+      const offset = this.grips[which].pixel[1] - this.line.pixelOf(down)[1];
+      handle.onpointermove = (event) => this.pull(which, this.line.pixelOf(event)[1] + offset);
     };
     handle.onpointerup = handle.onpointercancel = letGo;
     handle.onkeydown = (event) => {
@@ -103,7 +107,7 @@ export class Hand {
     return handle;
   }
 
-  /** Newton's method finds the point of the map whose line passes through the handles. For a line, one step does. */
+  /** Finds the point of the map whose line passes through the handles, by Newton's method. */
   pull(which, height) {
     const { map } = this.view;
     const { frame } = this.line;
@@ -116,12 +120,8 @@ export class Hand {
           this.model.predict(row, this.at("solution", point)) - this.model.fromShown(frame.toData([0, wanted[i]])[1]),
       );
     const nudges = [map.x, map.y].map((values) => (values[1] - values[0]) / 100);
-    let point = this.isHeld
-      ? this.point
-      : this.runPoint.every(Number.isFinite) &&
-          isInside(this.runPoint, [map.x[0], map.y[0]], [map.x.at(-1), map.y.at(-1)])
-        ? this.runPoint
-        : map.optimum;
+    const isOnMap = isInside(this.runPoint, [map.x[0], map.y[0]], [map.x.at(-1), map.y.at(-1)]);
+    let point = this.isHeld ? this.point : isOnMap ? this.runPoint : map.optimum;
     for (let round = 0; round < 8; round++) {
       const [e, f = 0] = misses(point);
       const [[a, c = 0], [b, d]] = [0, 1].map((axis) =>
@@ -144,11 +144,11 @@ export class Hand {
     this.onMoved();
   }
 
-  /** The handles sit on the user's line while they hold one, and otherwise on the run's. */
+  /** Puts the handles on the user's line while they hold one, and otherwise on the run's. */
   place(runSolution, runPoint, state) {
     const { data, slice } = this.view;
     const { frame } = this.line;
-    const size = slice.solution[0].length;
+    const size = slice?.solution[0].length;
     const inView =
       data.along && size <= 2 && data.strands.length === 1
         ? [...data.along.keys()].filter((i) =>
@@ -173,7 +173,7 @@ export class Hand {
       handle.style.transform = `translate(${pixel[0]}px, ${pixel[1]}px)`;
       handle.ariaValueNow = formatNumber(frame.toData(pixel)[1], 4).replace("−", "-");
     });
-    const text = state ? `Your line: ${state.text}` : "";
+    const text = state ? say("yourLine", { values: state.text }) : "";
     if (this.readout.textContent !== text) this.readout.textContent = text;
   }
 }

@@ -1,67 +1,67 @@
-// Ties the views, the slider, the player and the user's own line to the data that Python sends.
+// This ties the views, the slider, the player and the user's own line to the data that Python sends.
 import * as backdrops from "./backdrops.js";
 import { readTheme } from "./colours.js";
-import { FlatPanel } from "./flat.js";
+import * as drawings from "./drawings.js";
+import { FlatPlot } from "./flat.js";
 import { formatNumber, legendKey, showSummary } from "./format.js";
 import { Hand } from "./hand.js";
 import { arrivals, partFor } from "./later.js";
 import { Model } from "./model.js";
-import { at, drawCost, drawData, drawDescent, frameAt } from "./overlays.js";
 import { Player } from "./player.js";
+import { rateNote } from "./rate-note.js";
 import { RateSlider } from "./slider.js";
-import { SolidPanel } from "./solid.js";
+import { SolidPlot } from "./solid.js";
 import { unpack } from "./unpack.js";
+import { VerdictBox } from "./verdict-box.js";
+import { say, useWords } from "./words.js";
 
 const REPLAY_SECONDS = 2.5;
 
 export default class Live {
   /** `report(changes)` tells what the user has done. */
   constructor(root, report) {
-    Object.assign(this, { root });
+    this.root = root;
     const send = (changes) => {
       this.fromPython = null;
       report(changes);
     };
-    const find = (selector) => root.querySelector(selector);
+    const find = (this.find = (selector) => root.querySelector(selector));
     const redraw = () => this.requestDraw();
-    const panel = (Kind, name) => new Kind(find(`[data-testid=lsq-${name}]`), redraw);
-    this.panels = {
-      line: panel(FlatPanel, "line"),
-      loss: panel(FlatPanel, "loss"),
-      contour: panel(FlatPanel, "contour"),
-      // Drawn at once, or the overlay would trail the surface as it turns.
-      surface: new SolidPanel(find("[data-testid=lsq-surface]"), () => this.drawSolid()),
+    const flat = (name) => new FlatPlot(find(`[data-testid=lsq-${name}]`), redraw);
+    const isBusy = () => this.slider.isHeld || this.hand.isDragging;
+    this.plots = {
+      line: flat("line"),
+      loss: flat("loss"),
+      contour: flat("contour"),
+      surface: new SolidPlot(find("[data-testid=lsq-surface]"), redraw, isBusy),
     };
+    for (const [name, { figure, stage }] of Object.entries(this.plots)) {
+      figure.querySelector(".lsq-enlarge").onclick = () => this.enlarge(this.large === name ? "" : name);
+      Object.assign(stage, { tabIndex: 0, role: name === "line" || name === "loss" ? "group" : "application" });
+      stage.dataset.label = `${name}View`;
+    }
     this.player = new Player(find(".lsq-player"), redraw);
-    this.slider = new RateSlider(find(".lsq-rate"), (run) => this.showRun(run), send);
-    this.hand = new Hand(this.panels, redraw, (start, isDragged) => {
+    const setRate = (changes) => {
+      this.isUsersRate = true;
+      send(changes);
+    };
+    this.slider = new RateSlider(find(".lsq-rate"), (run) => this.showRun(run), setRate);
+    const start = (start, isDragged) => {
       this.replaysNext = isDragged && this.backdrop.takesStart;
       send({ start });
-    });
-    this.verdict = find(".lsq-verdict");
-    this.verdict.querySelector("button").onclick = () => send(this.run.fix.changes);
+    };
+    this.hand = new Hand(this.plots, redraw, () => this.player.pause(), start);
+    this.verdict = new VerdictBox(find(".lsq-verdict"), send);
     this.logBox = find("[data-testid=lsq-loss] input");
     this.logBox.onchange = () => send({ log_loss: this.logBox.checked });
-    for (const [name, { figure }] of Object.entries(this.panels))
-      figure.querySelector(".lsq-enlarge").onclick = () => this.enlarge(this.large === name ? "" : name);
-    const { line } = this.panels;
-    for (const type of ["pointermove", "pointerleave"])
-      line.area.addEventListener(type, (event) => {
-        line.pointer = type === "pointermove" ? line.pixelOf(event) : null;
-        redraw();
-      });
-    this.resizing = new ResizeObserver(() => {
-      root.classList.toggle("lsq-stacked", getComputedStyle(find(".lsq-views")).order === "1");
-    });
-    this.resizing.observe(root);
     // Parts that come while a message is on its way belong to what that message replaces.
     this.onPart = () => this.fromPython && this.withLaterParts();
     arrivals.addEventListener("part", this.onPart);
   }
 
   enlarge(name) {
-    this.large = this.root.querySelector(".lsq-views").dataset.large = name;
-    for (const [own, { figure }] of Object.entries(this.panels)) {
+    this.large = this.find(".lsq-views").dataset.large = name;
+    for (const [own, { figure }] of Object.entries(this.plots)) {
       figure.classList.toggle("lsq-large", own === name);
       figure.querySelector(".lsq-enlarge").ariaPressed = own === name;
     }
@@ -80,117 +80,134 @@ export default class Live {
     this.show({ ...data, slider: sliderKey && (slider ?? { isAwaited: true }) });
   }
 
-  show({ backdrop, run, slider, subject, logLoss, decimal }) {
-    // Without steps to watch, the data matters most.
-    if ((backdrop.kind === "direct") !== (this.backdrop?.kind === "direct"))
-      this.enlarge(backdrop.kind === "direct" ? "line" : "");
-    if (backdrop.map.digest !== this.backdrop?.map.digest && !this.hand.isDragging) this.hand.drop();
-    Object.assign(this, { backdrop, subject, logLoss, model: new Model(backdrop.model), theme: readTheme(this.root) });
-    const { data, map, slice } = backdrop;
-    map.inFileUnits =
-      map.isScaled &&
-      map.names.map((name, i) => `${name} ${formatNumber(slice.coefficients[0][map.axes[i]], 3)}`).join(", ");
+  show({ backdrop, run, slider, rateChoice, subject, logLoss, decimal, words }) {
+    const { root, plots } = this;
+    useWords(words, root);
+    if (backdrop.kind !== this.backdrop?.kind) this.enlarge(backdrop.kind === "direct" ? "line" : "");
+    if (backdrop.map?.digest !== this.backdrop?.map?.digest && !this.hand.isDragging) this.hand.drop();
+    const theme = readTheme(root);
+    Object.assign(this, { backdrop, subject, logLoss, theme, model: new Model(backdrop.model) });
+    const { data, map } = backdrop;
     this.hand.update(backdrop, this.model);
-    this.root.classList.remove("lsq-loading");
+    Object.assign(root.dataset, { kind: backdrop.kind, hasMap: Boolean(map) });
+    root.classList.remove("lsq-loading");
     // Warnings above take room from the views, so that these still fit the window.
-    const scrolled = this.root.closest("[data-testid=stMain]")?.scrollTop ?? window.scrollY;
-    this.root.style.setProperty("--top", `${Math.round(this.root.getBoundingClientRect().top + scrolled)}px`);
+    const scrolled = root.closest("[data-testid=stMain]")?.scrollTop ?? window.scrollY;
+    root.style.setProperty("--top", `${Math.round(root.getBoundingClientRect().top + scrolled)}px`);
     this.logBox.checked = logLoss;
     this.showCaptions();
+    this.showRateChoice(run, rateChoice);
     // During a drag, the thumb decides which run is shown, on whatever surface has just arrived.
     this.showRun(this.slider.update(slider, run.rate, decimal) ?? run);
 
-    const { theme, panels } = this;
-    const version = (...parts) => JSON.stringify([theme.dark, ...parts]);
-    panels.line.show(subject, version(data.digest, backdrop.kind === "recursive"), () =>
+    const version = (...parts) => JSON.stringify([theme.dark, words.cost, ...parts]);
+    plots.line.show(subject, version(data.digest, backdrop.kind === "recursive"), () =>
       backdrops.dataChart(backdrop, theme),
     );
-    panels.contour.show(`${subject} ${map.isScaled} ${map.axes}`, version(map.digest), () =>
+    if (!map) return;
+    plots.contour.show(`${subject} ${map.isScaled} ${map.axes}`, version(map.digest), () =>
       backdrops.mapChart(map, theme),
     );
-    // The surface is the slowest to paint, so it follows once the rest is on screen.
-    const box = backdrops.surfaceBox(backdrop, run);
-    this.isSurfaceStale = version(map.digest, box) !== panels.surface.version;
-    this.paintSurface = () => {
-      this.isSurfaceStale = false;
-      panels.surface.show(subject, version(map.digest, box), () => ({ map, box, theme }));
-    };
+    const heights = backdrops.surfaceHeights(backdrop, run);
+    plots.surface.show(subject, version(map.digest, heights), () => backdrops.surfaceChart(map, heights, theme));
   }
 
   showCaptions() {
-    const { data, map, costName, takesStart } = this.backdrop;
-    const { line, loss, contour, surface } = this.panels;
+    const { data, map, costName, takesStart, guide } = this.backdrop;
+    const { line, loss, contour, surface } = this.plots;
     const keys = data.levels.filter(([name]) => name).map((level) => legendKey(...level));
-    const notes = [
-      data.leastSquares && `${data.along ? "dashed" : "grey"}: least squares`,
-      data.used < data.x.length && "hollow: held out",
-      data.note,
-    ];
-    line.caption([...keys, notes.filter(Boolean).join("; ")], data.along ? "Data and fit" : "Predicted against actual");
-    loss.caption(costName);
-    contour.caption(takesStart ? "click to set the start" : "each point is a fit");
-    surface.caption(`${map.note}; drag to turn`);
+    line.caption(data.heading, ...keys, data.note);
+    loss.caption(say("costHeading"), costName);
+    contour.caption(say("mapHeading"), say(takesStart ? "clickToStart" : "eachPointIsAFit"));
+    surface.caption(say("surfaceHeading"), map?.note ?? "");
+    this.find(".lsq-guide").textContent = guide;
+  }
+
+  showRateChoice(run, choice) {
+    const changed = rateNote(run, choice, this.isUsersRate);
+    this.isUsersRate = false;
+    const note = this.find(".lsq-rate-note");
+    note.textContent = choice.refusal || changed || choice.warning;
+    note.dataset.tone = choice.refusal ? "error" : "note";
+    this.find(".lsq-rate-box small").hidden = !choice.isAutomatic;
   }
 
   showRun(run) {
     const { backdrop, logLoss, theme, player } = this;
     const isSame = run === this.run || (run.digest && run.digest === this.run?.digest);
+    const isPreview = "cursor" in run;
     this.run = run;
-    Object.assign(this.verdict.dataset, { status: run.status, tone: run.tone });
-    this.verdict.querySelector("strong").textContent = run.headline;
-    this.verdict.querySelector("span").textContent = run.detail;
-    Object.assign(this.verdict.querySelector("button"), { hidden: !run.fix, textContent: run.fix?.label ?? "" });
-    this.requestDraw();
+    this.root.classList.toggle("lsq-previewing", isPreview);
     if (!isSame) {
       if (this.hand.isHeld && !this.hand.isUnsent) this.hand.drop();
       player.load(run.steps, backdrop.kind, run.cursor);
       if (this.replaysNext && !matchMedia("(prefers-reduced-motion)").matches) player.play(REPLAY_SECONDS);
       this.replaysNext = false;
     }
-    const axes = backdrops.costAxes(
-      backdrop,
-      run,
-      "cursor" in run ? this.slider.data.horizon : run.steps.at(-1),
-      logLoss,
-    );
-    this.panels.loss.show(
-      `${this.subject} ${logLoss} ${backdrop.costName}`,
-      JSON.stringify([theme.dark, axes]),
-      () => ({ ...axes, theme }),
-    );
+    this.requestDraw();
+    if (backdrop.kind === "direct") return;
+    const axes = backdrops.costAxes(backdrop, run, isPreview ? this.slider.data.horizon : run.steps.at(-1), logLoss);
+    const subject = `${this.subject} ${logLoss} ${backdrop.costName}`;
+    this.plots.loss.show(subject, JSON.stringify([theme.dark, axes]), () => ({ theme, axes, traces: [] }));
   }
 
   requestDraw() {
     this.request ??= requestAnimationFrame(() => {
       this.request = null;
-      const { backdrop, run, model, panels } = this;
-      if (!run) return;
-      const [{ cursor, midway }, hand] = [this.player, this.hand.state];
-      const frame = Math.floor(frameAt(run, cursor));
-      showSummary(this.root, backdrop, run, frame, run.path[Math.floor(cursor)][2], midway);
-      if (panels.line.frame) {
-        drawData(panels.line, backdrop, model, run, cursor, hand);
-        this.hand.place(at(run.solutions, frameAt(run, cursor)), at(run.path, cursor), hand);
-      }
-      if (panels.loss.frame) drawCost(panels.loss, backdrop, run, cursor, hand);
-      if (panels.contour.frame) drawDescent(panels.contour, backdrop, run, cursor, hand);
-      if (this.isSurfaceStale) this.timer = setTimeout(() => this.paintSurface());
-      else this.drawSolid();
+      if (this.run) this.draw();
     });
   }
 
-  drawSolid() {
-    const { surface } = this.panels;
-    if (surface.frame && !this.isSurfaceStale)
-      drawDescent(surface, this.backdrop, this.run, this.player.cursor, this.hand.state);
+  draw() {
+    const { backdrop, run, model, plots, player } = this;
+    const [{ cursor }, hand] = [player, this.hand.state];
+    const frame = Math.floor(drawings.frameAt(run, cursor));
+    const midway =
+      player.isMidway && say(backdrop.kind === "recursive" ? "nowAtRow" : "nowAtStep", { step: player.step });
+    showSummary(this.root, backdrop, run, frame, run.path[Math.floor(cursor)][2], midway);
+    this.verdict.show(run, player.isMidway && backdrop.kind === "descent" ? player.step : null, player.playing);
+    this.showTheta(hand ?? { point: run.path[Math.floor(cursor)], coefficients: run.coefficients[frame] });
+
+    const isMoving = "cursor" in run || player.isMoving;
+    const draw = (plot, drawing, ownDrawing) => {
+      if (!plot.chart) return;
+      const pointed = hand ? ownDrawing(plot.box) : undefined;
+      if (isMoving) plot.move(drawing, pointed);
+      else plot.rest([run.digest, cursor], drawing, pointed);
+    };
+    draw(
+      plots.line,
+      (box) => drawings.dataDrawing(backdrop, model, run, cursor, box),
+      () => drawings.ownLineDrawing(backdrop, model, hand),
+    );
+    draw(
+      plots.loss,
+      (box) => drawings.costDrawing(backdrop, run, cursor, box),
+      (box) => drawings.ownCostDrawing(hand, box),
+    );
+    for (const plot of backdrop.map ? [plots.contour, plots.surface] : []) {
+      const drawing = (box) => drawings.descentDrawing(backdrop, run, cursor, box);
+      draw(plot, drawing, (box) => drawings.probeDrawing(hand, box));
+    }
+    const solution = drawings.at(run.solutions, drawings.frameAt(run, cursor));
+    if (plots.line.frame) this.hand.place(solution, drawings.at(run.path, cursor), hand);
+  }
+
+  /** Shows the map's two parameters as the descent sees them and in the file's units, if it runs on scaled ones. */
+  showTheta({ point, coefficients }) {
+    const { map } = this.backdrop;
+    const pair = (value) => `(${map.names.map((_, i) => formatNumber(value(i), 3)).join(", ")})`;
+    const text = map?.scales
+      ? say("theta", { scaled: pair((i) => point[i] / map.scales[i]), own: pair((i) => coefficients[map.axes[i]]) })
+      : "";
+    const line = this.find(".lsq-theta");
+    if (line.textContent !== text) line.textContent = text;
   }
 
   remove() {
     this.player.pause();
-    clearTimeout(this.timer);
     cancelAnimationFrame(this.request);
-    this.resizing.disconnect();
     arrivals.removeEventListener("part", this.onPart);
-    Object.values(this.panels).forEach((panel) => panel.remove());
+    Object.values(this.plots).forEach((plot) => plot.remove());
   }
 }

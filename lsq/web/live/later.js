@@ -1,4 +1,4 @@
-// What Python sends after the views, because it takes longer to compute: the slider's runs, and a fix.
+// Python sends the slider's runs and a fix after the views, because they take longer to compute.
 
 const parts = new Map();
 export const arrivals = new EventTarget();
@@ -10,6 +10,6 @@ export function receive({ name, belongsTo, content }) {
   if (isNews) arrivals.dispatchEvent(new Event("part"));
 }
 
-/** Undefined until the part for this very thing has come. */
+/** Returns the part that belongs to this very thing, or undefined until it has come. */
 export const partFor = (name, belongsTo) =>
   parts.get(name)?.belongsTo === belongsTo ? parts.get(name).content : undefined;

@@ -1,6 +1,6 @@
-// Predictions and the cost for any solution, from what reckoning.py sends.
+// A model gives the predictions and the cost of any solution, from what browser_model.py sends.
 
-/** To 7 digits, by Abramowitz and Stegun's 7.1.26: enough to draw with. */
+/** Returns the error function to 7 digits, by Abramowitz and Stegun's 7.1.26, which is enough to draw with. */
 function erf(x) {
   const t = 1 / (1 + 0.3275911 * Math.abs(x));
   const series = [1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592].reduce(
@@ -33,7 +33,7 @@ const FUNCTIONS = {
   date: (year, month, day) => Date.UTC(year, month - 1, day) / DAY,
 };
 
-/** A function of an array of values. */
+/** Returns a formula's tree as a function of an array of values. */
 export function compile(tree) {
   if (typeof tree === "number") return () => tree;
   if (tree[0] === "value") return (values) => values[tree[1]];
@@ -51,7 +51,7 @@ export class Model {
     if (view.cost) [this.lossOf, this.pullOf] = view.loss.map(compile);
   }
 
-  /** On the scale of the fit, and less its level. For a curve, it leaves the row's values ready for the slopes. */
+  /** Returns a prediction on the fit's scale, less its level. It leaves a curve's values ready for the slopes. */
   predict(row, solution) {
     if (!this.curve) {
       let total = 0;

@@ -1,16 +1,21 @@
-// Play, pause, step and scrub along the current run.
-
-import { formatCount } from "./format.js";
+// The player plays, pauses, steps and scrubs along the current run.
+import { say } from "./words.js";
 
 const SECONDS = 7;
+const POSITIONS = { descent: "stepOf", direct: "stepOf", recursive: "rowOf", race: "passOf" };
 
 export class Player {
   constructor(root, onMoved) {
-    Object.assign(this, { root, onMoved, cursor: 0, playing: false });
+    Object.assign(this, { root, onMoved, cursor: 0, playing: false, isHeld: false });
     this.range = root.querySelector("input");
     this.button = root.querySelector(".lsq-play");
     this.button.onclick = () => (this.playing ? this.stopAt(Math.round(this.cursor)) : this.play());
     this.range.oninput = () => this.stopAt(Number(this.range.value));
+    this.range.onpointerdown = () => (this.isHeld = true);
+    this.range.onpointerup = this.range.onpointercancel = () => {
+      this.isHeld = false;
+      onMoved();
+    };
     root.querySelector(".lsq-back").onclick = () => this.stopAt(Math.ceil(this.cursor) - 1);
     root.querySelector(".lsq-forward").onclick = () =>
       this.stopAt(this.cursor < this.last ? Math.floor(this.cursor) + 1 : 0);
@@ -18,6 +23,18 @@ export class Player {
 
   get last() {
     return this.steps.length - 1;
+  }
+
+  get isMoving() {
+    return this.playing || this.isHeld;
+  }
+
+  get isMidway() {
+    return this.cursor < this.last;
+  }
+
+  get step() {
+    return this.steps[Math.floor(this.cursor)];
   }
 
   load(steps, kind, cursor = steps.length - 1) {
@@ -35,7 +52,7 @@ export class Player {
   pause() {
     cancelAnimationFrame(this.request);
     this.playing = false;
-    this.button.textContent = "Play";
+    if (this.steps) this.button.textContent = say("play");
   }
 
   play(seconds = SECONDS) {
@@ -51,16 +68,13 @@ export class Player {
       this.request = requestAnimationFrame(advance);
     };
     this.playing = true;
-    this.button.textContent = "Pause";
+    this.button.textContent = say("pause");
     advance();
   }
 
   moveTo(cursor) {
     this.cursor = Math.min(Math.max(cursor, 0), this.last);
-    const unit = { recursive: "row", race: "pass" }[this.kind] ?? "step";
-    const step = this.steps[Math.floor(this.cursor)];
-    const text = `${unit} ${formatCount(step)} of ${formatCount(this.steps.at(-1))}`;
-    this.midway = this.cursor < this.last ? { unit, step } : null;
+    const text = say(POSITIONS[this.kind], { step: this.step, last: this.steps.at(-1) });
     this.range.value = Math.floor(this.cursor);
     this.range.setAttribute("aria-valuetext", text);
     this.root.querySelector("output").textContent = text;

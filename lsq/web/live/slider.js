@@ -14,7 +14,14 @@ export class RateSlider {
       this.unsent = true;
       if (!this.isAwaited) preview(this.underThumb());
     };
-    this.range.onpointerup = this.range.onpointercancel = this.range.onblur = () => this.release();
+    this.range.onpointerdown = () => (this.isHeld = true);
+    this.range.onpointerup =
+      this.range.onpointercancel =
+      this.range.onblur =
+        () => {
+          this.isHeld = false;
+          this.release();
+        };
     this.range.onchange = () => {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.release(), KEY_PAUSE_MS);

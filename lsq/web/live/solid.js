@@ -1,199 +1,130 @@
-// The cost surface in three dimensions, painted tile by tile from the back. Dragging turns it.
-import { shade } from "./colours.js";
-import { mix } from "./geometry.js";
-import { overlap, Panel } from "./panel.js";
-import { ticks } from "./ticks.js";
+// The solid plot is the cost surface. WebGL is slow to draw it, so it follows the flat views and waits for a pause.
+import { fitted } from "./flat.js";
+import { Box } from "./geometry.js";
+import { cameraOf, showSolidMarks, solidFrame, stopCamera } from "./internals.js";
+import { Plotly } from "./library.js";
+import { Plot } from "./plot.js";
 
-const MESH_GAP = 8; // grid points
-const KEYS = { ArrowLeft: [-15, 0], ArrowRight: [15, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] };
+const PAUSE_MS = 250;
+const ARROWS = { ArrowLeft: [-15, 0], ArrowRight: [15, 0], ArrowUp: [0, -15], ArrowDown: [0, 15] };
+const HOME = { eye: { x: 0.95, y: -1.7, z: 1.05 }, center: { x: -0.05, y: -0.03, z: -0.14 }, up: { x: 0, y: 0, z: 1 } };
 
-export class SolidPanel extends Panel {
-  constructor(figure, onMoved) {
-    super(figure, onMoved);
-    this.camera = { turn: 0.55, tilt: 0.55 };
-    Object.assign(this.stage, { tabIndex: 0, role: "img", ariaLabel: "The cost surface. The arrow keys turn it." });
-    this.stage.onpointerdown = (down) => {
-      let last = down;
-      this.stage.setPointerCapture(down.pointerId);
-      this.stage.onpointermove = (event) => {
-        this.turn(event.clientX - last.clientX, event.clientY - last.clientY);
-        last = event;
-      };
-    };
-    this.stage.onpointerup = this.stage.onpointercancel = () => {
-      this.stage.onpointermove = null;
-      this.repaint();
-    };
+let webGL;
+
+function hasWebGL() {
+  if (webGL === undefined) {
+    const context = document.createElement("canvas").getContext("webgl");
+    context?.getExtension("WEBGL_lose_context")?.loseContext();
+    webGL = Boolean(context);
+  }
+  return webGL;
+}
+
+export class SolidPlot extends Plot {
+  buttons = ["tableRotation", "zoom3d", "pan3d", "resetCameraLastSave3d"];
+  spell = [0, 1, 2].map(() => (value) => value);
+
+  /** `isWanted()` says whether the user is about to need the page for something quicker than the surface. */
+  constructor(figure, onChange, isWanted) {
+    super(figure, onChange);
+    this.isWanted = isWanted;
     this.stage.onkeydown = (event) => {
-      if (!KEYS[event.key]) return;
+      if (!ARROWS[event.key]) return;
       event.preventDefault();
-      this.turn(...KEYS[event.key]);
+      this.turn(...ARROWS[event.key]);
+    };
+    this.stage.onmousemove = this.stage.onwheel = () => stopCamera(this.graph);
+    // Plotly would take every touch. Here a finger scrolls the page, and turns the surface sideways.
+    for (const type of ["touchstart", "touchmove", "touchend"])
+      this.stage.addEventListener(type, (event) => event.stopPropagation(), { capture: true, passive: true });
+    this.stage.onpointermove = (event) => event.pointerType === "touch" && this.turn(event.movementX, 0);
+  }
+
+  get box() {
+    return new Box(this.chart.axes.map(({ range }) => range));
+  }
+
+  get frame() {
+    return this.plotted && solidFrame(this.graph);
+  }
+
+  place(point) {
+    return point;
+  }
+
+  rest(state, drawing, pointed) {
+    clearTimeout(this.timer);
+    if (!this.hasRoom()) return;
+    if (this.isRested(state)) return super.rest(state, drawing, pointed);
+    this.move(drawing, pointed);
+    const follow = () => {
+      if (this.isWanted()) this.timer = setTimeout(follow, PAUSE_MS);
+      else if (!hasWebGL()) this.figure.dataset.drawn = "never";
+      else super.rest(state, drawing, pointed);
+    };
+    this.timer = setTimeout(follow, PAUSE_MS);
+  }
+
+  move(drawing, pointed) {
+    clearTimeout(this.timer);
+    if (!this.hasRoom()) return;
+    if (!this.isStale) return super.move(drawing, pointed);
+    this.figure.dataset.drawn = webGL === false ? "never" : "stale";
+    this.overlay.clear();
+  }
+
+  showMarks(areShown) {
+    super.showMarks(areShown);
+    showSolidMarks(this.graph, areShown);
+  }
+
+  layout(annotations) {
+    const { axes, theme } = this.chart;
+    const [xaxis, yaxis, zaxis] = axes.map(({ range, title, type }) => ({
+      range: [...range],
+      title: { text: fitted(title, 130), font: { size: 12 } },
+      showticklabels: type !== "none",
+      gridcolor: theme.grid,
+      zeroline: false,
+      showspikes: false,
+      nticks: 5,
+      tickangle: 0,
+      exponentformat: "e",
+      minexponent: 5,
+    }));
+    // Plotly fits a scene to the height alone, so a narrow view needs a smaller box.
+    const side = Math.min(0.88 * (this.width / this.height), 1);
+    const aspectratio = { x: side, y: side, z: Math.min(1.1 * side, 0.8) };
+    const camera = cameraOf(this.graph) ?? structuredClone(HOME);
+    const dragmode = this.graph.layout?.scene.dragmode ?? "turntable";
+    return {
+      margin: { l: 0, r: 0, t: 0, b: 0 },
+      scene: { xaxis, yaxis, zaxis, aspectmode: "manual", aspectratio, camera, dragmode, annotations },
     };
   }
 
+  onRelayout() {
+    // Plotly notes a turn only in the first layout that it was given, and its buttons would then undo the turn.
+    this.graph.layout.scene.camera = cameraOf(this.graph);
+  }
+
+  /** Turns the camera as a drag of this many pixels would. */
   turn(across, down) {
-    const { turn, tilt } = this.camera;
-    this.camera = { turn: turn - across / 100, tilt: Math.min(Math.max(tilt + down / 150, 0.05), 1.45) };
-    this.request ??= requestAnimationFrame(() => {
-      this.request = null;
-      this.repaint();
-    });
+    if (!this.plotted) return;
+    const camera = cameraOf(this.graph);
+    const [x, y, z] = ["x", "y", "z"].map((axis) => camera.eye[axis] - camera.center[axis]);
+    const [distance, bearing] = [Math.hypot(x, y, z), Math.atan2(y, x) - across / 100];
+    const tilt = Math.min(Math.max(Math.asin(z / distance) + down / 150, 0.05), 1.45);
+    const eye = {
+      x: camera.center.x + distance * Math.cos(tilt) * Math.cos(bearing),
+      y: camera.center.y + distance * Math.cos(tilt) * Math.sin(bearing),
+      z: camera.center.z + distance * Math.sin(tilt),
+    };
+    Plotly.relayout(this.graph, { "scene.camera": { ...camera, eye } });
   }
 
-  /** `chart` has the `map`, the `box` to draw it in, and the `theme`. */
-  paint(context, { map, box, theme }) {
-    const { turn, tilt } = this.camera;
-    const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
-    const room = [Math.max(this.width - 76, 40), Math.max(this.height - 52, 40)];
-    const tall = Math.min(Math.max((0.85 * room[1]) / room[0], 0.6), 1.15);
-    const scale = Math.min(room[0] / Math.SQRT2, room[1] / (Math.SQRT2 * Math.sin(tilt) + tall * Math.cos(tilt)));
-    // In the unit cube around the origin.
-    const project = (x, y, z) => [
-      this.width / 2 + 14 + scale * (x * cos + y * sin),
-      this.height / 2 - 14 - scale * ((y * cos - x * sin) * Math.sin(tilt) + z * tall * Math.cos(tilt)),
-    ];
-    const toCube = (point) => [0, 1, 2].map((i) => (point[i] - box.low[i]) / (box.high[i] - box.low[i]) - 0.5);
-    this.frame = { ...box, toPixels: (point) => project(...toCube(point)) };
-
-    const near = [Math.sign(sin || 1) / 2, -Math.sign(cos || 1) / 2]; // the corner of the floor that faces us
-    const marks = [0, 1, 2].map((i) =>
-      ticks(
-        [box.low[i], box.high[i]],
-        Math.max(scale / 45, i === 2 ? 5 : 3.5),
-        i === 1 && map.axes[1] === null ? "none" : "",
-      ).map(([value, text]) => [toCube([value, value, value])[i], text]),
-    );
-    paintWalls(context, project, near, marks, theme);
-    // A bowl is smooth enough for coarse tiles, and anything is while it turns.
-    paintTiles(context, project, near, map, toCube, theme, map.isConvex || this.stage.onpointermove ? 2 : 1);
-    return axisLabels(project, near, marks, map.titles, scale, this.width);
+  remove() {
+    clearTimeout(this.timer);
+    super.remove();
   }
-}
-
-function trace(context, project, points) {
-  context.beginPath();
-  for (const point of points) context.lineTo(...project(...point));
-}
-
-function paintWalls(context, project, [x, y], marks, theme) {
-  const lines = [
-    ...marks[0].map(([at]) => [
-      [at, y, -0.5],
-      [at, -y, -0.5],
-      [at, -y, 0.5],
-    ]),
-    ...marks[1].map(([at]) => [
-      [x, at, -0.5],
-      [-x, at, -0.5],
-      [-x, at, 0.5],
-    ]),
-    ...marks[2].map(([at]) => [
-      [x, -y, at],
-      [-x, -y, at],
-      [-x, y, at],
-    ]),
-    [
-      [x, -y, -0.5],
-      [x, y, -0.5],
-      [-x, y, -0.5],
-    ],
-  ];
-  context.strokeStyle = theme.grid;
-  for (const line of lines) {
-    trace(context, project, line);
-    context.stroke();
-  }
-}
-
-/** The part of a polygon, or of an open line, under the cube's lid. */
-function underLid(points, isClosed) {
-  return points.flatMap((point, i) => {
-    const next = points[isClosed ? (i + 1) % points.length : i + 1];
-    const crossing =
-      next && point[2] > 0.5 !== next[2] > 0.5 ? [mix(point, next, (0.5 - point[2]) / (next[2] - point[2]))] : [];
-    return point[2] > 0.5 ? crossing : [point, ...crossing];
-  });
-}
-
-function paintTiles(context, project, near, map, toCube, theme, stride) {
-  const side = (map.x.length - 1) / stride;
-  const grid = Array.from({ length: side + 1 }, (_, j) =>
-    Array.from({ length: side + 1 }, (_, i) =>
-      toCube([map.x[stride * i], map.y[stride * j], map.cost[stride * j][stride * i]]),
-    ),
-  );
-  const fromBack = (sign) => Array.from({ length: side }, (_, i) => (sign > 0 ? i : side - 1 - i));
-  for (const j of fromBack(near[1])) {
-    for (const i of fromBack(near[0])) {
-      const corners = [grid[j][i], grid[j][i + 1], grid[j + 1][i + 1], grid[j + 1][i]];
-      if (corners.some((corner) => Number.isNaN(corner[2]))) continue;
-      const light = Math.tanh((side * (corners[2][2] - corners[0][2])) / 4);
-      const colour = shade(theme.solid, map.relief[stride * j + 1][stride * i + 1]).map(
-        (value) => value * (0.95 + 0.05 * light),
-      );
-      // Each tile overlaps its neighbours a little, or the page would show through the seams.
-      const middle = mix(corners[0], corners[2], 0.5);
-      trace(
-        context,
-        project,
-        underLid(
-          corners.map((corner) => mix(middle, corner, 1 + 0.32 / stride)),
-          true,
-        ),
-      );
-      context.fillStyle = `rgb(${colour.map(Math.round)})`;
-      context.fill();
-      const meshed = [(stride * j) % MESH_GAP === 0 && [0, 1], (stride * i) % MESH_GAP === 0 && [0, 3]].filter(Boolean);
-      for (const ends of meshed) {
-        trace(
-          context,
-          project,
-          underLid(
-            ends.map((end) => mix(middle, corners[end], 1 - 0.4 / stride)),
-            false,
-          ),
-        );
-        context.strokeStyle = theme.rings;
-        context.stroke();
-      }
-    }
-  }
-}
-
-function axisLabels(project, [x, y], marks, titles, scale, width) {
-  const outward = (point, axis, pixels) =>
-    project(...point.map((value, i) => (i === axis ? value + (Math.sign(value) * pixels) / scale : value)));
-  const centre = project(0, 0, 0)[0];
-  const label = (text, [left, top]) => [
-    text,
-    left,
-    top + 8,
-    left < centre - 8 ? "end" : left > centre + 8 ? "start" : "middle",
-  ];
-  const edges = [(at) => [at, y, -0.5], (at) => [x, at, -0.5]];
-  const pillar = project(x, -y, 0)[0] < project(-x, y, 0)[0] ? [x, -y] : [-x, y];
-  const [left, top] = project(...pillar, 0.5);
-  const short = (title) => (title.length > 22 ? `${title.slice(0, 21)}…` : title);
-  return [
-    ...edges.flatMap((edge, axis) => {
-      const [along, below] = project(...edge(0));
-      const title = [
-        short(titles[axis]),
-        along + (along < centre ? -14 : 22),
-        below + 40,
-        along < centre ? "middle" : "start",
-      ];
-      return [
-        ...marks[axis]
-          .filter(([at]) => Math.abs(at) < 0.47)
-          .map(([at, text]) => label(text, outward(edge(at), 1 - axis, 7)))
-          .filter((mark) => !overlap(mark, title, width)),
-        title,
-      ];
-    }),
-    ...marks[2]
-      .filter(([at]) => at > -0.45)
-      .map(([at, text]) => [text, left - 5, project(...pillar, at)[1] + 4, "end"]),
-    ["cost", left - 5, Math.max(top - 12, 10), "end"],
-  ];
 }

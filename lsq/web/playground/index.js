@@ -2,6 +2,7 @@
 import Live from "../live/index.js";
 import { Model } from "../live/model.js";
 import { unpack } from "../live/unpack.js";
+import { say } from "../live/words.js";
 import { descend } from "./descend.js";
 
 const data = unpack(JSON.parse(document.getElementById("lsq-data").textContent));
@@ -9,7 +10,7 @@ const scaleBox = document.getElementById("lsq-scale");
 const opening = () => ({ scale: data.scale, rate: data.rate, start: null, log_loss: false });
 let choices = opening();
 
-function show() {
+function show(refusal = "") {
   const scene = data.scenes[Number(choices.scale)];
   const { backdrop, plan, slider } = scene;
   const model = new Model(backdrop.model);
@@ -25,6 +26,8 @@ function show() {
       best: choices.start ? null : slider.best, // it was found from the first start
       runAt: (i) => (previews[i] ??= run(slider.rates[i], true)),
     },
+    rateChoice: { isAutomatic: choices.rate === null, refusal, warning: "" },
+    words: data.words,
     subject: "",
     logLoss: choices.log_loss,
     decimal: ".",
@@ -33,7 +36,8 @@ function show() {
 
 function change({ typedRate, ...changes }) {
   const typed = Number(typedRate?.replace(",", "."));
-  if (typedRate === "" || (typed > 0 && typed < Infinity)) changes.rate = typed || null;
+  if (typedRate && !(typed > 0 && typed < Infinity)) return show(say("badRate", { text: typedRate }));
+  if (typedRate !== undefined) changes.rate = typed || null;
   choices = { ...choices, ...changes };
   show();
 }

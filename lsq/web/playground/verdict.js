@@ -11,7 +11,8 @@ export function verdict({ plan, backdrop, slider, texts }, cost, run) {
   const blewUp = run.overflowed || (cost.meanSquare(end) > 10 * run.openingError && value > cost.value(run.start));
   if (arrival !== taken && (slider.limit ? run.rate > slider.limit : blewUp))
     return say("diverged", "error", texts.diverged, texts.lowerTheRate);
-  if (run.isCut && run.isPreview) return say("not_converged", "note", counted(texts.preview, taken), texts.letGo);
+  if (run.isCut && run.isPreview)
+    return { ...say("not_converged", "note", counted(texts.preview, taken), texts.letGo), isPreview: true };
   if (cost.model.isSampled) return say("not_converged", "note", counted(texts.sampled, taken), texts.starIsForAll);
 
   const { isConvex } = backdrop.map;

@@ -1,0 +1,13 @@
+// This loads Plotly from the app's own server. The playground carries a copy in the page.
+
+function load() {
+  if (document.getElementById("lsq-plotly")) return window.Plotly;
+  return new Promise((resolve, reject) => {
+    const src = new URL("../plotly/plotly.min.js", import.meta.url);
+    // The reference is taken at once, because Streamlit's own charts replace window.Plotly.
+    const onload = () => resolve(window.Plotly);
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror: reject }));
+  });
+}
+
+export const Plotly = await load();
