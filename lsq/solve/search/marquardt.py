@@ -53,13 +53,18 @@ class Run:
         self._visits = [(everyone, self.steps.copy(), start.theta, start.rss, np.full(len(everyone), np.nan))]
 
     @np.errstate(all="ignore")
-    def descend(self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = 1e-7) -> "Run":
+    def descend(
+        self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = 1e-7, projecting: bool = False, least_gain: Array | float = 0.0
+    ) -> "Run":
         """Take damped steps until the Gauss-Newton step is that small a part of the residuals.
 
-        Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum.
+        Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum. With
+        `projecting`, a step that disappoints has its linear parameters solved afresh, which follows a curved valley.
+        A problem also stops when three steps in a row have each lowered its sum of squares by under `least_gain`.
         """
         count, task = len(self.steps), say("Fitting the curve")
         damping, growth = np.full(count, first_damping), np.full(count, 2.0)
+        least_gain, slight_steps = np.broadcast_to(least_gain, count), np.zeros(count, dtype=int)
         moving = np.flatnonzero(self._is_short(tolerance, self.here.rounding))
         scales = self._first_scales() if first_damping >= FIRST_DAMPING and len(moving) else self.here.lengths.copy()
         while len(moving):
@@ -69,16 +74,22 @@ class Run:
             fading = np.minimum(scales[moving] / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
             step = here.step(self.problems.shared, damping[moving, None, None] * fading**2)
             promised = here.gain(step)
-            trial = self.problems.tangents(here.theta + step, moving)
+            trial = self.problems.tangents(self.problems.stepped(here.theta, step, moving), moving)
             hopeful = promised > EPSILON * here.rss
+            if projecting:
+                self._project(moving, trial, hopeful & (here.rss - trial.rss < promised / 2))
             better = hopeful & (trial.rss < here.rss)
             delivered = np.minimum((here.rss - trial.rss) / promised, 1.0)
+            # Along an endless valley the Gauss-Newton step stays long, while the steps gain less and less.
+            is_slight = here.rss - trial.rss < least_gain[moving]
+            slight_steps[moving] = np.where(better, (slight_steps[moving] + 1) * is_slight, slight_steps[moving])
             self._move(moving, trial, better, damping[moving])
             factor = np.where(better, np.maximum(0.1, 1 - (2 * delivered - 1) ** 3), growth[moving])
             damping[moving] = np.maximum(damping[moving] * factor, 1e-30)
             growth[moving] = np.where(better, 2.0, 2 * growth[moving])
             scales[moving[better]] = np.maximum(trial.lengths, scales[moving] / 2)[better]
-            moving = moving[hopeful & (self._is_short(tolerance, self.here.rounding) & (damping < 1e30))[moving]]
+            goes_on = self._is_short(tolerance, self.here.rounding) & (damping < 1e30) & (slight_steps < 3)
+            moving = moving[hopeful & goes_on[moving]]
         return self
 
     @np.errstate(all="ignore")
@@ -131,6 +142,14 @@ class Run:
             kept = steps < self._most_kept
             visit = (problems[kept], steps[kept], trial.theta[kept], trial.rss[kept], dampings[kept])
         self._visits.append(visit)
+
+    def _project(self, problems: Indices, trial: Tangents, chosen: Mask) -> None:
+        """Give the chosen trials the best linear parameters for their other ones."""
+        some = np.flatnonzero(chosen & np.isfinite(trial.rss))
+        if len(some) and self.problems.curve.linear:
+            solved = self.problems.with_linear_solved(trial.take(some), problems[some])
+            lower = solved.rss < trial.rss[some]
+            trial.put(some[lower], solved.take(lower))
 
     def _first_scales(self) -> Array:
         """With an amplitude far too small, a rate seems to matter little and would leap. Damp it as if it mattered."""

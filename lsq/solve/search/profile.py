@@ -1,12 +1,8 @@
-"""Profile intervals: how far a quantity can go before the least sum of squares has risen by a given amount.
-
-Each limit is a walk away from the best fit. One more residual, weight·(goal - quantity), pulls the quantity towards a
-goal, and the curve is refitted. Wherever that ends is a point of the profile, and the pull that is left is the
-profile's slope there, so Newton's method can choose the next goal. All the walks are one batch.
-"""
+"""Profile intervals: how far a quantity can go before the least sum of squares has risen by a given amount."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +11,7 @@ from lsq.base import Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.profile_walk import Quantity, walk
+from lsq.solve.search.profile_walk import Quantity, Walks
 from lsq.solve.search.signs import keeps_sign
 from lsq.solve.search.tangent import Problems
 
@@ -24,7 +20,7 @@ Derivation = Callable[[Array], tuple[Array, Array]]
 
 # With sharing, every walk refits every group, as long as that makes no more rows than this in all.
 _MOST_REFITTED_ROWS = 300_000
-_WALKS_AT_ONCE = 10_000
+_QUANTITIES_AT_ONCE = 2_000
 
 
 def profile_limits(curve: Curve, rows: GroupedPoints, shared: Mask, thetas: Array, rises: Array) -> Array:
@@ -75,7 +71,7 @@ def derived_limits(
 
 @dataclass(frozen=True, eq=False)
 class _Fitted:
-    """The groups that have a fit, as problems whose bounds also keep the signs that must be kept."""
+    """The groups that have a fit, as problems in which scales keep their signs."""
 
     groups: Indices
     problems: Problems
@@ -89,15 +85,9 @@ class _Fitted:
         if not len(groups):
             return None
         problems, thetas = Problems.of(curve, rows.take(groups), shared), thetas[groups]
-        signed = keeps_sign(curve, problems.rows, thetas)
-        if problems.shared is not None:
-            signed[:, shared] = signed[:, shared].all(axis=0)
-        # The formula may be undefined at zero itself.
-        least = np.where(signed, 1e-30 * thetas, np.nan).reshape(problems.lower.shape)
-        lower = np.where(least > 0, np.maximum(problems.lower, least), problems.lower)
-        upper = np.where(least < 0, np.minimum(problems.upper, least), problems.upper)
-        rises = np.broadcast_to(rises, len(rows))[groups]
-        return cls(groups, replace(problems, lower=lower, upper=upper), thetas, rises, signed)
+        signed = keeps_sign(curve, problems.rows, shared & (len(groups) > 1), thetas)
+        problems = replace(problems, signed=signed.reshape(problems.lower.shape))
+        return cls(groups, problems, thetas, np.broadcast_to(rises, len(rows))[groups], signed)
 
     @np.errstate(all="ignore")
     def limits(self, groups: Indices, quantity: Quantity, signed: Mask, exactly: bool = False) -> Array:
@@ -109,27 +99,15 @@ class _Fitted:
         if problems.shared is not None and not exactly and refitted > _MOST_REFITTED_ROWS:
             problems = self._separated(problems.shared)
         best = problems.tangents(self.thetas.reshape(problems.lower.shape))
-        owners, members = np.divmod(groups, problems.lower.shape[1])
-        for first in range(0, len(groups), _WALKS_AT_ONCE):
-            some = np.arange(first, min(first + _WALKS_AT_ONCE, len(groups))).repeat(2)
-            sides = np.resize([-1.0, 1.0], len(some))
-
-            def outwards(
-                which: Indices, theta: Array, some: Indices = some, sides: Array = sides
-            ) -> tuple[Array, Array]:
-                value, gradient = quantity(some[which], theta)
-                return sides[which] * value, sides[which, None] * gradient
-
+        for first in range(0, len(groups), _QUANTITIES_AT_ONCE):
             progress.report(say("Finding the intervals"), first / len(groups))
-            ends = walk(
-                problems.take(owners[some]),
-                best.take(owners[some]),
-                members[some],
-                outwards,
-                self.rises[groups[some]],
-                signed[some],
-            )
-            limits[some[::2]] = (sides * ends).reshape(-1, 2) + 0.0
+            some = np.arange(first, min(first + _QUANTITIES_AT_ONCE, len(groups))).repeat(2)
+            sides = np.resize([-1.0, 1.0], len(some))
+            owners, members = np.divmod(groups[some], problems.lower.shape[1])
+            outwards = partial(_outwards, quantity, some, sides)
+            walks = Walks(problems.take(owners), best.take(owners), members, outwards, self.rises[groups[some]], signed[some])
+            # Adding zero turns -0.0 into 0.0.
+            limits[some[::2]] = (sides * walks.limits()).reshape(-1, 2) + 0.0
         return limits
 
     def _separated(self, shared: Mask) -> Problems:
@@ -153,4 +131,10 @@ class _Fitted:
             moved = np.matvec(slopes[which], theta[:, 0] - self.thetas[which])
             return np.concatenate([slopes[which], (residuals[which] - moved)[..., None]], axis=-1)[:, None]
 
-        return Problems(joint.curve, joint.rows, joint.lower.swapaxes(0, 1), joint.upper.swapaxes(0, 1), None, others)
+        return replace(Problems.of(joint.curve, joint.rows), penalty=others, signed=self.signed[:, None])
+
+
+def _outwards(quantity: Quantity, numbers: Indices, sides: Array, walks: Indices, theta: Array) -> tuple[Array, Array]:
+    """Return the quantity of each walk, negated if the walk is for a lower limit."""
+    value, gradient = quantity(numbers[walks], theta)
+    return sides[walks] * value, sides[walks, None] * gradient

@@ -7,12 +7,41 @@ from lsq.formula import evaluate
 from lsq.formula.tree import Call, Node, Number, parameters_in, walk
 from lsq.model.curve import Curve
 from lsq.solve.search.grouped_points import GroupedPoints
+from lsq.solve.search.projection import project
+
+_PROBED_GROUPS = 5
+_PROBED_ROWS = 300
 
 
-def keeps_sign(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
+@np.errstate(all="ignore")
+def keeps_sign(curve: Curve, rows: GroupedPoints, shared: Mask, thetas: Array) -> Mask:
+    """Return, for each group and parameter, whether the parameter must stay on its side of zero."""
+    signed = _breaks_down_at_zero(curve, rows, thetas)
+    # A mirror image needs linear parameters of its own.
+    if not shared[curve.linear].any():
+        signed |= _is_mirrored(curve, rows, thetas)
+    signed &= thetas != 0
+    signed[:, shared] = signed[:, shared].all(axis=0)
+    return signed
+
+
+def _is_mirrored(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
+    """Return which parameters draw the same curves with either sign, as a Hill slope does with its plateaus swapped."""
+    axes = np.eye(thetas.shape[1])[curve.nonlinear]
+    mirrored = np.zeros(thetas.shape[1], dtype=bool)
+    for group in np.argsort(-rows.counts, kind="stable")[:_PROBED_GROUPS].tolist():
+        points = rows[group].take(slice(None, None, rows.counts[group] // _PROBED_ROWS + 1))
+        variants = thetas[group] * np.vstack([np.ones(len(mirrored)), 1 - 2 * axes, 1 + axes])
+        residuals = project(curve, points, variants).residuals
+        negated, doubled = np.linalg.norm(residuals[1:] - residuals[0], axis=1).reshape(2, -1)
+        mirrored[curve.nonlinear] |= (doubled > 1e-4 * points.spread) & (negated < 1e-7 * doubled)
+    return mirrored
+
+
+def _breaks_down_at_zero(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
     """Return, for each group and parameter, whether the formula breaks down as the parameter passes through zero.
 
-    It does if a divisor, or the inside of a root, logarithm or power, is then zero on any row. It also does if a
+    It does if a divisor, or the inside of a root, logarithm or power, is then zero on every row. It also does if a
     quotient is then 0/0 at the origin, as in x/(Km + x), where a pole appears between the origin and the rows.
     """
     # These values are zero because of the formula's form, so any two rows show it.
@@ -30,7 +59,7 @@ def keeps_sign(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
             if node.function == "/":
                 before, after = (evaluate(node, curve.scope(theta, origin))[:, 0] for theta in (thetas, zeroed))
                 signed[:, j] |= np.isnan(after) & np.isfinite(before)
-    return np.asarray(signed & (thetas != 0))
+    return signed
 
 
 def _must_not_vanish(node: Call) -> Node | None:

@@ -19,6 +19,7 @@ from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, solve, tria
 __all__ = ["EPSILON", "SINGULAR", "Problems", "Tangent", "Tangents", "tangent_at", "with_linear_solved"]
 
 EPSILON = float(np.finfo(float).eps)
+_MOST_GROWTH = 10.0
 
 # From some problems' numbers and parameters, more rows for each of their groups: derivatives, then a residual.
 Penalty = Callable[[Indices, Array], Array]
@@ -121,6 +122,8 @@ class Problems:
     # Which parameters have one value for all the groups of a problem, if any have.
     shared: Mask | None = None
     penalty: Penalty | None = None
+    # Which parameters keep their sign, in the shape of the bounds, if any do.
+    signed: Mask | None = None
 
     @classmethod
     def of(cls, curve: Curve, rows: GroupedPoints, shared: Mask | None = None) -> "Problems":
@@ -135,7 +138,15 @@ class Problems:
         """Return those problems, which may repeat."""
         penalty = self.penalty
         renumbered = penalty and (lambda chosen, theta: penalty(which[chosen], theta))
-        return Problems(self.curve, self.rows_of(which), self.lower[which], self.upper[which], self.shared, renumbered)
+        lower, upper, signed = self.lower[which], self.upper[which], None if self.signed is None else self.signed[which]
+        return Problems(self.curve, self.rows_of(which), lower, upper, self.shared, renumbered, signed)
+
+    def stepped(self, theta: Array, step: Array, which: Indices) -> Array:
+        """Return theta after the step. A parameter that keeps its sign shrinks by a factor, and never by a leap."""
+        if self.signed is None:
+            return theta + step
+        growth = np.clip(step / theta, -np.log(_MOST_GROWTH), _MOST_GROWTH)
+        return np.where(self.signed[which], theta * np.where(growth < 0, np.exp(growth), 1 + growth), theta + step)
 
     def holding(self, held: Mask, theta: Array) -> "Problems":
         return replace(self, lower=np.where(held, theta, self.lower), upper=np.where(held, theta, self.upper))
