@@ -176,13 +176,14 @@ class Walks:
         is_doubted = overshoots & (outer - inner < self.outer_gap[going] / 3) & (newton - inner > 2 * (outer - inner))
         aim = np.where(is_doubted, outer, aim)
         # A height that grows with the logarithm of the quantity, as an amplitude's can, never gets to zero.
-        is_logarithmic = overshoots & (inner < 0) & (aim > inner / 10) & (-inner * refits.slope > 1e-3)
+        nears_zero = (inner < 0) & (aim > inner / 10) & (overshoots | (inner > origin / 20))
+        is_logarithmic = nears_zero & ((-inner * refits.slope > 1e-3) | ~refits.is_finished)
         aim = np.where(is_logarithmic, inner / 10, aim)
         reach = np.where(inner > origin, inner - origin, self.first_stride[going])
         farthest = origin + reach * np.clip(reach / self.first_stride[going], 4, 30)
         self.aim[going] = aim = self._short_of_wall(going, np.minimum(aim, farthest))
         self.outer[going[is_doubted & (aim == outer)]] = np.inf
-        likely = np.clip(np.nan_to_num(refits.slope), 0.0, 1 / (aim - origin))
+        likely = np.clip(np.nan_to_num(refits.slope), 0.0, 1 / (aim - inner))
         self.slope[going] = np.where(aim == newton, refits.slope, np.where(is_logarithmic, -0.1 / aim, likely))
         is_near = is_inside & (refits.height < 1.3)
         self.start[going] = np.where(is_near[:, None, None], refits.theta, self.inner_theta[going])
