@@ -109,7 +109,9 @@ class Walks:
 
     def _refit(self, going: Indices) -> _Refits:
         aim, unit, slope, least = self.aim[going], self.unit[going], self.slope[going], self.best.rss[going]
-        room = np.minimum(aim - self.origin[going], self.wall[going] - aim)
+        # The profile can bend within the distance walked, or on the way down to zero, within the distance left.
+        origin = self.origin[going]
+        room = np.where((aim < 0) & (aim > origin / 2), -aim, aim - origin)
         steepness = _STIFFNESS * np.maximum(slope, 1 / room)
         # The profile pushes back, so the goal lies a little beyond the aim.
         goal, weight = aim + slope / steepness / steepness, unit * steepness
