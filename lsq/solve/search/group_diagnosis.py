@@ -47,7 +47,7 @@ def is_stationary(here: Tangents) -> Mask:
 @np.errstate(all="ignore")
 def is_clean(curve: Curve, rows: GroupedPoints, here: Tangents) -> Mask:
     """Return which independent groups have converged with none of the signs that `diagnose` looks into."""
-    theta, lengths, scale = np.abs(here.theta[:, 0]), here.lengths[:, 0], _scales(rows)[:, None]
+    theta, lengths, scale = np.abs(here.theta[:, 0]), here.lengths[:, 0], rows.scales[:, None]
     terms = theta * lengths
     clean = is_stationary(here) & (volumes(here.factor[:, 0]) > 1e-6) & (np.maximum(theta, lengths) < 1e280).all(axis=1)
     clean &= ((terms > 1e-5 * scale) | ~here.movable[:, 0])[:, curve.nonlinear].all(axis=1)
@@ -109,7 +109,7 @@ def _diagnose_shared(curve: Curve, rows: GroupedPoints, shared: Mask, here: Tang
     tangled = np.zeros(len(shared), dtype=bool)
     tangled[shared & free] = np.linalg.norm(directions[singular < 1e-7], axis=0) > 1e-4
     terms = np.abs(here.theta[0, 0]) * here.lengths[0, 0]
-    faded = shared & free & is_nonlinear(curve) & (terms < 1e-6 * np.linalg.norm(_scales(rows)))
+    faded = shared & free & is_nonlinear(curve) & (terms < 1e-6 * np.linalg.norm(rows.scales))
     if tangled.any() or faded.any():
         # The largest group shows whether the shared parameters have run away or are redundant.
         largest = int(rows.counts.argmax())
@@ -122,7 +122,3 @@ def _diagnose_shared(curve: Curve, rows: GroupedPoints, shared: Mask, here: Tang
     return (
         GroupDiagnosis(Convergence.INSEPARABLE, tuple(compress(curve.names, tangled))) if tangled.any() else CONVERGED
     )
-
-
-def _scales(rows: GroupedPoints) -> Array:
-    return np.asarray(np.maximum(rows.spreads, 1e-6 * rows.sizes))

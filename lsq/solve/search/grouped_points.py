@@ -77,8 +77,8 @@ class GroupedPoints:
             first += len(groups)
 
     @cached_property
-    def spreads(self) -> Array:
-        """For each group, the length of its weighted y about its mean."""
+    def scales(self) -> Array:
+        """For each group, the length of its weighted y about its mean, or a millionth of its size if that is more."""
         spreads = np.zeros(len(self))
         for groups, blocks in self.stacks():
             if len(groups) == 1:
@@ -88,7 +88,7 @@ class GroupedPoints:
             weights = stack.weighted(np.ones(stack.y.shape)) ** 2
             means = np.average(stack.y, axis=1, weights=weights, keepdims=True)
             spreads[groups] = np.linalg.norm(stack.weighted(stack.y - means), axis=1)
-        return spreads
+        return np.asarray(np.maximum(spreads, 1e-6 * self.sizes))
 
     def _padded(self, groups: Indices) -> Points:
         """Return the groups' rows side by side. A short group repeats its last row with no weight."""

@@ -19,11 +19,11 @@ from lsq.solve.search.group_diagnosis import (
     is_stationary,
 )
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.marquardt import FIRST_DAMPING, MOST_STEPS, Path, Run, longest_path
+from lsq.solve.search.marquardt import MOST_STEPS, TOLERANCE, Path, Run, longest_path
 from lsq.solve.search.solution import Solution, check_rows, is_squarable, levenberg_marquardt, refusal_of_start
 from lsq.solve.search.tangent import Problems, Tangents
 
-# With more groups than this, parameters are left within about a millionth of a standard error.
+# With more groups than this, parameters are left within a few millionths of a standard error.
 _MOST_POLISHED_GROUPS = 100
 _STEPS_IN_A_ROUND = 60
 _MOST_ROUNDS = 8
@@ -45,6 +45,12 @@ class GroupedSolution:
         """Return a single curve's solution as that of one group."""
         path = Path(best.path.thetas[:, None], best.path.rss, best.path.dampings)
         return cls(best.theta[None], np.array([best.rss]), [GroupDiagnosis.of(best.diagnosis)], path, others.__iter__)
+
+    @classmethod
+    def of_batch(cls, ends: Tangents, diagnoses: Sequence[GroupDiagnosis], path: Path) -> "GroupedSolution":
+        """Return the solution of groups that share nothing, from their ends and the path of their batch."""
+        whole = Path(path.thetas[:, :, 0], path.rss.sum(axis=1), path.dampings[:, 0])
+        return cls(ends.theta[:, 0], ends.rss, diagnoses, whole)
 
     @cached_property
     def others(self) -> Array:
@@ -93,24 +99,24 @@ def minimise_groups(
     elif shared.any() and len(fitted) > 1:
         found = _minimise_sharing(Problems.of(curve, rows.take(fitted), shared), shared, starts[fitted], most_steps)
     else:
-        run = run_groups(Problems.of(curve, rows.take(fitted)), first.take(fitted), most_steps, len(rows))
-        found = independent_solution(run.problems, run.here, run.path())
+        run = _run(Problems.of(curve, rows.take(fitted)), first.take(fitted), most_steps)
+        found = GroupedSolution.of_batch(run.here, diagnose_groups(curve, run.problems.rows, run.here), run.path())
     return found.with_refused(refusals)
 
 
-def run_groups(
-    problems: Problems, start: Tangents, most_steps: int, groups: int, damping: float = FIRST_DAMPING
-) -> Run:
-    """Take the problems to their minima, and to the last digit if the whole fit has few `groups`."""
-    run = Run(problems, start, most_steps).descend(damping)
-    return run.polish() if groups <= _MOST_POLISHED_GROUPS else run
+def tolerance_for(rows: GroupedPoints) -> float:
+    """Return the part of the residuals that the last damped step may leave, in a fit of these groups."""
+    return TOLERANCE if len(rows) <= _MOST_POLISHED_GROUPS else 10 * TOLERANCE
 
 
-def independent_solution(problems: Problems, ends: Tangents, path: Path) -> GroupedSolution:
-    """Return the solution of groups that share nothing, from their ends and from the path of their batch."""
-    diagnoses = diagnose_groups(problems.curve, problems.rows, ends)
-    whole = Path(path.thetas[:, :, 0], path.rss.sum(axis=1), path.dampings[:, 0])
-    return GroupedSolution(ends.theta[:, 0], ends.rss, diagnoses, whole)
+def polished(run: Run, rows: GroupedPoints) -> Run:
+    """Return the run taken on to the last digit, unless it is part of a fit of very many groups."""
+    return run.polish() if len(rows) <= _MOST_POLISHED_GROUPS else run
+
+
+def _run(problems: Problems, start: Tangents, most_steps: int, projecting: bool = False) -> Run:
+    run = Run(problems, start, most_steps).descend(tolerance=tolerance_for(problems.rows), projecting=projecting)
+    return polished(run, problems.rows)
 
 
 def refusals_of_rows(curve: Curve, rows: GroupedPoints, shared: Mask) -> dict[int, str]:
@@ -137,7 +143,7 @@ def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps
     thetas, paths, taking_part = starts[None], [], problem
     for round_ in range(1, _MOST_ROUNDS + 1):
         allowed = most_steps if round_ == _MOST_ROUNDS else min(most_steps, _STEPS_IN_A_ROUND)
-        run = run_groups(taking_part, taking_part.tangents(thetas), allowed, len(rows))
+        run = _run(taking_part, taking_part.tangents(thetas), allowed, projecting=round_ > 1)
         paths.append(run.path())
         thetas, most_steps = run.here.theta, most_steps - int(run.steps[0]) - 1
         has_settled = taking_part is problem or run.here.rss[0] > paths[-1].rss[0, 0] * (1 - 1e-10)

@@ -14,6 +14,7 @@ from lsq.solve.search.tangent import EPSILON, Problems, Tangent, Tangents
 
 MOST_STEPS = 2_000
 FIRST_DAMPING = 1e-2
+TOLERANCE = 1e-7
 NEAR_DAMPING = 1e-12
 _MOST_POLISHING_STEPS = 100
 _MOST_PATH_CELLS = 1_000_000
@@ -54,13 +55,14 @@ class Run:
 
     @np.errstate(all="ignore")
     def descend(
-        self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = 1e-7, projecting: bool = False, least_gain: Array | float = 0.0
+        self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = TOLERANCE, projecting: bool = False, least_gain: Array | float = 0.0
     ) -> "Run":
         """Take damped steps until the Gauss-Newton step is that small a part of the residuals.
 
         Heavy damping gives a short step downhill, and light damping the jump to the tangent's minimum. With
         `projecting`, a step that disappoints has its linear parameters solved afresh, which follows a curved valley.
-        A problem also stops when three steps in a row have each lowered its sum of squares by under `least_gain`.
+        A problem also stops when three steps in a row have each lowered its sum of squares by less than the
+        fraction `least_gain`.
         """
         count, task = len(self.steps), say("Fitting the curve")
         damping, growth = np.full(count, first_damping), np.full(count, 2.0)
@@ -81,7 +83,7 @@ class Run:
             better = hopeful & (trial.rss < here.rss)
             delivered = np.minimum((here.rss - trial.rss) / promised, 1.0)
             # Along an endless valley the Gauss-Newton step stays long, while the steps gain less and less.
-            is_slight = here.rss - trial.rss < least_gain[moving]
+            is_slight = here.rss - trial.rss < np.minimum(least_gain[moving] * here.rss, here.remaining**2 / 100)
             slight_steps[moving] = np.where(better, (slight_steps[moving] + 1) * is_slight, slight_steps[moving])
             self._move(moving, trial, better, damping[moving])
             factor = np.where(better, np.maximum(0.1, 1 - (2 * delivered - 1) ** 3), growth[moving])
@@ -114,16 +116,20 @@ class Run:
             moving = moving[closer]
         return self
 
-    def path(self) -> Path:
-        """Return every problem's path, as (steps + 1, problems, ...). One that has arrived waits for the others.
+    def path(self, chosen: Indices | slice = slice(None)) -> Path:
+        """Return the chosen problems' paths, as (steps + 1, problems, ...). One that has arrived waits for the others.
 
         Where that would take too much memory, the last entry leaps to the end.
         """
-        length = min(self.steps.max(initial=0), self._most_kept) + 1
-        thetas, rss = np.tile(self.here.theta, (length, 1, 1, 1)), np.tile(self.here.rss, (length, 1))
+        ends, places = self.here.take(chosen), np.full(len(self.steps), -1)
+        places[chosen] = np.arange(len(ends.rss))
+        length = min(self.steps[chosen].max(initial=0), self._most_kept) + 1
+        thetas, rss = np.tile(ends.theta, (length, 1, 1, 1)), np.tile(ends.rss, (length, 1))
         dampings = np.full(rss.shape, np.nan)
         problems, steps, *visited = map(np.concatenate, zip(*self._visits, strict=True))
-        thetas[steps, problems], rss[steps, problems], dampings[steps, problems] = visited
+        wanted = places[problems] >= 0
+        for whole, values in zip((thetas, rss, dampings), visited, strict=True):
+            whole[steps[wanted], places[problems[wanted]]] = values[wanted]
         return Path(thetas, rss, dampings)
 
     def _is_short(self, tolerance: Array | float, rounding: Array) -> Mask:

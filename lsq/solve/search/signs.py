@@ -16,7 +16,7 @@ _PROBED_ROWS = 300
 @np.errstate(all="ignore")
 def keeps_sign(curve: Curve, rows: GroupedPoints, shared: Mask, thetas: Array) -> Mask:
     """Return, for each group and parameter, whether the parameter must stay on its side of zero."""
-    signed = _breaks_down_at_zero(curve, rows, thetas)
+    signed = breaks_down_at_zero(curve, rows, thetas)
     # A mirror image needs linear parameters of its own.
     if not shared[curve.linear].any():
         signed |= _is_mirrored(curve, rows, thetas)
@@ -38,7 +38,7 @@ def _is_mirrored(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
     return mirrored
 
 
-def _breaks_down_at_zero(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
+def breaks_down_at_zero(curve: Curve, rows: GroupedPoints, thetas: Array) -> Mask:
     """Return, for each group and parameter, whether the formula breaks down as the parameter passes through zero.
 
     It does if a divisor, or the inside of a root, logarithm or power, is then zero on every row. It also does if a

@@ -51,7 +51,7 @@ class Tangents:
         factor, movable = np.zeros((count, 1, size, size)), np.ones(theta.shape, dtype=bool)
         return cls(theta + np.nan, np.full(count, np.inf), factor, lengths, reachable, movable, *np.zeros((2, count)))
 
-    def take(self, problems: Indices | Mask) -> "Tangents":
+    def take(self, problems: Indices | Mask | slice) -> "Tangents":
         return Tangents(*(values[problems] for values in vars(self).values()))
 
     def put(self, problems: Indices, others: "Tangents") -> None:
