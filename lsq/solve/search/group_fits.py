@@ -22,8 +22,8 @@ from lsq.solve.search.waves import Wave, waves
 
 _SCORED_ROWS = 300
 _SCORED_AT_ONCE = 50_000
-_DAMPING = 1e-3
-_LEAST_GAIN = 1e-9
+_DAMPING = 3e-2
+_LEAST_GAIN = 1e-8
 
 
 class GroupFits:
@@ -56,8 +56,8 @@ class GroupFits:
             some = slice(first, first + at_once)
             samples = self.samples.take(groups[some].repeat(each))
             thetas, rss = guesses[some].reshape(-1, size).copy(), np.empty(len(samples))
-            for places, blocks in samples.stacks():
-                projected = project(self.curve, next(blocks), thetas[places])
+            for places, stack in samples.stacks():
+                projected = project(self.curve, stack, thetas[places])
                 thetas[places], rss[places] = projected.thetas, projected.rss
             rss[self._is_aliased(groups[some].repeat(each), thetas)] = np.inf
             order = np.argsort(rss.reshape(-1, each), axis=1)[:, :count, None]

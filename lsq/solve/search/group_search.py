@@ -11,7 +11,7 @@ from lsq import progress
 from lsq.base import Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
-from lsq.solve.search.group_diagnosis import is_clean
+from lsq.solve.search.group_diagnosis import is_clean, is_stationary
 from lsq.solve.search.group_fits import GroupFits
 from lsq.solve.search.group_forms import make_natural
 from lsq.solve.search.grouped_points import GroupedPoints
@@ -24,12 +24,13 @@ from lsq.solve.search.waves import waves
 _FEW_GROUPS = 6
 # With at most this many nonlinear parameters, one round of guesses covers them well.
 _SIMPLE = 2
-_SCOUTS = 8
+_SCOUTS = 12
 _GUESSES = 200
 _ANSWERS_TRIED = 40
 _STARTS = 3
-_FIRST_STEPS = 15
-_LATER_STEPS = 60
+# A start has this many steps to prove itself, and a group's best has more before it is diagnosed.
+_TRIAL_STEPS = 15
+_LAST_STEPS = 60
 # This many of the worst fits show whether a dearer way of starting would help the rest.
 _AUDITED = 24
 # Searches stop after this many more have been in vain than have helped.
@@ -52,6 +53,8 @@ def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int) -> Gr
             _try_own_guesses(fits, _misfits(fits))
         if has_helped or not _is_simple(fits) or np.isinf(fits.best.rss).any():
             _search_each(fits, _misfits(fits), _PATIENCE)
+    slow = np.flatnonzero(np.isfinite(fits.best.rss) & ~is_stationary(fits.best) & ~fits.is_searched)
+    fits.descend(slow, fits.best.theta[slow], _LAST_STEPS, ties=True)
     make_natural(fits)
     return fits.solution()
 
@@ -71,7 +74,7 @@ def _start_from_scouts(fits: GroupFits) -> None:
         fits.search_alone(pilot)
     choices = fits.best_starts(scouts, _guesses(fits, pilot), 1)[:, 0]
     choices = np.vstack([fits.thetas[fits.is_searched], choices])
-    fits.descend(everyone, fits.best_starts(everyone, choices, 1), _FIRST_STEPS, keeps_signs=True)
+    fits.descend(everyone, fits.best_starts(everyone, choices, 1), _TRIAL_STEPS, keeps_signs=True)
 
 
 def _guesses(fits: GroupFits, group: int) -> Array:
@@ -94,7 +97,7 @@ def _try_others_answers(fits: GroupFits, groups: Indices) -> None:
     if len(clean := np.flatnonzero(is_clean(fits.curve, fits.rows, fits.best))):
         answers = fits.thetas[fits.rng.permutation(clean)[:_ANSWERS_TRIED]]
         starts = np.concatenate([starts, fits.best_starts(groups, answers, _STARTS - 1)], axis=1)
-    fits.descend(groups, starts, _LATER_STEPS)
+    fits.descend(groups, starts, _TRIAL_STEPS)
 
 
 def _try_own_guesses(fits: GroupFits, groups: Indices) -> bool:
@@ -104,7 +107,7 @@ def _try_own_guesses(fits: GroupFits, groups: Indices) -> bool:
         progress.report(say("Searching the groups that fit badly"), first / len(groups))
         some = groups[first : first + 10 * _AUDITED]
         starts = [fits.best_starts(group[None], _guesses(fits, group), _STARTS)[0] for group in some]
-        fits.descend(some, np.array(starts), _LATER_STEPS)
+        fits.descend(some, np.array(starts), _TRIAL_STEPS)
     return bool(_is_far_better(fits, groups, before).any())
 
 
@@ -132,9 +135,11 @@ def _unexplained(fits: GroupFits) -> Array:
 
 def _is_doubtful(fits: GroupFits) -> Mask:
     """Return which groups might do better from another start."""
-    unexplained = _unexplained(fits)
-    stands_out = unexplained > 4 * np.quantile(unexplained, 0.5, method="lower") + 1e-20
-    doubtful = stands_out | ~is_clean(fits.curve, fits.rows, fits.best)
+    doubtful = ~is_clean(fits.curve, fits.rows, fits.best)
+    if not _is_simple(fits):
+        # With more terms, a wrong valley can leave little unexplained, though more than the other groups do.
+        unexplained = _unexplained(fits)
+        doubtful |= unexplained > 4 * np.quantile(unexplained, 0.5, method="lower") + 1e-20
     doubtful[_misfits(fits)] = True
     return np.asarray(doubtful & ~fits.is_searched)
 
@@ -151,8 +156,7 @@ def _misfits(fits: GroupFits) -> Indices:
 def _roughness(rows: GroupedPoints, curve: Curve | None, thetas: Array | None) -> Array:
     """Return von Neumann's ratio of each group's residuals, or with no curve, of its y. It is near 1 for noise."""
     roughness = np.ones(len(rows))
-    for groups, blocks in rows.stacks():
-        stack = next(blocks)
+    for groups, stack in rows.stacks():
         if curve is None or thetas is None:
             fitted = stack.y.mean(axis=-1, keepdims=True)
         else:

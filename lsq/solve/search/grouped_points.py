@@ -63,8 +63,8 @@ class GroupedPoints:
         order = np.argsort(points.inputs[0])
         return GroupedPoints.of(points.take(order), group[order], len(self))
 
-    def stacks(self) -> Iterator[tuple[Indices, Iterator[Points]]]:
-        """Yield groups of similar size, and their rows in blocks of (groups, rows). Empty groups are left out."""
+    def stacks(self) -> Iterator[tuple[Indices, Points]]:
+        """Yield groups of similar size, and their rows as (groups, rows), or for one group as it is. None is empty."""
         order = np.argsort(self.counts, kind="stable")
         counts = self.counts[order]
         first = int(np.searchsorted(counts, 1))
@@ -73,18 +73,17 @@ class GroupedPoints:
             cells = widths * np.arange(1, len(widths) + 1)
             fitting = (cells <= BLOCK_ROWS) & (cells <= 1.2 * np.cumsum(widths) + _FREE_PADDING)
             groups = order[first : first + (len(widths) if fitting.all() else max(int(fitting.argmin()), 1))]
-            yield groups, self[groups[0]].blocks() if len(groups) == 1 else iter([self._padded(groups)])
+            yield groups, self[groups[0]] if len(groups) == 1 else self._padded(groups)
             first += len(groups)
 
     @cached_property
     def scales(self) -> Array:
         """For each group, the length of its weighted y about its mean, or a millionth of its size if that is more."""
         spreads = np.zeros(len(self))
-        for groups, blocks in self.stacks():
+        for groups, stack in self.stacks():
             if len(groups) == 1:
-                spreads[groups] = self[groups[0]].spread
+                spreads[groups] = stack.spread
                 continue
-            stack = next(blocks)
             weights = stack.weighted(np.ones(stack.y.shape)) ** 2
             means = np.average(stack.y, axis=1, weights=weights, keepdims=True)
             spreads[groups] = np.linalg.norm(stack.weighted(stack.y - means), axis=1)

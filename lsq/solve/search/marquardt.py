@@ -68,7 +68,8 @@ class Run:
         damping, growth = np.full(count, first_damping), np.full(count, 2.0)
         least_gain, slight_steps = np.broadcast_to(least_gain, count), np.zeros(count, dtype=int)
         moving = np.flatnonzero(self._is_short(tolerance, self.here.rounding))
-        scales = self._first_scales() if first_damping >= FIRST_DAMPING and len(moving) else self.here.lengths.copy()
+        is_far = first_damping >= FIRST_DAMPING and not projecting
+        scales = self._first_scales() if is_far and len(moving) else self.here.lengths.copy()
         while len(moving):
             progress.report(task, max(1 - len(moving) / count, self.steps[moving[0]] / self.most_steps))
             here = self.here if len(moving) == count else self.here.take(moving)

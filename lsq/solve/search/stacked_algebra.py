@@ -20,20 +20,23 @@ SOUND_VOLUME = 1e-3
 _FEW_MATRICES = 12
 
 
-def triangles(blocks: Callable[[Mask | slice], Iterable[Array]], count: int, is_long: bool = False) -> Array:
-    """Return R of the QR factorisation of each of `count` matrices, whose last column is the target.
-
-    `blocks` gives the chosen matrices as (matrices, columns, rows), some rows at a time.
-    """
-    if count <= _FEW_MATRICES and not is_long:
-        return _by_qr(blocks(slice(None)))
-    gram = reduce(np.add, map(_gram, blocks(slice(None))))
-    found, sound = _cholesky(gram, gram.shape[-1] - 1)
+def triangles(columns: Array) -> Array:
+    """Return R of the QR factorisation of each matrix in (matrices, columns, rows). The last column is the target."""
+    if len(columns) <= _FEW_MATRICES:
+        return _by_qr(columns)
+    gram = columns @ columns.mT
+    found, sound = _cholesky(gram, columns.shape[1] - 1)
     # A matrix with NaN in it has no triangle by either method.
-    unsound = ~sound & ~np.isnan(gram[:, -1, -1])
-    if unsound.any():
-        found[unsound] = _by_qr(blocks(unsound))
+    if (unsound := ~sound & ~np.isnan(gram[:, -1, -1])).any():
+        found[unsound] = _by_qr(columns[unsound])
     return found
+
+
+def long_triangle(blocks: Callable[[], Iterable[Array]]) -> Array:
+    """Return `triangles` for a stack of one matrix that is too long to keep. `blocks` gives some rows at a time."""
+    gram = reduce(np.add, (np.vecdot(block[:, :, None], block[:, None]) for block in blocks()))
+    found, sound = _cholesky(gram, gram.shape[1] - 1)
+    return found if sound[0] else _by_qr(np.concatenate([_by_qr(block) for block in blocks()], axis=1).mT)
 
 
 def solve(matrices: Array, damping: Array, targets: Array) -> Array:
@@ -41,7 +44,8 @@ def solve(matrices: Array, damping: Array, targets: Array) -> Array:
     count, _, size = matrices.shape
     if count <= _FEW_MATRICES or not size:
         return _by_svd(matrices, damping, targets)
-    gram = _gram(np.concatenate([matrices.mT, targets.mT], axis=1))
+    both = np.concatenate([matrices, targets], axis=2)
+    gram = both.mT @ both
     gram[:, range(size), range(size)] += damping
     triangle, sound = _cholesky(gram, size)
     solved = _back_substituted(triangle, size)
@@ -53,10 +57,6 @@ def solve(matrices: Array, damping: Array, targets: Array) -> Array:
 def volumes(factors: Array) -> Array:
     """Return the volume that each triangle's unit columns span: 1 if they are orthogonal, and 0 if dependent."""
     return np.asarray(np.abs(np.diagonal(factors, axis1=-2, axis2=-1).prod(axis=-1)))
-
-
-def _gram(columns: Array) -> Array:
-    return np.asarray(np.vecdot(columns[:, :, None], columns[:, None]))
 
 
 def _cholesky(gram: Array, size: int) -> tuple[Array, Mask]:
@@ -83,12 +83,7 @@ def _back_substituted(triangles: Array, size: int) -> Array:
     return solved.transpose(2, 0, 1)
 
 
-def _by_qr(blocks: Iterable[Array]) -> Array:
-    parts = [_qr_triangles(block) for block in blocks]
-    return parts[0] if len(parts) == 1 else _qr_triangles(np.concatenate(parts, axis=1).mT)
-
-
-def _qr_triangles(columns: Array) -> Array:
+def _by_qr(columns: Array) -> Array:
     count, size, rows = columns.shape
     packed = dgeqrf(columns[0].T)[0][None] if count == 1 else np.linalg.qr(columns.mT, mode="raw")[0].mT
     square = np.zeros((count, size, size))

@@ -14,7 +14,7 @@ from lsq.base import Array, Indices, Mask
 from lsq.model.curve import Curve
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.points import BLOCK_ROWS, Points
-from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, solve, triangles, volumes
+from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, long_triangle, solve, triangles, volumes
 
 __all__ = ["EPSILON", "SINGULAR", "Problems", "Tangent", "Tangents", "tangent_at", "with_linear_solved"]
 
@@ -161,12 +161,12 @@ class Problems:
         which = np.arange(len(theta)) if which is None else which
         lower, upper, rows, size = self.lower[which], self.upper[which], self.rows_of(which), theta.shape[-1]
         theta = np.minimum(np.maximum(theta, lower), upper)
-        whole = reduced(self.curve, rows, theta.reshape(-1, size), range(size))
+        whole = _reduced(self.curve, rows, theta.reshape(-1, size))
         if self.penalty:
             columns = np.concatenate([whole, self.penalty(which, theta).reshape(len(rows), -1, size + 1)], axis=1).mT
-            whole = triangles(lambda chosen: [columns[chosen]], len(rows))
+            whole = triangles(columns)
         whole = whole.reshape(*theta.shape[:2], size + 1, size + 1)
-        lengths, rss = column_lengths(whole[..., :size]), _dots(whole[..., size], whole[..., size])
+        lengths, rss = _column_lengths(whole[..., :size]), _dots(whole[..., size], whole[..., size])
         rounding = EPSILON * np.hypot.reduce(rows.sizes.reshape(len(which), -1) + np.vecdot(np.abs(theta), lengths), 1)
         if (undefined := ~np.isfinite(rss + rounding)).any():
             whole[undefined], lengths[undefined], rss[undefined], rounding[undefined] = 0.0, 0.0, np.inf, 0.0
@@ -198,7 +198,7 @@ class Problems:
         return self.tangents(here.theta + replace(here, movable=is_linear).step(self.shared), which)
 
 
-def column_lengths(matrices: Array) -> Array:
+def _column_lengths(matrices: Array) -> Array:
     """Return the length of each column, even where its square would overflow or vanish."""
     lengths = np.sqrt(np.einsum("...ij,...ij->...j", matrices, matrices))
     if (extreme := (lengths < 1e-140) | (lengths > 1e140)).any():
@@ -206,29 +206,33 @@ def column_lengths(matrices: Array) -> Array:
     return np.asarray(lengths)
 
 
-def reduced(curve: Curve, rows: GroupedPoints, thetas: Array, by: Sequence[int]) -> Array:
-    """Return each group's QR triangle of the weighted derivatives by those parameters, then the weighted residuals."""
+def _reduced(curve: Curve, rows: GroupedPoints, thetas: Array) -> Array:
+    """Return each group's QR triangle of its weighted derivatives, and then its weighted residuals."""
     if len(rows) == 1:
-        blocks = partial(_columns, curve, rows[0].blocks, thetas, by)
-        return triangles(blocks, 1, rows.counts[0] > BLOCK_ROWS)
-    whole = np.zeros((len(rows), len(by) + 1, len(by) + 1))
+        return _triangles_of(curve, rows[0], thetas)
+    whole = np.zeros((len(rows), thetas.shape[1] + 1, thetas.shape[1] + 1))
     for groups, stack in rows.stacks():
-        blocks = partial(_columns, curve, list(stack).__iter__, thetas[groups], by)
-        whole[groups] = triangles(blocks, len(groups), rows.counts[groups[0]] > BLOCK_ROWS)
+        whole[groups] = _triangles_of(curve, stack, thetas[groups])
     return whole
 
 
-def _columns(
-    curve: Curve, blocks: Callable[[], Iterator[Points]], thetas: Array, by: Sequence[int], chosen: Mask | slice
-) -> Iterator[Array]:
-    program = curve.program(by)
-    for block in blocks():
-        value, *slopes = program.run(curve.scope(thetas, block.inputs))
-        columns = np.empty((len(by) + 1, len(thetas), block.y.shape[-1]))
-        for j, slope in enumerate(slopes):
-            columns[j] = slope
-        np.subtract(block.y, value, out=columns[-1])
-        yield block.weighted(columns.swapaxes(0, 1))[chosen]
+def _triangles_of(curve: Curve, stack: Points, thetas: Array) -> Array:
+    if stack.y.shape[-1] > BLOCK_ROWS:
+        return long_triangle(lambda: (_columns(curve, block, thetas) for block in stack.blocks()))
+    return triangles(_columns(curve, stack, thetas))
+
+
+def _columns(curve: Curve, stack: Points, thetas: Array) -> Array:
+    """Return (groups, k + 1, rows): the weighted derivatives, and then the weighted residuals."""
+    count, size = thetas.shape
+    value, *slopes = curve.program(range(size)).run(curve.scope(thetas, stack.inputs))
+    columns = np.empty((size + 1, count, stack.y.shape[-1]))
+    for j, slope in enumerate(slopes):
+        columns[j] = slope
+    np.subtract(stack.y, value, out=columns[-1])
+    if stack.roots is not None:
+        columns *= stack.roots
+    return columns.swapaxes(0, 1)
 
 
 @dataclass(frozen=True, eq=False)
