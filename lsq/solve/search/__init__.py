@@ -9,7 +9,7 @@ from lsq.solve.search.multistart import Minima, search
 from lsq.solve.search.points import Points
 from lsq.solve.search.profile import derived_limits, profile_limits
 from lsq.solve.search.remarks import remarks
-from lsq.solve.search.sharing import search_groups
+from lsq.solve.search.shared_search import search_groups
 from lsq.solve.search.solution import Solution, levenberg_marquardt, scipy_least_squares, solution_at
 
 __all__ = [

@@ -38,11 +38,14 @@ _PATIENCE = 4
 
 
 @np.errstate(all="ignore")
-def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int) -> GroupedSolution:
-    """Return the best fit found for each group. Each must have enough rows for the curve."""
+def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int, is_final: bool = True) -> GroupedSolution:
+    """Return the best fit found for each group.
+
+    A few groups each get a whole search, unless the fit only gives starts to another and so is not final.
+    """
     fits = GroupFits(curve, rows, most_steps)
     # A step has no gradient, so a batch of runs could not move it.
-    if len(rows) <= _FEW_GROUPS or step_parameters(curve):
+    if (is_final and len(rows) <= _FEW_GROUPS) or step_parameters(curve):
         _search_each(fits, np.arange(len(rows)), patience=len(rows))
         return fits.solution()
     _start_from_scouts(fits)
@@ -156,7 +159,7 @@ def _misfits(fits: GroupFits) -> Indices:
 def _roughness(rows: GroupedPoints, curve: Curve | None, thetas: Array | None) -> Array:
     """Return von Neumann's ratio of each group's residuals, or with no curve, of its y. It is near 1 for noise."""
     roughness = np.ones(len(rows))
-    for groups, stack in rows.stacks():
+    for groups, stack in rows.whole_stacks():
         if curve is None or thetas is None:
             fitted = stack.y.mean(axis=-1, keepdims=True)
         else:

@@ -63,7 +63,11 @@ class GroupedPoints:
         order = np.argsort(points.inputs[0])
         return GroupedPoints.of(points.take(order), group[order], len(self))
 
-    def stacks(self) -> Iterator[tuple[Indices, Points]]:
+    def stacks(self) -> Iterator[tuple[Indices, Iterator[Points]]]:
+        """Yield the stacks, with a long one in blocks."""
+        return ((groups, stack.blocks() if len(groups) == 1 else iter([stack])) for groups, stack in self.whole_stacks())
+
+    def whole_stacks(self) -> Iterator[tuple[Indices, Points]]:
         """Yield groups of similar size, and their rows as (groups, rows), or for one group as it is. None is empty."""
         order = np.argsort(self.counts, kind="stable")
         counts = self.counts[order]
@@ -78,16 +82,21 @@ class GroupedPoints:
 
     @cached_property
     def scales(self) -> Array:
-        """For each group, the length of its weighted y about its mean, or a millionth of its size if that is more."""
+        """For each group, its spread, or a millionth of its size if that is more."""
+        return np.asarray(np.maximum(self.spreads, 1e-6 * self.sizes))
+
+    @cached_property
+    def spreads(self) -> Array:
+        """For each group, the length of its weighted y about its mean."""
         spreads = np.zeros(len(self))
-        for groups, stack in self.stacks():
+        for groups, stack in self.whole_stacks():
             if len(groups) == 1:
                 spreads[groups] = stack.spread
                 continue
             weights = stack.weighted(np.ones(stack.y.shape)) ** 2
             means = np.average(stack.y, axis=1, weights=weights, keepdims=True)
             spreads[groups] = np.linalg.norm(stack.weighted(stack.y - means), axis=1)
-        return np.asarray(np.maximum(spreads, 1e-6 * self.sizes))
+        return spreads
 
     def _padded(self, groups: Indices) -> Points:
         """Return the groups' rows side by side. A short group repeats its last row with no weight."""

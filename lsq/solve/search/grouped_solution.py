@@ -76,7 +76,6 @@ class GroupedSolution:
         return cls(np.empty((0, size)), np.empty(0), [], Path(np.empty((1, 0, size)), np.zeros(1), np.full(1, np.nan)))
 
 
-@np.errstate(all="ignore")
 def minimise_groups(
     curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int = MOST_STEPS
 ) -> GroupedSolution:
@@ -85,9 +84,15 @@ def minimise_groups(
     A shared parameter starts at the first fitted group's value. A group that cannot be fitted is refused in its
     diagnosis, unless it is the only one, which raises an InputError.
     """
-    starts = np.array(starts, dtype=float)
     if len(rows) == 1:
         return GroupedSolution.of_one(levenberg_marquardt(curve, rows[0], starts[0], most_steps))
+    return minimise_or_refuse(curve, rows, shared, starts, most_steps)
+
+
+@np.errstate(all="ignore")
+def minimise_or_refuse(curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int) -> GroupedSolution:
+    """Run Levenberg-Marquardt as `minimise_groups` does, but raise nothing even for a single group."""
+    starts = np.array(starts, dtype=float)
     refusals = refusals_of_rows(curve, rows, shared)
     starts[:, shared] = starts[np.isfinite(starts).all(axis=1).argmax(), shared]
     first = Problems.of(curve, rows).tangents(starts[:, None])
@@ -135,28 +140,36 @@ def unrefused(count: int, refusals: Mapping[int, str]) -> Indices:
 
 
 def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps: int) -> GroupedSolution:
-    """Take joint steps, which have one damping for all, so that a group which runs away holds up the rest.
+    """Take joint steps, in rounds. They have one damping for all, so a group that runs away would hold up the rest.
 
-    If they do not arrive, each group goes on alone, and those that still have not arrived sit out the next round.
+    So between rounds each group goes on alone, and those that do not arrive sit out the next round.
     """
-    curve, rows = problem.curve, problem.rows
     thetas, paths, taking_part = starts[None], [], problem
     for round_ in range(1, _MOST_ROUNDS + 1):
-        allowed = most_steps if round_ == _MOST_ROUNDS else min(most_steps, _STEPS_IN_A_ROUND)
+        is_last = round_ == _MOST_ROUNDS or shared.all()
+        allowed = most_steps if is_last else min(most_steps, _STEPS_IN_A_ROUND)
         run = _run(taking_part, taking_part.tangents(thetas), allowed, projecting=round_ > 1)
         paths.append(run.path())
         thetas, most_steps = run.here.theta, most_steps - int(run.steps[0]) - 1
         has_settled = taking_part is problem or run.here.rss[0] > paths[-1].rss[0, 0] * (1 - 1e-10)
-        if (is_stationary(run.here)[0] and has_settled) or most_steps < 0 or round_ == _MOST_ROUNDS or shared.all():
+        if is_last or most_steps < 0 or (is_stationary(run.here)[0] and has_settled):
             break
-        alone = Problems.of(holding_shared(curve, shared, thetas[0, 0]), rows)
-        ends = Run(alone, alone.tangents(thetas[0][:, None, ~shared]), _STEPS_IN_A_ROUND).descend().here
-        thetas[0][:, ~shared] = ends.theta[:, 0]
-        astray = ~is_clean(alone.curve, rows, ends)
-        taking_part = (
-            problem.holding(astray[:, None] & ~shared & is_nonlinear(curve), thetas) if astray.any() else problem
-        )
-    path = Path(*(np.concatenate(parts)[:, 0] for parts in zip(*(vars(one).values() for one in paths), strict=True)))
-    rss = Problems.of(curve, rows).tangents(thetas[0][:, None]).rss
+        thetas, taking_part = _each_alone(problem, shared, thetas)
+    whole = Path(
+        np.concatenate([path.thetas[:, 0] for path in paths]),
+        np.concatenate([path.rss[:, 0] for path in paths]),
+        np.concatenate([path.dampings[:, 0] for path in paths]),
+    )
+    rss = Problems.of(problem.curve, problem.rows).tangents(thetas[0][:, None]).rss
     diagnoses = diagnose_sharing(problem, shared, problem.tangents(thetas))
-    return GroupedSolution(thetas[0], rss, diagnoses, path.waiting(min(len(path.rss), longest_path(thetas.size))))
+    return GroupedSolution(thetas[0], rss, diagnoses, whole.waiting(min(len(whole.rss), longest_path(thetas.size))))
+
+
+def _each_alone(problem: Problems, shared: Mask, thetas: Array) -> tuple[Array, Problems]:
+    """Fit each group's own parameters. Return them, and the joint problem with those that went astray held."""
+    alone = Problems.of(holding_shared(problem.curve, shared, thetas[0, 0]), problem.rows)
+    run = Run(alone, alone.tangents(thetas[0][:, None, ~shared]), _STEPS_IN_A_ROUND).descend(projecting=True)
+    thetas = thetas.copy()
+    thetas[0][:, ~shared] = run.here.theta[:, 0]
+    held = ~is_clean(alone.curve, problem.rows, run.here)[:, None] & ~shared & is_nonlinear(problem.curve)
+    return thetas, problem.holding(held, thetas) if held.any() else problem

@@ -20,7 +20,12 @@ SOUND_VOLUME = 1e-3
 _FEW_MATRICES = 12
 
 
-def triangles(columns: Array) -> Array:
+def triangles(blocks: Callable[[Mask | slice], Iterable[Array]], count: int, is_long: bool = False) -> Array:
+    """Return the QR triangles of `count` matrices, of which `blocks` gives the chosen ones some rows at a time."""
+    return long_triangle(lambda: blocks(slice(None))) if is_long else short_triangles(next(iter(blocks(slice(None)))))
+
+
+def short_triangles(columns: Array) -> Array:
     """Return R of the QR factorisation of each matrix in (matrices, columns, rows). The last column is the target."""
     if len(columns) <= _FEW_MATRICES:
         return _by_qr(columns)

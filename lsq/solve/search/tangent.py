@@ -14,7 +14,7 @@ from lsq.base import Array, Indices, Mask
 from lsq.model.curve import Curve
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.points import BLOCK_ROWS, Points
-from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, long_triangle, solve, triangles, volumes
+from lsq.solve.search.stacked_algebra import SINGULAR, SOUND_VOLUME, long_triangle, short_triangles, solve, volumes
 
 __all__ = ["EPSILON", "SINGULAR", "Problems", "Tangent", "Tangents", "tangent_at", "with_linear_solved"]
 
@@ -164,7 +164,7 @@ class Problems:
         whole = _reduced(self.curve, rows, theta.reshape(-1, size))
         if self.penalty:
             columns = np.concatenate([whole, self.penalty(which, theta).reshape(len(rows), -1, size + 1)], axis=1).mT
-            whole = triangles(columns)
+            whole = short_triangles(columns)
         whole = whole.reshape(*theta.shape[:2], size + 1, size + 1)
         lengths, rss = _column_lengths(whole[..., :size]), _dots(whole[..., size], whole[..., size])
         rounding = EPSILON * np.hypot.reduce(rows.sizes.reshape(len(which), -1) + np.vecdot(np.abs(theta), lengths), 1)
@@ -211,7 +211,7 @@ def _reduced(curve: Curve, rows: GroupedPoints, thetas: Array) -> Array:
     if len(rows) == 1:
         return _triangles_of(curve, rows[0], thetas)
     whole = np.zeros((len(rows), thetas.shape[1] + 1, thetas.shape[1] + 1))
-    for groups, stack in rows.stacks():
+    for groups, stack in rows.whole_stacks():
         whole[groups] = _triangles_of(curve, stack, thetas[groups])
     return whole
 
@@ -219,7 +219,7 @@ def _reduced(curve: Curve, rows: GroupedPoints, thetas: Array) -> Array:
 def _triangles_of(curve: Curve, stack: Points, thetas: Array) -> Array:
     if stack.y.shape[-1] > BLOCK_ROWS:
         return long_triangle(lambda: (_columns(curve, block, thetas) for block in stack.blocks()))
-    return triangles(_columns(curve, stack, thetas))
+    return short_triangles(_columns(curve, stack, thetas))
 
 
 def _columns(curve: Curve, stack: Points, thetas: Array) -> Array:
