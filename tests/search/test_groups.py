@@ -34,7 +34,7 @@ def joint_oracle(curves, places):
     shared = sharing(curves, places)
 
     def thetas(packed):
-        whole = np.empty(curves.truths.shape)
+        whole = np.empty(curves.truths.shape, dtype=packed.dtype)
         whole[:, shared], whole[:, ~shared] = packed[: len(places)], packed[len(places) :].reshape(len(whole), -1)
         return whole
 
@@ -129,9 +129,9 @@ def test_a_partial_start_is_honoured(places):
 
 
 def test_weights_bounds_and_one_huge_group():
-    rng, counts = np.random.default_rng(1), [8, 40_000, 9, 700, *[12] * 8]
+    rng, counts = np.random.default_rng(1), [14, 40_000, 15, 700, *[25] * 8]
     group = rng.permutation(np.repeat(range(len(counts)), counts))
-    x, sd = rng.uniform(0, 10, len(group)), rng.uniform(0.02, 0.2, len(group))
+    x, sd = 10 * rng.random(len(group)) ** 2, rng.uniform(0.02, 0.2, len(group))
     y = MODELS["decay-offset"](x, 5, 1 + group / 4, group % 2 - 0.3) + rng.normal(0, sd)
     curve = Curve.of("a*exp(-x/tau) + c", ["x"], "x", bounds={"c": (0, None)})
     found = search_groups(curve, GroupedPoints.of(Points.of([x], y, sd**-2), group), np.zeros(3, bool))

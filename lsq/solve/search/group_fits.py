@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,18 @@ from lsq.solve.search.waves import Wave, waves
 _SCORED_ROWS = 300
 _SCORED_AT_ONCE = 50_000
 _DAMPING = 3e-2
-_LEAST_GAIN = 1e-8
+
+
+class Effort(NamedTuple):
+    """A run ends after this many steps, or when it crawls along a valley and gains less than this fraction in each."""
+
+    steps: int
+    least_gain: float
+
+
+# A start has a short trial to prove itself, and a group's best start has longer before it is diagnosed.
+TRIAL = Effort(15, 1e-4)
+FINISH = Effort(60, 1e-8)
 
 
 class GroupFits:
@@ -64,7 +76,7 @@ class GroupFits:
             chosen[some] = np.take_along_axis(thetas.reshape(-1, each, size), order, axis=1)
         return chosen
 
-    def descend(self, groups: Indices, starts: Array, steps: int, keeps_signs: bool = False, ties: bool = False) -> None:
+    def descend(self, groups: Indices, starts: Array, effort: Effort, keeps_signs: bool = False, ties: bool = False) -> None:
         """Run from the starts, (groups, starts, k), and keep each group's lowest end if it is lower than its best.
 
         With `keeps_signs`, scales such as EC50 stay on their side of zero. With `ties`, an equal end is kept too.
@@ -75,8 +87,8 @@ class GroupFits:
         problems = Problems.of(self.curve, self.rows.take(groups.repeat(each)))
         if keeps_signs:
             problems = replace(problems, signed=breaks_down_at_zero(self.curve, problems.rows, starts[:, 0])[:, None])
-        run = Run(problems, problems.tangents(starts), min(steps, self.most_steps))
-        run.descend(_DAMPING, tolerance_for(self.rows), projecting=True, least_gain=_LEAST_GAIN)
+        run = Run(problems, problems.tangents(starts), min(effort.steps, self.most_steps))
+        run.descend(_DAMPING, tolerance_for(self.rows), projecting=True, least_gain=effort.least_gain)
         ends = polished(run, self.rows).here
         rss = np.where(self._is_aliased(groups.repeat(each), ends.theta[:, 0]), np.inf, ends.rss)
         lowest = np.arange(len(groups)) * each + rss.reshape(-1, each).argmin(axis=1)
@@ -101,7 +113,8 @@ class GroupFits:
 
     def solution(self) -> GroupedSolution:
         """Diagnose the fits, after giving the rest of their steps to those that were only slow."""
-        curve, no_start = self.curve, say("No values were found at which the formula can be fitted. Give a start.")
+        curve = self.curve
+        no_start = say("The formula is undefined or too large on some row for all the values tried.")
         refusals = {g: self.refusals.get(g, no_start) for g in np.flatnonzero(np.isinf(self.best.rss)).tolist()}
         fitted = unrefused(len(self.rows), refusals)
         if not len(fitted):
@@ -110,7 +123,7 @@ class GroupFits:
         places = np.flatnonzero([one.outcome is Convergence.UNFINISHED for one in diagnoses] & ~self.is_searched[fitted])
         if len(slow := fitted[places]):
             problems = Problems.of(curve, self.rows.take(slow))
-            run = Run(problems, self.best.take(slow), self.most_steps).descend(projecting=True).polish()
+            run = Run(problems, self.best.take(slow), self.most_steps).descend(projecting=True, least_gain=1e-12).polish()
             self._keep(slow, run.here, run.path())
             for place, diagnosis in zip(places, diagnose_groups(curve, problems.rows, run.here), strict=True):
                 diagnoses[place] = diagnosis

@@ -7,11 +7,9 @@ import numpy as np
 from lsq import progress
 from lsq.base import Array, Indices
 from lsq.messages import say
-from lsq.solve.search.group_fits import GroupFits
+from lsq.solve.search.group_fits import TRIAL, GroupFits
 from lsq.solve.search.natural import Symmetries
 from lsq.solve.search.waves import angles_in, waves
-
-_STEPS = 15
 
 
 def make_natural(fits: GroupFits) -> None:
@@ -40,7 +38,7 @@ def make_natural(fits: GroupFits) -> None:
             for group in alike[1:]:
                 starts[group] = np.nan if (theta := natural(group)) is None else theta
     if len(changed := np.flatnonzero(np.isfinite(starts).all(axis=1))):
-        fits.descend(changed, fits.best_starts(changed, starts[changed, None], 1), _STEPS, ties=True)
+        fits.descend(changed, fits.best_starts(changed, starts[changed, None], 1), TRIAL, ties=True)
 
 
 def _kinds(fits: GroupFits, groups: Indices) -> list[Indices]:

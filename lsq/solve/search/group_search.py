@@ -12,10 +12,9 @@ from lsq.base import Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
 from lsq.solve.search.group_diagnosis import is_clean, is_stationary
-from lsq.solve.search.group_fits import GroupFits
+from lsq.solve.search.group_fits import FINISH, TRIAL, GroupFits
 from lsq.solve.search.group_forms import make_natural
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.grouped_solution import GroupedSolution
 from lsq.solve.search.guesses import Guesser
 from lsq.solve.search.jumps import step_parameters
 from lsq.solve.search.waves import waves
@@ -28,9 +27,6 @@ _SCOUTS = 12
 _GUESSES = 200
 _ANSWERS_TRIED = 40
 _STARTS = 3
-# A start has this many steps to prove itself, and a group's best has more before it is diagnosed.
-_TRIAL_STEPS = 15
-_LAST_STEPS = 60
 # This many of the worst fits show whether a dearer way of starting would help the rest.
 _AUDITED = 24
 # Searches stop after this many more have been in vain than have helped.
@@ -38,7 +34,7 @@ _PATIENCE = 4
 
 
 @np.errstate(all="ignore")
-def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int, is_final: bool = True) -> GroupedSolution:
+def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int, is_final: bool = True) -> GroupFits:
     """Return the best fit found for each group.
 
     A few groups each get a whole search, unless the fit only gives starts to another and so is not final.
@@ -47,7 +43,7 @@ def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int, is_fi
     # A step has no gradient, so a batch of runs could not move it.
     if (is_final and len(rows) <= _FEW_GROUPS) or step_parameters(curve):
         _search_each(fits, np.arange(len(rows)), patience=len(rows))
-        return fits.solution()
+        return fits
     _start_from_scouts(fits)
     _try_others_answers(fits, np.flatnonzero(_is_doubtful(fits)))
     if misfits := len(_misfits(fits)):
@@ -57,9 +53,9 @@ def search_independent(curve: Curve, rows: GroupedPoints, most_steps: int, is_fi
         if has_helped or not _is_simple(fits) or np.isinf(fits.best.rss).any():
             _search_each(fits, _misfits(fits), _PATIENCE)
     slow = np.flatnonzero(np.isfinite(fits.best.rss) & ~is_stationary(fits.best) & ~fits.is_searched)
-    fits.descend(slow, fits.best.theta[slow], _LAST_STEPS, ties=True)
+    fits.descend(slow, fits.best.theta[slow], FINISH, ties=True)
     make_natural(fits)
-    return fits.solution()
+    return fits
 
 
 def _is_simple(fits: GroupFits) -> bool:
@@ -77,7 +73,7 @@ def _start_from_scouts(fits: GroupFits) -> None:
         fits.search_alone(pilot)
     choices = fits.best_starts(scouts, _guesses(fits, pilot), 1)[:, 0]
     choices = np.vstack([fits.thetas[fits.is_searched], choices])
-    fits.descend(everyone, fits.best_starts(everyone, choices, 1), _TRIAL_STEPS, keeps_signs=True)
+    fits.descend(everyone, fits.best_starts(everyone, choices, 1), TRIAL, keeps_signs=True)
 
 
 def _guesses(fits: GroupFits, group: int) -> Array:
@@ -100,7 +96,7 @@ def _try_others_answers(fits: GroupFits, groups: Indices) -> None:
     if len(clean := np.flatnonzero(is_clean(fits.curve, fits.rows, fits.best))):
         answers = fits.thetas[fits.rng.permutation(clean)[:_ANSWERS_TRIED]]
         starts = np.concatenate([starts, fits.best_starts(groups, answers, _STARTS - 1)], axis=1)
-    fits.descend(groups, starts, _TRIAL_STEPS)
+    fits.descend(groups, starts, TRIAL)
 
 
 def _try_own_guesses(fits: GroupFits, groups: Indices) -> bool:
@@ -110,7 +106,7 @@ def _try_own_guesses(fits: GroupFits, groups: Indices) -> bool:
         progress.report(say("Searching the groups that fit badly"), first / len(groups))
         some = groups[first : first + 10 * _AUDITED]
         starts = [fits.best_starts(group[None], _guesses(fits, group), _STARTS)[0] for group in some]
-        fits.descend(some, np.array(starts), _TRIAL_STEPS)
+        fits.descend(some, np.array(starts), TRIAL)
     return bool(_is_far_better(fits, groups, before).any())
 
 

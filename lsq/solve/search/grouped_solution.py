@@ -19,13 +19,14 @@ from lsq.solve.search.group_diagnosis import (
     is_stationary,
 )
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.marquardt import MOST_STEPS, TOLERANCE, Path, Run, longest_path
+from lsq.solve.search.marquardt import FIRST_DAMPING, MOST_STEPS, TOLERANCE, Path, Run, longest_path
 from lsq.solve.search.solution import Solution, check_rows, is_squarable, levenberg_marquardt, refusal_of_start
 from lsq.solve.search.tangent import Problems, Tangents
 
 # With more groups than this, parameters are left within a few millionths of a standard error.
 _MOST_POLISHED_GROUPS = 100
 _STEPS_IN_A_ROUND = 60
+_LEAST_GAIN_IN_A_ROUND = 1e-5
 _MOST_ROUNDS = 8
 
 
@@ -119,8 +120,8 @@ def polished(run: Run, rows: GroupedPoints) -> Run:
     return run.polish() if len(rows) <= _MOST_POLISHED_GROUPS else run
 
 
-def _run(problems: Problems, start: Tangents, most_steps: int, projecting: bool = False) -> Run:
-    run = Run(problems, start, most_steps).descend(tolerance=tolerance_for(problems.rows), projecting=projecting)
+def _run(problems: Problems, start: Tangents, most_steps: int, projecting: bool = False, least_gain: float = 0.0) -> Run:
+    run = Run(problems, start, most_steps).descend(FIRST_DAMPING, tolerance_for(problems.rows), projecting, least_gain)
     return polished(run, problems.rows)
 
 
@@ -148,7 +149,7 @@ def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps
     for round_ in range(1, _MOST_ROUNDS + 1):
         is_last = round_ == _MOST_ROUNDS or shared.all()
         allowed = most_steps if is_last else min(most_steps, _STEPS_IN_A_ROUND)
-        run = _run(taking_part, taking_part.tangents(thetas), allowed, projecting=round_ > 1)
+        run = _run(taking_part, taking_part.tangents(thetas), allowed, round_ > 1, 0.0 if is_last else _LEAST_GAIN_IN_A_ROUND)
         paths.append(run.path())
         thetas, most_steps = run.here.theta, most_steps - int(run.steps[0]) - 1
         has_settled = taking_part is problem or run.here.rss[0] > paths[-1].rss[0, 0] * (1 - 1e-10)
@@ -168,7 +169,8 @@ def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps
 def _each_alone(problem: Problems, shared: Mask, thetas: Array) -> tuple[Array, Problems]:
     """Fit each group's own parameters. Return them, and the joint problem with those that went astray held."""
     alone = Problems.of(holding_shared(problem.curve, shared, thetas[0, 0]), problem.rows)
-    run = Run(alone, alone.tangents(thetas[0][:, None, ~shared]), _STEPS_IN_A_ROUND).descend(projecting=True)
+    run = Run(alone, alone.tangents(thetas[0][:, None, ~shared]), _STEPS_IN_A_ROUND)
+    run.descend(projecting=True, least_gain=1e-10)
     thetas = thetas.copy()
     thetas[0][:, ~shared] = run.here.theta[:, 0]
     held = ~is_clean(alone.curve, problem.rows, run.here)[:, None] & ~shared & is_nonlinear(problem.curve)

@@ -54,7 +54,7 @@ def _search(curve: Curve, rows: GroupedPoints, shared: Mask, most_steps: int, is
     elif shared.any():
         found = _search_sharing(curve, rows, shared, most_steps)
     else:
-        found = search_independent(curve, rows, most_steps, is_final)
+        found = search_independent(curve, rows, most_steps, is_final).solution()
     return found.with_refused(refusals)
 
 
