@@ -14,6 +14,8 @@ ALL = {
     "nist": curves.nist,
     "decay": curves.decay,
     "reliability": curves.reliability,
+    "many": curves.many,
+    "many-reliability": curves.many_reliability,
     "slips": homework.slips,
     "claims": claims.claims,
     "homework": homework.speed,

@@ -1,27 +1,31 @@
-"""Curves with no start, against SciPy's curve_fit given the answer as its start."""
+"""These compare fits of curves that have no start with SciPy's curve_fit, which is given one."""
 
 import os
 import statistics
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import curve_fit
 
+import lsq
 from benchmarks.measuring import MILLION, Rows, medians, ms
 from lsq.formula import numpy_source, python_names
 from lsq.model.curve import Curve
 from lsq.model.named_curves import NAMED_CURVES
-from lsq.solve.search import Points, search
+from lsq.solve.search import Points, search, search_groups
+from tests.search.families import RANGES, Family, family
 from tests.search.problems import MODELS, nist_problems, noisy_curve
 
 SEEDS = 50
 
 
 def nist() -> Rows:
-    """Needs LSQ_REFERENCE_DATA."""
+    """Time NIST's curves, if LSQ_REFERENCE_DATA says where they are."""
     if not (folder := os.environ.get("LSQ_REFERENCE_DATA")):
         return
     times = []
@@ -53,7 +57,7 @@ def _decay(key: str, truth: list[float]) -> tuple[str, str, str, str]:
 
 
 def reliability() -> Rows:
-    """How many seeded noisy curves reach the minimum that SciPy finds from the true parameters."""
+    """Count the seeded noisy curves that reach the minimum that SciPy finds from the true parameters."""
     problems = [noisy_curve(key, seed) for key in NAMED_CURVES for seed in range(SEEDS)]
     ours = theirs = aliased = 0
     for problem in problems:
@@ -73,14 +77,63 @@ def reliability() -> Rows:
     )
 
 
+def many() -> Rows:
+    """Time dose-response curves of 20 points through `lsq.fit`, with standard errors, against a loop of curve_fit."""
+    for label, options in (("20 points", {"kept": 1}), ("about 17 points", {"kept": 0.85})):
+        curves = family("dose-response", 1_000, seed=101, **options)
+        parts = [(np.sort(x), y[np.argsort(x)]) for x, y in curves.parts()]
+        ours, theirs = medians(partial(_fit_groups, _as_frame(curves)), partial(_loop_of_curve_fit, parts))
+        work = f"1,000 dose-response curves of {label}, no start"
+        yield work, ms(ours), f"a loop of curve_fit from sensible starts: {ms(theirs)}", f"{theirs / ours:.1f}× faster"
+    for label, same, share in (("nothing", (), ()), ("both plateaus", (0, 1), ("y0", "yinf"))):
+        frames = [_as_frame(family("dose-response", groups, seed=102, kept=1, same=same)) for groups in (1_000, 10_000)]
+        fewer, more = medians(*(partial(_fit_groups, frame, share=share) for frame in frames), rounds=3)
+        yield f"10,000 curves that share {label}", ms(more), f"1,000: {ms(fewer)}", f"{more / fewer:.1f}× the time"
+
+
+def many_reliability() -> Rows:
+    """Count the groups that reach the minimum that curve_fit finds from their true parameters, or a lower one."""
+    reached = {}
+    for key in RANGES:
+        curves = family(key, 1_000, seed=103)
+        found = search_groups(curves.curve, curves.rows, curves.unshared)
+        reached[key] = int(np.sum(curves.rss(found.thetas) <= curves.rss(curves.oracle()) * (1 + 1e-6)))
+    total = sum(reached.values())
+    yield (
+        f"1,000 groups of unequal size for each of {len(reached)} formulas, no start",
+        f"{total:,} reach it, and at least {min(reached.values()):,} for each formula",
+        "the minimum that curve_fit finds from the truth",
+        f"{total / (1_000 * len(reached)):.2%}",
+    )
+
+
+def _as_frame(curves: Family) -> pd.DataFrame:
+    return pd.DataFrame({"dose": curves.x, "response": curves.y, "compound": [f"c{g}" for g in curves.group]})
+
+
+def _fit_groups(frame: pd.DataFrame, **options: object) -> object:
+    return lsq.fit(frame, "response", "dose", curve="dose-response", by="compound", **options).std_errors
+
+
+def _loop_of_curve_fit(parts: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """Return each curve's standard errors, starting from its end points, its middle dose and a slope of 1."""
+    errors = []
+    with warnings.catch_warnings(action="ignore"):
+        for x, y in parts:
+            with suppress(RuntimeError):
+                covariance = curve_fit(MODELS["dose-response"], x, y, [y[0], y[-1], x[len(x) // 2], 1.0])[1]
+                errors.append(np.sqrt(np.diag(covariance)))
+    return errors
+
+
 def _from_text(curve: Curve, inputs: list[np.ndarray], y: np.ndarray) -> np.ndarray:
-    """Parses and differentiates again, so that nothing is cached."""
+    """Search for the parameters after parsing and differentiating again, so that nothing is cached."""
     fresh = Curve.of(curve.formula.text, curve.columns, curve.columns[0])
     return search(fresh, Points.of(inputs, y)).best.theta
 
 
 def _as_numpy(curve: Curve) -> Callable[..., np.ndarray]:
-    """The function that a user of curve_fit would write."""
+    """Return the function that a user of curve_fit would write."""
     names = python_names([*curve.columns, *curve.names])
     columns, parameters = (", ".join(names[name] for name in group) for group in (curve.columns, curve.names))
     model = eval(f"lambda {columns}, {parameters}: {numpy_source(curve.formula.tree, names)}", {"np": np})
