@@ -84,7 +84,9 @@ def test_a_bad_group_spoils_no_other(good):
     np.testing.assert_allclose(found.thetas[6:], curves.oracle(ftol=1e-14, xtol=1e-14), rtol=1e-5)
     assert all(one.outcome is Convergence.CONVERGED for one in found.diagnoses[6:])
     said = [remarks(one)[0] for one in found.diagnoses[:6]]
-    for words, sentence in zip(["2 rows", "undefined on 1 row", "No finite", "Km", "large", "2 rows"], said, strict=True):
+    for words, sentence in zip(
+        ["2 rows", "undefined on 1 row", "No finite", "Km", "large", "2 rows"], said, strict=True
+    ):
         assert words in sentence
     assert np.isnan(found.thetas[:, 0]).nonzero()[0].tolist() == [0, 1, 4, 5]
     assert found.path.rss[-1] == pytest.approx(np.nansum(found.rss))

@@ -76,7 +76,9 @@ class GroupFits:
             chosen[some] = np.take_along_axis(thetas.reshape(-1, each, size), order, axis=1)
         return chosen
 
-    def descend(self, groups: Indices, starts: Array, effort: Effort, keeps_signs: bool = False, ties: bool = False) -> None:
+    def descend(
+        self, groups: Indices, starts: Array, effort: Effort, keeps_signs: bool = False, ties: bool = False
+    ) -> None:
         """Run from the starts, (groups, starts, k), and keep each group's lowest end if it is lower than its best.
 
         With `keeps_signs`, scales such as EC50 stay on their side of zero. With `ties`, an equal end is kept too.
@@ -120,10 +122,14 @@ class GroupFits:
         if not len(fitted):
             return GroupedSolution.empty(len(curve.names)).with_refused(refusals)
         diagnoses = diagnose_groups(curve, self.rows.take(fitted) if refusals else self.rows, self.best.take(fitted))
-        places = np.flatnonzero([one.outcome is Convergence.UNFINISHED for one in diagnoses] & ~self.is_searched[fitted])
+        places = np.flatnonzero(
+            [one.outcome is Convergence.UNFINISHED for one in diagnoses] & ~self.is_searched[fitted]
+        )
         if len(slow := fitted[places]):
             problems = Problems.of(curve, self.rows.take(slow))
-            run = Run(problems, self.best.take(slow), self.most_steps).descend(projecting=True, least_gain=1e-12).polish()
+            run = (
+                Run(problems, self.best.take(slow), self.most_steps).descend(projecting=True, least_gain=1e-12).polish()
+            )
             self._keep(slow, run.here, run.path())
             for place, diagnosis in zip(places, diagnose_groups(curve, problems.rows, run.here), strict=True):
                 diagnoses[place] = diagnosis

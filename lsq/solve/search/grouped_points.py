@@ -65,7 +65,9 @@ class GroupedPoints:
 
     def stacks(self) -> Iterator[tuple[Indices, Iterator[Points]]]:
         """Yield the stacks, with a long one in blocks."""
-        return ((groups, stack.blocks() if len(groups) == 1 else iter([stack])) for groups, stack in self.whole_stacks())
+        return (
+            (groups, stack.blocks() if len(groups) == 1 else iter([stack])) for groups, stack in self.whole_stacks()
+        )
 
     def whole_stacks(self) -> Iterator[tuple[Indices, Points]]:
         """Yield groups of similar size, and their rows as (groups, rows), or for one group as it is. None is empty."""

@@ -91,7 +91,9 @@ def minimise_groups(
 
 
 @np.errstate(all="ignore")
-def minimise_or_refuse(curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int) -> GroupedSolution:
+def minimise_or_refuse(
+    curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int
+) -> GroupedSolution:
     """Run Levenberg-Marquardt as `minimise_groups` does, but raise nothing even for a single group."""
     starts = np.array(starts, dtype=float)
     refusals = refusals_of_rows(curve, rows, shared)
@@ -120,7 +122,9 @@ def polished(run: Run, rows: GroupedPoints) -> Run:
     return run.polish() if len(rows) <= _MOST_POLISHED_GROUPS else run
 
 
-def _run(problems: Problems, start: Tangents, most_steps: int, projecting: bool = False, least_gain: float = 0.0) -> Run:
+def _run(
+    problems: Problems, start: Tangents, most_steps: int, projecting: bool = False, least_gain: float = 0.0
+) -> Run:
     run = Run(problems, start, most_steps).descend(FIRST_DAMPING, tolerance_for(problems.rows), projecting, least_gain)
     return polished(run, problems.rows)
 
@@ -149,7 +153,9 @@ def _minimise_sharing(problem: Problems, shared: Mask, starts: Array, most_steps
     for round_ in range(1, _MOST_ROUNDS + 1):
         is_last = round_ == _MOST_ROUNDS or shared.all()
         allowed = most_steps if is_last else min(most_steps, _STEPS_IN_A_ROUND)
-        run = _run(taking_part, taking_part.tangents(thetas), allowed, round_ > 1, 0.0 if is_last else _LEAST_GAIN_IN_A_ROUND)
+        run = _run(
+            taking_part, taking_part.tangents(thetas), allowed, round_ > 1, 0.0 if is_last else _LEAST_GAIN_IN_A_ROUND
+        )
         paths.append(run.path())
         thetas, most_steps = run.here.theta, most_steps - int(run.steps[0]) - 1
         has_settled = taking_part is problem or run.here.rss[0] > paths[-1].rss[0, 0] * (1 - 1e-10)

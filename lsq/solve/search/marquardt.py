@@ -55,7 +55,11 @@ class Run:
 
     @np.errstate(all="ignore")
     def descend(
-        self, first_damping: float = FIRST_DAMPING, tolerance: Array | float = TOLERANCE, projecting: bool = False, least_gain: Array | float = 0.0
+        self,
+        first_damping: float = FIRST_DAMPING,
+        tolerance: Array | float = TOLERANCE,
+        projecting: bool = False,
+        least_gain: Array | float = 0.0,
     ) -> "Run":
         """Take damped steps until the Gauss-Newton step is that small a part of the residuals.
 

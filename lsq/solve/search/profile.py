@@ -105,7 +105,9 @@ class _Fitted:
             sides = np.resize([-1.0, 1.0], len(some))
             owners, members = np.divmod(groups[some], problems.lower.shape[1])
             outwards = partial(_outwards, quantity, some, sides)
-            walks = Walks(problems.take(owners), best.take(owners), members, outwards, self.rises[groups[some]], signed[some])
+            walks = Walks(
+                problems.take(owners), best.take(owners), members, outwards, self.rises[groups[some]], signed[some]
+            )
             # Adding zero turns -0.0 into 0.0.
             limits[some[::2]] = (sides * walks.limits()).reshape(-1, 2) + 0.0
         return limits

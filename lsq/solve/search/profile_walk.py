@@ -129,7 +129,9 @@ class Walks:
         if len(astray := np.flatnonzero(is_guess & (start.rss > least + 25 * unit**2))):
             start.put(astray, problems.tangents(self.inner_theta[going[astray]], astray))
         tolerance = self.tolerance[going] * unit / np.sqrt(least + 2 * unit**2)
-        run = Run(problems, start, _STEPS_IN_A_REFIT).descend(_DAMPING, tolerance, projecting=True, least_gain=10 * tolerance**2)
+        run = Run(problems, start, _STEPS_IN_A_REFIT).descend(
+            _DAMPING, tolerance, projecting=True, least_gain=10 * tolerance**2
+        )
         value = self._measure(going, run.here.theta)[0]
         left = steepness * (goal - value)
         height = np.sqrt(np.maximum((run.here.rss - least) / unit**2 - left**2, 0.0))
@@ -164,7 +166,9 @@ class Walks:
         self.inner[gained], self.inner_height[gained] = refits.value[is_inner], refits.height[is_inner]
         self.inner_theta[gained] = refits.theta[is_inner]
         is_outer = ~(refits.height < 1)
-        self.outer[going[is_outer]] = np.where(refits.value > self.inner[going], refits.value, self.aim[going])[is_outer]
+        self.outer[going[is_outer]] = np.where(refits.value > self.inner[going], refits.value, self.aim[going])[
+            is_outer
+        ]
         self.outer_gap[going[is_outer]] = (self.outer - self.inner)[going[is_outer]]
         self.outer[self.outer <= self.inner] = np.inf
 

@@ -45,7 +45,9 @@ def search_groups(
     return _search(curve, rows, shared, most_steps, is_final=True)
 
 
-def _search(curve: Curve, rows: GroupedPoints, shared: Mask, most_steps: int, is_final: bool = False) -> GroupedSolution:
+def _search(
+    curve: Curve, rows: GroupedPoints, shared: Mask, most_steps: int, is_final: bool = False
+) -> GroupedSolution:
     """Search the groups that have rows enough, and refuse the others."""
     refusals = refusals_of_rows(curve, rows, shared)
     rows = rows.take(unrefused(len(rows), refusals)) if refusals else rows
@@ -81,7 +83,9 @@ def _search_sharing(curve: Curve, rows: GroupedPoints, shared: Mask, most_steps:
     fullest = np.argsort(-np.minimum(rows.counts, 2 * len(shared)), kind="stable")
     voters = rows.take(np.sort(fullest[:_VOTERS]))
     try:
-        best, *rivals = (_fit_around(curve, voters, shared, theta, most_steps) for theta in _first_values(curve, voters))
+        best, *rivals = (
+            _fit_around(curve, voters, shared, theta, most_steps) for theta in _first_values(curve, voters)
+        )
     except InputError as error:
         return GroupedSolution.empty(len(shared)).with_refused(dict.fromkeys(range(len(rows)), message_of(error)))
     for rival in rivals:

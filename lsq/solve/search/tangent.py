@@ -4,9 +4,9 @@ Everything is worked for a batch of problems at once. A problem is one group, or
 parameters, so parameters come as (problems, groups in each, k). One curve is a batch of one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
