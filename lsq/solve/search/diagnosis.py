@@ -16,7 +16,8 @@ from lsq.solve.search.jumps import step_parameters
 from lsq.solve.search.points import Points
 from lsq.solve.search.projection import unit_rows
 from lsq.solve.search.singular_minimum import singular_parameters
-from lsq.solve.search.tangent import SINGULAR, Tangent
+from lsq.solve.search.stacked_algebra import SINGULAR
+from lsq.solve.search.tangent import Tangent
 
 _NEARLY_SINGULAR = 100 * SINGULAR
 _PROBED_ROWS = 300

@@ -9,10 +9,12 @@ from lsq import progress
 from lsq.base import Array, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
+from lsq.solve.search.batch_problems import Problems
+from lsq.solve.search.batch_tangents import Tangents
 from lsq.solve.search.diagnosis import Convergence, Diagnosis, diagnose
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.stacked_algebra import solve, volumes
-from lsq.solve.search.tangent import Problems, Tangent, Tangents, tangent_at
+from lsq.solve.search.tangent import Tangent, tangent_at
 
 
 @dataclass(frozen=True)

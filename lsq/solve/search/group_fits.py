@@ -10,6 +10,8 @@ from lsq import progress
 from lsq.base import Array, Indices, InputError, Mask
 from lsq.messages import message_of, say
 from lsq.model.curve import Curve
+from lsq.solve.search.batch_problems import Problems
+from lsq.solve.search.batch_tangents import Tangents
 from lsq.solve.search.diagnosis import Convergence
 from lsq.solve.search.group_diagnosis import diagnose_groups
 from lsq.solve.search.grouped_points import GroupedPoints
@@ -18,7 +20,6 @@ from lsq.solve.search.marquardt import Path, Run, longest_path
 from lsq.solve.search.multistart import search
 from lsq.solve.search.projection import project
 from lsq.solve.search.signs import breaks_down_at_zero
-from lsq.solve.search.tangent import Problems, Tangents
 from lsq.solve.search.waves import Wave, waves
 
 _SCORED_ROWS = 300

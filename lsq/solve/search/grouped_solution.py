@@ -9,6 +9,8 @@ import numpy as np
 from lsq.base import Array, Indices, InputError, Mask
 from lsq.messages import message_of
 from lsq.model.curve import Curve
+from lsq.solve.search.batch_problems import Problems
+from lsq.solve.search.batch_tangents import Tangents
 from lsq.solve.search.group_diagnosis import (
     GroupDiagnosis,
     diagnose_groups,
@@ -21,7 +23,6 @@ from lsq.solve.search.group_diagnosis import (
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.marquardt import FIRST_DAMPING, MOST_STEPS, TOLERANCE, Path, Run, longest_path
 from lsq.solve.search.solution import Solution, check_rows, is_squarable, levenberg_marquardt, refusal_of_start
-from lsq.solve.search.tangent import Problems, Tangents
 
 # With more groups than this, parameters are left within a few millionths of a standard error.
 _MOST_POLISHED_GROUPS = 100

@@ -8,9 +8,11 @@ from lsq import progress
 from lsq.base import Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
+from lsq.solve.search.batch_problems import Problems
+from lsq.solve.search.batch_tangents import EPSILON, Tangents
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.points import Points
-from lsq.solve.search.tangent import EPSILON, Problems, Tangent, Tangents
+from lsq.solve.search.tangent import Tangent
 
 MOST_STEPS = 2_000
 FIRST_DAMPING = 1e-2

@@ -10,10 +10,10 @@ from lsq import progress
 from lsq.base import Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
+from lsq.solve.search.batch_problems import Problems
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.profile_walk import Quantity, Walks
 from lsq.solve.search.signs import keeps_sign
-from lsq.solve.search.tangent import Problems
 
 # From parameters (..., k), a value (...) and its gradient (..., k).
 Derivation = Callable[[Array], tuple[Array, Array]]

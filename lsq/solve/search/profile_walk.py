@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq.base import Array, Indices, Mask
+from lsq.solve.search.batch_problems import Problems
+from lsq.solve.search.batch_tangents import Tangents
 from lsq.solve.search.marquardt import Run
-from lsq.solve.search.tangent import Problems, Tangents
 
 # From some walks' numbers and their groups' parameters (walks, k), the quantities and their gradients.
 Quantity = Callable[[Indices, Array], tuple[Array, Array]]
