@@ -4,7 +4,15 @@ from scipy import stats
 from scipy.optimize import brentq, least_squares
 
 from lsq.model.curve import Curve
-from lsq.solve.search import GroupedPoints, Points, derived_limits, minimise_groups, profile, profile_limits
+from lsq.solve.search import (
+    GroupedPoints,
+    Points,
+    derived_limits,
+    minimise_groups,
+    profile,
+    profile_limits,
+    search_groups,
+)
 from tests.search.families import family
 from tests.search.problems import MODELS
 
@@ -150,6 +158,24 @@ def test_with_sharing_the_total_rises():
     for (j, _), limit in np.ndenumerate(packed_limits):
         assert held_rss(residuals, packed, j, limit) - curves.rss(thetas).sum() == pytest.approx(given[4][0], rel=1e-4)
     assert (limits[:, :2] == limits[0, :2]).all()
+
+
+def test_with_sharing_a_runaway_leaves_the_others_their_limits():
+    curves, (curve, _, shared, thetas, rises) = shared_plateaus(3)
+    x = np.geomspace(0.01, 1000, 20)
+    cliff = np.where(x < 3, *thetas[0, :2]) + np.sign(3 - x)
+    points = Points.of([np.append(curves.x, x)], np.append(curves.y, cliff))
+    rows = GroupedPoints.of(points, np.append(curves.group, [3] * 20))
+    found = search_groups(curve, rows, shared)
+    assert not found.diagnoses[3].at_minimum
+    widths = np.diff(profile_limits(curve, rows, shared, found.thetas, rises[0])[:3])
+    without = np.diff(profile_limits(curve, curves.rows, shared, thetas, rises))
+    assert ((widths > 0.4 * without) & (widths < 1.2 * without)).all()
+
+
+def test_a_step_lies_between_two_rows():
+    y = np.sign(S - 4) + 0.05 * np.array([1, -1, -1, 1, 1, -1, 1, -1])
+    np.testing.assert_allclose(profile_limits(*fitted("a + b*sign(x - c)", S, y, [0, 1, 4]))[0, 2], [3, 5], rtol=1e-3)
 
 
 def test_among_many_groups_a_quadratic_stands_for_the_others(monkeypatch):

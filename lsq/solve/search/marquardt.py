@@ -1,6 +1,6 @@
 """Levenberg-Marquardt within bounds, then Gauss-Newton for the last digits, for a batch of problems at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -79,9 +79,7 @@ class Run:
         while len(moving):
             progress.report(task, max(1 - len(moving) / count, self.steps[moving[0]] / self.most_steps))
             here = self.here if len(moving) == count else self.here.take(moving)
-            # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
-            fading = np.minimum(scales[moving] / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
-            step = here.step(self.problems.shared, damping[moving, None, None] * fading**2)
+            step = self._damped_step(here, moving, damping[moving], scales[moving])
             promised = here.gain(step)
             trial = self.problems.tangents(self.problems.stepped(here.theta, step, moving), moving)
             hopeful = promised > EPSILON * here.rss
@@ -138,6 +136,16 @@ class Run:
         for whole, values in zip((thetas, rss, dampings), visited, strict=True):
             whole[steps[wanted], places[problems[wanted]]] = values[wanted]
         return Path(thetas, rss, dampings)
+
+    def _damped_step(self, here: Tangents, problems: Indices, damping: Array, scales: Array) -> Array:
+        # A parameter whose effect has just faded keeps its damping for a while, or it would leap away.
+        fading = np.minimum(scales / np.where(here.lengths > 0, here.lengths, np.inf), 1e6)
+        if self.problems.signed is not None:
+            # However little a scale matters, it is damped as if doubling it would double the sum of squares.
+            faintness = np.sqrt(here.rss)[:, None, None] / np.abs(here.theta * here.lengths)
+            faintness = np.where(self.problems.signed[problems], faintness, 0.0)
+            here, fading = replace(here, movable=here.movable & (faintness < 1e8)), np.maximum(fading, faintness)
+        return here.step(self.problems.shared, damping[:, None, None] * fading**2)
 
     def _is_short(self, tolerance: Array | float, rounding: Array) -> Mask:
         """Return which problems are short of their minimum and have steps left."""

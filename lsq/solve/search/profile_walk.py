@@ -15,6 +15,7 @@ import numpy as np
 from lsq.base import Array, Indices, Mask
 from lsq.solve.search.batch_problems import Problems
 from lsq.solve.search.batch_tangents import Tangents
+from lsq.solve.search.jumps import step_parameters
 from lsq.solve.search.marquardt import Run
 
 # From some walks' numbers and their groups' parameters (walks, k), the quantities and their gradients.
@@ -55,6 +56,7 @@ class Walks:
     ) -> None:
         self.problems, self.best, self.members, self.quantity = problems, best, members, quantity
         self.unit, self.everyone = np.sqrt(rises), np.arange(len(members))
+        self.has_steps = bool(step_parameters(problems.curve))
         self.origin, self.gradient = self._measure(self.everyone, best.theta)
         self.wall = np.where(signed & (self.origin < 0), 0.0, np.inf)
         # The limit lies between the farthest point known to be too low and the nearest known to be too high.
@@ -82,10 +84,10 @@ class Walks:
             if not len(going):
                 break
             refits = self._refit(going)
-            limits[going] = self._limits_at(going, refits)
+            limits[going], has_ended = self._limits_at(going, refits)
             self._narrow(going, refits)
             self._aim_again(going, refits)
-            going = going[np.isnan(limits[going])]
+            going = going[~has_ended]
         return limits
 
     def _linear_answer(self) -> tuple[Array, Array]:
@@ -138,13 +140,13 @@ class Walks:
         height = np.sqrt(np.maximum((run.here.rss - least) / unit**2 - left**2, 0.0))
         return _Refits(run.here.theta, value, height, steepness * left / height, run.steps < _STEPS_IN_A_REFIT)
 
-    def _limits_at(self, going: Indices, refits: _Refits) -> Array:
-        """Return the limits of the walks that end with these refits, and NaN for those that go on."""
+    def _limits_at(self, going: Indices, refits: _Refits) -> tuple[Array, Mask]:
+        """Return the limits of the walks that end with these refits, or else NaN, and which walks end."""
         origin, inner, wall = self.origin[going], self.inner[going], self.wall[going]
         value, height = refits.value, refits.height
         is_level = np.abs(height - 1) < self.tolerance[going]
         if is_level.all() and np.isfinite(refits.newton).all():
-            return refits.newton
+            return refits.newton, is_level
         # A bound holds the quantity, or the formula is undefined beyond, or the quantity can only tend to this value.
         is_stuck = (height < 1) & (np.abs(value - inner) <= 1e-4 * (self.aim[going] - inner))
         is_cliff = self.outer[going] - inner <= 1e-7 * np.minimum(inner - origin, np.abs(inner))
@@ -156,9 +158,14 @@ class Walks:
         # A height that settles like 1/e_folds, or faster, has at most this much left to gain.
         to_gain = (height - self.inner_height[going]) * e_folds / (e_folds - before)
         has_settled = (to_gain < np.minimum(height / 5, (1 - height) / 3) + 1e-6) | is_stuck
-        is_open = (height < 1) & (before > 0) & (e_folds > 7) & has_settled & ~self._is_bounded(going, refits.theta)
+        is_bounded, is_flat = self._is_bounded(going, refits.theta), height < 1e-2
+        is_far = (before > 0) & (e_folds > np.where(is_flat & is_stuck, 3, 7))
+        is_open = (height < 1) & is_far & has_settled & ~is_bounded
+        # With no rise, and no bound or step to stop it, a walk is only stuck because its refit has failed.
+        has_failed = is_stuck & is_flat & ~is_bounded & (not self.has_steps)
         last_newton = np.where(np.isfinite(refits.newton) & refits.is_finished, refits.newton, value)
-        return np.select([is_level, is_open, is_stuck | is_cliff], [last_newton, wall, inner], np.nan)
+        endings = [is_level, is_open, has_failed, is_stuck | is_cliff]
+        return np.select(endings, [last_newton, wall, np.nan, inner], np.nan), np.asarray(np.any(endings, axis=0))
 
     def _narrow(self, going: Indices, refits: _Refits) -> None:
         """Make each refit the inner or the outer end of its walk's bracket."""
