@@ -6,7 +6,7 @@ for each group, and the work grows in proportion to the number of groups.
 In *white* coordinates the weighted derivatives are orthonormal, so that least squares and its errors are simple.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +18,6 @@ from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
 from lsq.solve.optimum import grouped
 from lsq.solve.search import Points
-from lsq.solve.search.stacked_algebra import triangles
 
 _LEAST_SINGULAR_VALUE = 1e-10  # of unit columns; the data do not see a direction with less
 _MOST_LOOPED = 32  # with more groups than this and few parameters, NumPy is quicker than a loop over the groups
@@ -52,22 +51,15 @@ class Linearised(Remembering):
         """Each group has the QR triangle of its weighted derivatives, with its residuals as a last column."""
         model, size = self.model, len(self.model.free) + 1
         rows = grouped(model, self.inputs, self.y, self.weights)
-        found = np.zeros((len(rows), size, size))
 
-        def columns_of(block: Points) -> Array:
+        def columns_of(_: Indices, block: Points) -> Array:
             inputs, columns = [x.ravel() for x in block.inputs], np.empty((size, block.y.size))
             columns[:-1] = model.gradients(self.solution, inputs).T
             columns[-1] = model.misses(self.solution, inputs, block.y.ravel())
             return block.weighted(columns.reshape(size, -1, block.y.shape[-1]).swapaxes(0, 1))
 
-        for groups, stream in rows.stacks():
-            blocks = list(stream)
-
-            def chosen(which: Mask | slice, blocks: list[Points] = blocks) -> Iterator[Array]:
-                return (columns_of(block)[which] for block in blocks)
-
-            with np.errstate(all="ignore"):
-                found[groups] = triangles(chosen, len(groups), is_long=len(blocks) > 1)
+        with np.errstate(all="ignore"):
+            found = rows.triangles(columns_of, size)
         return np.where(np.isfinite(found).all(axis=(1, 2), keepdims=True), found, 0.0)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from lsq.base import Array, Indices, Mask
 from lsq.model.curve import Curve
 from lsq.solve.search.batch_tangents import EPSILON, Tangents, dots
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.points import BLOCK_ROWS, Points
-from lsq.solve.search.stacked_algebra import SOUND_VOLUME, long_triangle, short_triangles, volumes
+from lsq.solve.search.points import Points
+from lsq.solve.search.stacked_algebra import SOUND_VOLUME, triangles, volumes
 
 _MOST_GROWTH = 10.0
 
@@ -20,7 +21,7 @@ Penalty = Callable[[Indices, Array], Array]
 
 @dataclass(frozen=True, eq=False)
 class Problems:
-    """A batch of least-squares problems on one curve."""
+    """The problems are solved side by side. They have one curve, and the same number of groups each."""
 
     curve: Curve
     # The groups of the first problem, then those of the second, and so on.
@@ -48,7 +49,7 @@ class Problems:
         penalty = self.penalty
         renumbered = penalty and (lambda chosen, theta: penalty(which[chosen], theta))
         lower, upper, signed = self.lower[which], self.upper[which], None if self.signed is None else self.signed[which]
-        return Problems(self.curve, self.rows_of(which), lower, upper, self.shared, renumbered, signed)
+        return Problems(self.curve, self._rows_of(which), lower, upper, self.shared, renumbered, signed)
 
     def stepped(self, theta: Array, step: Array, which: Indices) -> Array:
         """Return theta after the step. A parameter that keeps its sign shrinks by a factor, and never by a leap."""
@@ -58,9 +59,10 @@ class Problems:
         return np.where(self.signed[which], theta * np.where(growth < 0, np.exp(growth), 1 + growth), theta + step)
 
     def holding(self, held: Mask, theta: Array) -> "Problems":
+        """Return the problems with those parameters held at their values in theta."""
         return replace(self, lower=np.where(held, theta, self.lower), upper=np.where(held, theta, self.upper))
 
-    def rows_of(self, which: Indices) -> GroupedPoints:
+    def _rows_of(self, which: Indices) -> GroupedPoints:
         members = self.lower.shape[1]
         return self.rows.take((which[:, None] * members + np.arange(members)).ravel())
 
@@ -68,12 +70,12 @@ class Problems:
     def tangents(self, theta: Array, which: Indices | None = None) -> Tangents:
         """Return the tangents of the problems numbered `which`, or of all, at the nearest theta within the bounds."""
         which = np.arange(len(theta)) if which is None else which
-        lower, upper, rows, size = self.lower[which], self.upper[which], self.rows_of(which), theta.shape[-1]
+        lower, upper, rows, size = self.lower[which], self.upper[which], self._rows_of(which), theta.shape[-1]
         theta = np.minimum(np.maximum(theta, lower), upper)
-        whole = _reduced(self.curve, rows, theta.reshape(-1, size))
+        whole = rows.triangles(partial(_columns, self.curve, theta.reshape(-1, size)), size + 1)
         if self.penalty:
             columns = np.concatenate([whole, self.penalty(which, theta).reshape(len(rows), -1, size + 1)], axis=1).mT
-            whole = short_triangles(columns)
+            whole = triangles(columns)
         whole = whole.reshape(*theta.shape[:2], size + 1, size + 1)
         lengths, rss = _column_lengths(whole[..., :size]), dots(whole[..., size], whole[..., size])
         rounding = EPSILON * np.hypot.reduce(rows.sizes.reshape(len(which), -1) + np.vecdot(np.abs(theta), lengths), 1)
@@ -83,12 +85,7 @@ class Problems:
             lengths[..., self.shared] = np.hypot.reduce(lengths[..., self.shared], axis=1, keepdims=True)
         factor = whole[..., :size, :size] / np.where(lengths > 0, lengths, 1.0)[..., None, :]
         reachable = whole[..., :size, size].copy()
-        movable = (theta > lower) & (theta < upper)
-        if not movable.all():
-            downhill = np.vecmat(reachable, factor)
-            if self.shared is not None:
-                downhill[..., self.shared] = downhill[..., self.shared].sum(axis=1, keepdims=True)
-            movable = ~(((theta <= lower) & (downhill <= 0)) | ((theta >= upper) & (downhill >= 0)))
+        movable = self._movable(theta <= lower, theta >= upper, factor, reachable)
         here = Tangents(theta, rss, factor, lengths, reachable, movable, rounding, np.sqrt(dots(reachable, reachable)))
         # With every parameter free and none redundant, the Gauss-Newton step reaches all that is reachable.
         limited = ~(movable.all(axis=(1, 2)) & (volumes(factor[:, 0]) > SOUND_VOLUME**2)) | (self.shared is not None)
@@ -97,6 +94,15 @@ class Problems:
             change = some.change(some.step(self.shared))
             here.remaining[limited] = np.sqrt(dots(change, change))
         return here
+
+    def _movable(self, at_lower: Mask, at_upper: Mask, factor: Array, reachable: Array) -> Mask:
+        """Return which parameters are not pressed against a bound."""
+        if not (at_lower | at_upper).any():
+            return np.ones(at_lower.shape, dtype=bool)
+        downhill = np.vecmat(reachable, factor)
+        if self.shared is not None:
+            downhill[..., self.shared] = downhill[..., self.shared].sum(axis=1, keepdims=True)
+        return np.asarray(~((at_lower & (downhill <= 0)) | (at_upper & (downhill >= 0))))
 
     def with_linear_solved(self, here: Tangents, which: Indices | None = None) -> Tangents:
         """Return the tangents at the best values of the linear parameters, with the others held."""
@@ -115,26 +121,10 @@ def _column_lengths(matrices: Array) -> Array:
     return np.asarray(lengths)
 
 
-def _reduced(curve: Curve, rows: GroupedPoints, thetas: Array) -> Array:
-    """Return each group's QR triangle of its weighted derivatives, and then its weighted residuals."""
-    if len(rows) == 1:
-        return _triangles_of(curve, rows[0], thetas)
-    whole = np.zeros((len(rows), thetas.shape[1] + 1, thetas.shape[1] + 1))
-    for groups, stack in rows.whole_stacks():
-        whole[groups] = _triangles_of(curve, stack, thetas[groups])
-    return whole
-
-
-def _triangles_of(curve: Curve, stack: Points, thetas: Array) -> Array:
-    if stack.y.shape[-1] > BLOCK_ROWS:
-        return long_triangle(lambda: (_columns(curve, block, thetas) for block in stack.blocks()))
-    return short_triangles(_columns(curve, stack, thetas))
-
-
-def _columns(curve: Curve, stack: Points, thetas: Array) -> Array:
+def _columns(curve: Curve, thetas: Array, groups: Indices, stack: Points) -> Array:
     """Return (groups, k + 1, rows): the weighted derivatives, and then the weighted residuals."""
-    count, size = thetas.shape
-    value, *slopes = curve.program(range(size)).run(curve.scope(thetas, stack.inputs))
+    count, size = len(groups), thetas.shape[1]
+    value, *slopes = curve.program(range(size)).run(curve.scope(thetas[groups], stack.inputs))
     columns = np.empty((size + 1, count, stack.y.shape[-1]))
     for j, slope in enumerate(slopes):
         columns[j] = slope

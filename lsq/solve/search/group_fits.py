@@ -69,7 +69,7 @@ class GroupFits:
             some = slice(first, first + at_once)
             samples = self.samples.take(groups[some].repeat(each))
             thetas, rss = guesses[some].reshape(-1, size).copy(), np.empty(len(samples))
-            for places, stack in samples.whole_stacks():
+            for places, stack in samples.stacks():
                 projected = project(self.curve, stack, thetas[places])
                 thetas[places], rss[places] = projected.thetas, projected.rss
             rss[self._is_aliased(groups[some].repeat(each), thetas)] = np.inf

@@ -155,7 +155,7 @@ def _misfits(fits: GroupFits) -> Indices:
 def _roughness(rows: GroupedPoints, curve: Curve | None, thetas: Array | None) -> Array:
     """Return von Neumann's ratio of each group's residuals, or with no curve, of its y. It is near 1 for noise."""
     roughness = np.ones(len(rows))
-    for groups, stack in rows.whole_stacks():
+    for groups, stack in rows.stacks():
         if curve is None or thetas is None:
             fitted = stack.y.mean(axis=-1, keepdims=True)
         else:

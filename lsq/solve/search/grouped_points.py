@@ -1,13 +1,14 @@
 """The rows of many groups, laid out so that one NumPy call serves all the groups of a similar size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from lsq.base import Array, Indices
 from lsq.solve.search.points import BLOCK_ROWS, Points
+from lsq.solve.search.stacked_algebra import long_triangle, triangles
 
 # Padding this many cells costs about as much as the NumPy calls for one more stack.
 _FREE_PADDING = 2_000
@@ -63,14 +64,24 @@ class GroupedPoints:
         order = np.argsort(points.inputs[0])
         return GroupedPoints.of(points.take(order), group[order], len(self))
 
-    def stacks(self) -> Iterator[tuple[Indices, Iterator[Points]]]:
-        """Yield the stacks, with a long one in blocks."""
-        return (
-            (groups, stack.blocks() if len(groups) == 1 else iter([stack])) for groups, stack in self.whole_stacks()
-        )
+    def triangles(self, columns_of: Callable[[Indices, Points], Array], size: int) -> Array:
+        """Return the QR triangle of each group's `size` columns, of which the last is the target.
 
-    def whole_stacks(self) -> Iterator[tuple[Indices, Points]]:
+        From some groups' numbers and their stacked rows, `columns_of` gives (groups, columns, rows).
+        """
+        found = np.zeros((len(self), size, size))
+        for groups, stack in self.stacks():
+            if stack.y.shape[-1] > BLOCK_ROWS:
+                found[groups] = long_triangle(partial(columns_of, groups), stack.blocks)
+            else:
+                found[groups] = triangles(columns_of(groups, stack))
+        return found
+
+    def stacks(self) -> Iterator[tuple[Indices, Points]]:
         """Yield groups of similar size, and their rows as (groups, rows), or for one group as it is. None is empty."""
+        if len(self) == 1 and self.counts[0]:
+            yield np.array([0]), self[0]
+            return
         order = np.argsort(self.counts, kind="stable")
         counts = self.counts[order]
         first = int(np.searchsorted(counts, 1))
@@ -91,7 +102,7 @@ class GroupedPoints:
     def spreads(self) -> Array:
         """For each group, the length of its weighted y about its mean."""
         spreads = np.zeros(len(self))
-        for groups, stack in self.whole_stacks():
+        for groups, stack in self.stacks():
             if len(groups) == 1:
                 spreads[groups] = stack.spread
                 continue

@@ -11,7 +11,7 @@ from functools import reduce
 import numpy as np
 from scipy.linalg.lapack import dgeqrf
 
-from lsq.base import Array, Mask
+from lsq.base import Array, Mask, T
 
 # A direction in which unit columns combine to less than this is taken to be redundant.
 SINGULAR = 1e-12
@@ -20,12 +20,7 @@ SOUND_VOLUME = 1e-3
 _FEW_MATRICES = 12
 
 
-def triangles(blocks: Callable[[Mask | slice], Iterable[Array]], count: int, is_long: bool = False) -> Array:
-    """Return the QR triangles of `count` matrices, of which `blocks` gives the chosen ones some rows at a time."""
-    return long_triangle(lambda: blocks(slice(None))) if is_long else short_triangles(next(iter(blocks(slice(None)))))
-
-
-def short_triangles(columns: Array) -> Array:
+def triangles(columns: Array) -> Array:
     """Return R of the QR factorisation of each matrix in (matrices, columns, rows). The last column is the target."""
     if len(columns) <= _FEW_MATRICES:
         return _by_qr(columns)
@@ -37,11 +32,11 @@ def short_triangles(columns: Array) -> Array:
     return found
 
 
-def long_triangle(blocks: Callable[[], Iterable[Array]]) -> Array:
-    """Return `triangles` for a stack of one matrix that is too long to keep. `blocks` gives some rows at a time."""
-    gram = reduce(np.add, (np.vecdot(block[:, :, None], block[:, None]) for block in blocks()))
+def long_triangle(columns_of: Callable[[T], Array], blocks: Callable[[], Iterable[T]]) -> Array:
+    """Return `triangles` for a stack of one matrix that is too long to keep, and so is made a block at a time."""
+    gram = reduce(np.add, (np.vecdot(part[:, :, None], part[:, None]) for part in map(columns_of, blocks())))
     found, sound = _cholesky(gram, gram.shape[1] - 1)
-    return found if sound[0] else _by_qr(np.concatenate([_by_qr(block) for block in blocks()], axis=1).mT)
+    return found if sound[0] else _by_qr(np.concatenate([_by_qr(columns_of(block)) for block in blocks()], axis=1).mT)
 
 
 def solve(matrices: Array, damping: Array, targets: Array) -> Array:
