@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 
 from lsq.data.dates import is_date
@@ -20,7 +21,7 @@ _DATE_WORD = re.compile(
 )
 _TIME_WORD = re.compile(r"time|zeit|\w*时间")
 _HOURLY_STAMP = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])")
-_LIKELY_SERIALS = (20_000, 55_000)  # 1954 to 2050
+_FIRST_SERIAL, _LAST_SERIAL = 20_000, 55_000  # 1954 to 2050
 _MOST_NUMBERS_IN_CODES = 5
 
 
@@ -42,11 +43,7 @@ def survey(heading: Heading, cells: Any, options: ReadOptions, kind: Kind | None
     found = _kind(texts, numerals) if kind in (None, Kind.TEXT) else kind
     may_be_serials = False
     if kind is None and not (heading.unit or name_and_unit(heading.name)[1]):
-        says_date, says_time = (any(map(word.fullmatch, words_in(heading.name))) for word in (_DATE_WORD, _TIME_WORD))
-        may_be_serials = (says_date or says_time or found is Kind.DATE) and _are_serials(texts, numerals)
-        is_hourly = (says_date or says_time) and texts and all(map(_HOURLY_STAMP.fullmatch, texts))
-        if is_hourly or (says_date and may_be_serials):
-            found = Kind.DATE
+        found, may_be_serials = _with_dates_in_digits(found, heading.name, texts, numerals)
     if (kind or found) is not Kind.NUMBER:
         return Survey(kind or found, may_be_serials=may_be_serials, is_naturally_text=found is Kind.TEXT)
 
@@ -93,13 +90,23 @@ def _are_codes(texts: list[str], numbers: dict[str, Numeral]) -> bool:
     return is_varied and has_code and max(map(len, by_word.values())) <= _MOST_NUMBERS_IN_CODES
 
 
-def _are_serials(texts: list[str], numerals: list[Numeral | None]) -> bool:
-    """Return whether there are numbers, and each that is not spelled as a date could be a serial date of our time."""
-    low, high = _LIKELY_SERIALS
+def _with_dates_in_digits(kind: Kind, name: str, texts: list[str], numerals: list[Numeral | None]) -> tuple[Kind, bool]:
+    """Return the type once numbers that are really dates are allowed for, and whether they may be serial dates."""
+    says_date, says_time = (any(map(word.fullmatch, words_in(name))) for word in (_DATE_WORD, _TIME_WORD))
+    if (says_date or says_time) and texts and all(map(_HOURLY_STAMP.fullmatch, texts)):
+        return Kind.DATE, False
     numbers = [own for text, own in zip(texts, numerals, strict=True) if own and not is_date(text)]
-    return bool(numbers) and all(
-        not own.unit and not own.is_ambiguous and low <= own.value(".") < high for own in numbers
-    )
+    values = np.array([np.nan if own.unit or own.is_ambiguous else own.value(".") for own in numbers])
+    if kind is Kind.TEXT or not (numbers and np.all((values >= _FIRST_SERIAL) & (values < _LAST_SERIAL))):
+        return kind, False
+    # Fractions of a day such as .291667 come out as whole minutes, which measurements do not.
+    is_on_the_minute = np.abs((values * 1440).round() / 1440 - values) < 1e-6
+    has_times = len(values) > 2 and is_on_the_minute.all() and np.any(values.round(4) != values)
+    if says_date or has_times or kind is Kind.DATE:
+        return Kind.DATE, True
+    steps = np.diff(values)
+    longest_span = 20 * 365 if np.all(steps >= 0) or np.all(steps <= 0) else 4 * 365
+    return kind, says_time or bool(np.all(values % 1 == 0) and 0 < np.ptp(values) <= longest_span)
 
 
 def decimal_mark(own: Survey, file_marks: set[str], separator: str | None, is_new: bool) -> str | None:

@@ -15,6 +15,7 @@ from lsq.data.grid import Grid
 from lsq.data.layout import find_layout, head_lines, too_many_columns
 from lsq.data.numbers import parse_number
 from lsq.data.table import Reading, ReadOptions
+from lsq.data.totals import TOTAL
 from lsq.messages import say, together
 
 # Over a column of labels, such a word names the row that it starts.
@@ -22,6 +23,7 @@ _AXIS_NAME = re.compile(
     r"\W*(time|cycle|year|date|month|day|period|wavelength|dose|conc(entration)?)s?\b.*|时间.*|年份|日期|波长.*|浓度.*",
     re.IGNORECASE,
 )
+_TOTALS_LABEL = re.compile(rf"({TOTAL}):?", re.IGNORECASE)
 _LOOKED_AT = 40  # cells of each row
 
 Series = dict[int, Row]  # by line
@@ -60,6 +62,9 @@ def _wide_rows(rows: list[Row], lines: list[int], options: ReadOptions) -> Serie
             break  # the same axis again starts another block
         if line in wide or (series and widths[line] > 2 and any(map(is_value, row))):
             series[line] = row
+    # Under a lone axis, a row of totals is the series itself.
+    if len(series) > 2 and not options.keep_totals and _TOTALS_LABEL.fullmatch(filled(series[max(series)])[0]):
+        series.popitem()
     return series
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from lsq.base import Indices, InputError
 from lsq.data.new_rows import options_for_new_rows
 from lsq.data.table import Column, Kind, ReadOptions, Table, name_and_unit
+from lsq.data.units import unit_of
 from lsq.messages import say, say_count
 from lsq.model.model import Model
 from lsq.model.table_formulas import computed, passing, with_column
@@ -36,7 +37,7 @@ def read_unknowns(read: Reader, model: Model, chosen: Mapping[str, str]) -> Unkn
         if role in _LABELS:
             return replace(column, kind=Kind.TEXT, aliases=())
         like = sources.get(column.name, target if role is ColumnRole.READING else column)
-        return replace(like, name=column.name, aliases=())
+        return replace(like, name=column.name, aliases=(), unit=name_and_unit(column.name)[1] or unit_of(like))
 
     options = options_for_new_rows(standards, [expected(c) for c in first.columns if not c.uncertainty_of])
     second = read(replace(options, header=first.reading.header))

@@ -76,6 +76,9 @@ def test_what_is_unclear_is_refused(tmp_path, table, keywords, cause):
 def test_readings_in_another_unit_are_converted_or_refused(tmp_path):
     standards = LINE.replace("y", "y (V)")
     assert calibrated(tmp_path, "sample,y (mV)\nA,5000\n", standards) == [("A", 2)]
+    assert calibrated(tmp_path, "sample,y1,y2\nA,4900 mV,5.1\n", standards) == [("A", 2)]
+    with pytest.raises(lsq.InputError, match="“mV”, but the standards are in “V”"):
+        calibrated(tmp_path, "sample,y1 (mV),y2 (mV)\nA,4900,5100\n", LINE.replace("y", "y\ng,V"))
     with pytest.raises(lsq.InputError, match=r"“mA”.*“V”"):
         calibrated(tmp_path, "sample,y (mA)\nA,5000\n", standards)
 
