@@ -3,6 +3,7 @@
 import re
 
 import chardet
+import pyarrow as pa
 
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.table import ReadOptions
@@ -22,25 +23,37 @@ ENCODINGS = {
     "cp949": say("Korean"),
 }
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+_ASCII_SAMPLE_BYTES = MEGABYTE // 4
 _PREVIEW_CHARACTERS = 60
 
 
 def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8, and the encoding that it was in."""
+    # A letter beyond ASCII may first appear on the last line, but a file that has none needs no search for it.
+    examined = _ASCII_SAMPLE_BYTES if data.isascii() else MAX_FILE_BYTES
     encoding = (
-        chosen
-        or chardet.detect(data, max_bytes=MAX_FILE_BYTES, compat_names=False, include_encodings=_DETECTED)["encoding"]
+        chosen or chardet.detect(data, max_bytes=examined, compat_names=False, include_encodings=_DETECTED)["encoding"]
     )
     if encoding is None:
         problem = say("This is not a table: it holds binary data. If it is text after all, choose its encoding.")
         raise InputError(ReadOptions.advice("encoding", problem))
-    if encoding == "ascii" and not chosen:
+    if not chosen and (encoding == "ascii" or (encoding == "utf-8" and _is_utf8(data))):
         return data.replace(b"\0", b"") if b"\0" in data else data, encoding  # spares a large file two copies
     try:
         return _decoded(data, encoding).encode(errors="replace"), encoding
     except (LookupError, ValueError):
         problem = say("There is no text encoding {encoding}. Choose another.", encoding=quoted(encoding))
         raise InputError(ReadOptions.advice("encoding", problem, "utf-8")) from None
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Return whether the bytes are valid UTF-8, which Arrow tells many times faster than decoding them would."""
+    offsets = pa.array([0, len(data)], pa.int32()).buffers()[1]
+    try:
+        pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _decoded(data: bytes, encoding: str) -> str:
@@ -50,7 +63,7 @@ def _decoded(data: bytes, encoding: str) -> str:
 
 def encoding_notes(utf8: bytes, encoding: str, chosen: bool) -> tuple[str, ...]:
     """Return a note if some bytes could not be decoded, or if the encoding is a guess that could be wrong."""
-    if encoding != "ascii" and "\ufffd".encode() in utf8:
+    if b"\xef" in utf8 and "\ufffd".encode() in utf8:  # one byte is far quicker to look for than three
         note = say(
             "Some bytes are not {encoding} text, and appear as “\ufffd”. If names look wrong, choose the encoding.",
             encoding=encoding,
