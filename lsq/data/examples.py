@@ -1,4 +1,4 @@
-"""The built-in examples, generated from fixed seeds."""
+"""The built-in examples are generated from fixed seeds."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from lsq.data.reader import from_frame
 from lsq.data.table import Table
+from lsq.messages import say, together
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,23 @@ def _wave(rng: Generator) -> dict[str, Any]:
 # F. J. Anscombe, "Graphs in Statistical Analysis", The American Statistician 27 (1973).
 _QUARTET_X = [10, 8, 13, 9, 11, 14, 6, 4, 12, 7, 5]
 _QUARTET = [
-    ("an honest line", _QUARTET_X, [8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68]),
-    ("a curve", _QUARTET_X, [9.14, 8.14, 8.74, 8.77, 9.26, 8.10, 6.13, 3.10, 9.13, 7.26, 4.74]),
-    ("one outlier", _QUARTET_X, [7.46, 6.77, 12.74, 7.11, 7.81, 8.84, 6.08, 5.39, 8.15, 6.42, 5.73]),
     (
-        "a slope that rests on one point",
+        say("This is an honest line: see Diagnose."),
+        _QUARTET_X,
+        [8.04, 6.95, 7.58, 8.81, 8.33, 9.96, 7.24, 4.26, 10.84, 4.82, 5.68],
+    ),
+    (
+        say("This is a curve: see Diagnose."),
+        _QUARTET_X,
+        [9.14, 8.14, 8.74, 8.77, 9.26, 8.10, 6.13, 3.10, 9.13, 7.26, 4.74],
+    ),
+    (
+        say("This is one outlier: see Diagnose."),
+        _QUARTET_X,
+        [7.46, 6.77, 12.74, 7.11, 7.81, 8.84, 6.08, 5.39, 8.15, 6.42, 5.73],
+    ),
+    (
+        say("This is a slope that rests on one point: see Diagnose."),
         [8, 8, 8, 8, 8, 8, 8, 19, 8, 8, 8],
         [6.58, 5.76, 7.71, 8.84, 8.47, 7.04, 5.25, 12.50, 5.56, 7.91, 6.89],
     ),
@@ -100,54 +113,56 @@ def _fixed(x: list[int], y: list[float], _: Generator) -> dict[str, Any]:
 OPENING = "bowl"
 EXAMPLES = {
     "bowl": Example(
-        "A friendly bowl",
-        "Each step goes downhill on the cost: down the steep side, then along the floor. Drag the learning rate.",
+        say("A friendly bowl"),
+        say("Each step goes downhill on the cost: down the steep side, then along the floor. Drag the learning rate."),
         _bowl,
         {"scale": "0", "rate": "0.12"},
     ),
-    "ten": Example("Ten noisy points", "Points around y = 5 + x: few enough to check by hand.", _ten_points),
+    "ten": Example(say("Ten noisy points"), say("Points around y = 5 + x: few enough to check by hand."), _ten_points),
     "valley": Example(
-        "A narrow valley",
-        "With x far from zero the valley is narrow, and descent crawls until you scale.",
+        say("A narrow valley"),
+        say("With x far from zero the valley is narrow, and descent crawls until you scale."),
         _valley,
         {"scale": "0", "steps": "1000"},
     ),
-    "two": Example("Two points", "(1, 3) and (2, 5): the line is exact.", partial(_fixed, [1, 2], [3, 5])),
-    "curve": Example("A curve", "A thrown ball needs a squared term.", _curve, {"degree": "2"}),
-    "houses": Example("Several features", "Price from area, rooms and age together.", _houses, {"x": "1,2,3"}),
+    "two": Example(say("Two points"), say("(1, 3) and (2, 5): the line is exact."), partial(_fixed, [1, 2], [3, 5])),
+    "curve": Example(say("A curve"), say("A thrown ball needs a squared term."), _curve, {"degree": "2"}),
+    "houses": Example(
+        say("Several features"), say("Price from area, rooms and age together."), _houses, {"x": "1,2,3"}
+    ),
     "outliers": Example(
-        "Outliers", "Four bad points pull OLS down; Huber's loss resists them.", _outliers, {"loss": "huber"}
+        say("Outliers"), say("Four bad points pull OLS down; Huber's loss resists them."), _outliers, {"loss": "huber"}
     ),
     "basins": Example(
-        "Two basins",
-        "Two lines are mixed, so Tukey's loss has two minima. Click the map to start near each.",
+        say("Two basins"),
+        say("Two lines are mixed, so Tukey's loss has two minima. Click the map to start near each."),
         _two_lines,
         {"loss": "tukey", "start": "-1,0.6", "rate": "0.5"},
     ),
     "decay": Example(
-        "A decay",
-        "A curve's valley bends, and descent has to follow it. Levenberg-Marquardt takes a few steps.",
+        say("A decay"),
+        say("A curve's valley bends, and descent has to follow it. Levenberg-Marquardt takes a few steps."),
         _decay,
         {"curve": "decay", "start": "a=2,tau=6"},
     ),
     "wave": Example(
-        "A sine with many valleys",
-        "The start decides which frequency descent finds. Click the map to start in each valley.",
+        say("A sine with many valleys"),
+        say("The start decides which frequency descent finds. Click the map to start in each valley."),
         _wave,
         {"curve": "A*sin(omega*x)", "start": "A=1,omega=2.2"},
     ),
     "drift": Example(
-        "A drifting slope",
-        "The slope grows from 1 to 3. Press Play: forgetting lets the line follow.",
+        say("A drifting slope"),
+        say("The slope grows from 1 to 3. Press Play: forgetting lets the line follow."),
         _drift,
         {"method": "rls", "forgetting": "0.93"},
     ),
 } | {
     f"anscombe{i}": Example(
-        f"Anscombe {i}",
-        f"Anscombe's four sets (1973) share one fit. This is {what}: see Diagnose.",
+        say("Anscombe {number}", number=i),
+        together(say("Anscombe's four sets (1973) share one fit."), shows),
         partial(_fixed, x, y),
         {"method": "ols"},
     )
-    for i, (what, x, y) in enumerate(_QUARTET, 1)
+    for i, (shows, x, y) in enumerate(_QUARTET, 1)
 }

@@ -29,7 +29,9 @@ def layout_notes(grid: Grid, columns: Sequence[Column], options: ReadOptions) ->
     if options.expected or options.header is not None:
         return
     numbers = [column.values[:_COMPARED_ROWS] for column in columns if column.kind is Kind.NUMBER]
-    if not (layout.names_line or options.first_row) and numbers and _starts_with_numbered_names(np.array(numbers).T):
+    has_label = columns[0].kind is Kind.NUMBER and 0 in columns[0].unread
+    lacks_names = not (layout.names_line or options.first_row)
+    if lacks_names and numbers and _starts_with_numbered_names(np.array(numbers).T, has_label):
         line = int(grid.lines[0])
         note = say(
             "The numbers on line {line} are unlike those below, but were read as data. "
@@ -67,8 +69,8 @@ def _header_notes(layout: Layout, options: ReadOptions) -> Iterator[str]:
         yield say("The header is one name short, so the first column was taken for row labels.")
 
 
-def _starts_with_numbered_names(rows: Array) -> bool:
-    """Return whether the first row counts up or down across the columns, and is unlike the rows below it."""
+def _starts_with_numbered_names(rows: Array, has_label: bool) -> bool:
+    """Return whether the first row counts up or down across the columns, and has a label or is unlike the others."""
     rows = rows[:, np.isfinite(rows[0]) & np.isfinite(rows[1:]).any(axis=0)]
     if len(rows) < 4 or rows.shape[1] < 2:
         return False
@@ -81,4 +83,4 @@ def _starts_with_numbered_names(rows: Array) -> bool:
         steps = np.diff(rows[:, 1:] if rows.shape[1] > 3 else rows, axis=1)
     is_ordered = np.all(steps > 0, axis=1) | np.all(steps < 0, axis=1)
     is_only_ordered = steps.shape[1] > 3 and is_ordered[1:].mean() < 0.2
-    return bool(is_ordered[0] and ((is_far | is_only_whole).mean() > 0.5 or is_only_ordered))
+    return bool(is_ordered[0] and (has_label or (is_far | is_only_whole).mean() > 0.5 or is_only_ordered))

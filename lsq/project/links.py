@@ -84,7 +84,7 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     example = EXAMPLES[key]
     known = _parameters()
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
-    project = Project(Source(example.title, example=key)).set(values)
+    project = Project(Source(str(example.title), example=key)).set(values)
     asked = project.spec
     table = with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
