@@ -101,7 +101,7 @@ def many_reliability() -> Rows:
     total = sum(reached.values())
     yield (
         f"1,000 groups of unequal size for each of {len(reached)} formulas, no start",
-        f"{total:,} reach it, and at least {min(reached.values()):,} for each formula",
+        f"{total:,} reach it; {min(reached.values()):,} for the worst formula",
         "the minimum that curve_fit finds from the truth",
         f"{total / (1_000 * len(reached)):.2%}",
     )
