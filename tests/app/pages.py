@@ -26,7 +26,23 @@ def loaded(content, **changes):
     return state
 
 
-class Shown:
+class Markup:
+    def __init__(self, markup):
+        self.html = re.sub("<style.*?</style>|<img.*?>", "", markup, flags=re.DOTALL)
+        self.text = _text(self.html)
+
+    def table(self, header, having=None):
+        """The rows, by header, of the first table that has this header."""
+        for table in re.findall("<table>.*?</table>", self.html, re.DOTALL):
+            head, *rows = (
+                [*map(_text, re.findall("<t[hd].*?>(.*?)</t[hd]>", row))] for row in re.findall("<tr>(.*?)</tr>", table)
+            )
+            if header in head and (having or header) in head:
+                return [dict(zip(head, row, strict=True)) for row in rows]
+        raise AssertionError(f"no table has the header {header}")
+
+
+class Shown(Markup):
     def __init__(self, state, page):
         # AppTest knows nothing of st.App, and would run a page without app.py around it.
         def run_as_the_server_does(path):
@@ -38,21 +54,8 @@ class Shown:
             self.app.session_state["lsq"] = state
             self.app.switch_page(f"pages/{page}.py").run()
         assert not self.app.exception, page
-        self.html = "\n".join(
-            element.proto.body for element in self.app.get("html") if "<style" not in element.proto.body
-        )
+        super().__init__("\n".join(element.proto.body for element in self.app.get("html")))
         self.latex = "\n".join(element.proto.body for element in self.app.get("latex"))
-        self.text = _text(self.html)
-
-    def table(self, header):
-        """The rows, by header, of the first table that has this header."""
-        for table in re.findall("<table>.*?</table>", self.html, re.DOTALL):
-            head, *rows = (
-                [*map(_text, re.findall("<t[hd].*?>(.*?)</t[hd]>", row))] for row in re.findall("<tr>(.*?)</tr>", table)
-            )
-            if header in head:
-                return [dict(zip(head, row, strict=True)) for row in rows]
-        raise AssertionError(f"no table has the header {header}")
 
     def chart(self, title):
         """The traces of the chart whose title starts so."""

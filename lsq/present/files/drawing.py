@@ -1,6 +1,7 @@
 """A matplotlib figure becomes a file here, with users' text intact."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Callable
@@ -41,8 +42,10 @@ def typeset(text: Text) -> None:
 
     If that is not valid, it stays as it was typed.
     """
+    if text.get_text().count("$") < 2:
+        return
     with suppress(ValueError, RecursionError):
-        MathTextParser("path").parse(text.get_text())
+        MathTextParser("path").parse(re.sub(r"[^ -~]", "x", text.get_text()))  # the fonts are chosen later
         text.set_parse_math(True)
 
 
@@ -64,7 +67,9 @@ def render(draw: Callable[[Figure], None], kind: str, inches: tuple[float, float
             )
             raise InputError(refusal)
         for text in texts:
-            text.set_fontfamily([*families, "sans-serif"])
+            # Beside maths, text is drawn in the first font alone.
+            own = _fonts_for(frozenset(text.get_text()) - {"\n"})[0][::-1] if text.get_parse_math() else families
+            text.set_fontfamily([*own, "sans-serif"])
         figure.savefig(written := io.BytesIO(), format=kind, dpi=dpi, metadata=_WITHOUT_DATE.get(kind))
     return written.getvalue()
 

@@ -1,0 +1,32 @@
+"""These simulations measure how often the default 95% intervals hold the truth, and how often a slip is named."""
+
+from functools import partial
+
+from tests.stats import simulations as sim
+
+
+def show(name: str, shares: dict[str, float]) -> None:
+    print(f"{name}: " + "; ".join(f"{what} {share:.1%}" for what, share in shares.items()), flush=True)
+
+
+def intervals(samples: int = 1_000) -> None:
+    show("Michaelis-Menten", sim.michaelis_menten(samples, seed=1)[0])
+    show("Dose-response", sim.dose_response(samples, seed=1)[0])
+    cases = {
+        "Groups of unequal scatter": sim.unequal_groups,
+        "Shared plateaus": sim.shared_plateaus,
+        "Errors in x": sim.errors_in_x,
+        **{f"100 dated rows, correlation {rho}": sim.dated(rho) for rho in (0, 0.5, 0.9)},
+        "100 of 200 days, correlation 0.9": sim.dated(0.9, kept=0.5),
+        "30 dated rows, correlation 0.5": sim.dated(0.5, rows=30),
+        **{f"{rows} independent dated rows": partial(sim.widening, rows=rows) for rows in (30, 100)},
+        "Calibration": sim.calibrations,
+    }
+    for name, simulate in cases.items():
+        show(name, sim.coverage(simulate, samples, seed=1))
+
+
+def decimal_slips(samples: int = 1_000) -> None:
+    for noise in (0.01, 0.02, 0.05):
+        show(f"A line with {noise:.0%} noise", sim.coverage(partial(sim.slips, noise=noise), samples, seed=1))
+    show("Michaelis-Menten with 2% noise", sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 5, seed=1))
