@@ -38,6 +38,7 @@ def fit(
     weighting: Literal["column", "sd", "1/x", "1/x2"] = "column",
     fix: Mapping[str, float] | Texts = (),
     bound: Mapping[str, tuple[float | None, float | None]] | Texts = (),
+    read_as: Mapping[str, Literal["column", "constant", "parameter", "exact"]] | Texts = (),
     by: Key | None = None,
     y_as: Literal["replicates", "groups"] | None = None,
     share: Texts = (),

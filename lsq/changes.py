@@ -7,7 +7,7 @@ from typing import Any
 from lsq.base import InputError
 from lsq.data.table import Kind
 from lsq.messages import Message, say
-from lsq.model.table_formulas import curve_parameters
+from lsq.model.curve_names import parsed_curve
 from lsq.project.record import Project
 from lsq.run import Run
 from lsq.solve.optimum import least_squares_solution
@@ -44,7 +44,7 @@ def _without_stale_terms(run: Run) -> Run:
         return run.with_project(project.set({"season": None}))
     if not (spec.features and (spec.fix or spec.bound)):
         return run
-    known = curve_parameters(table, spec.curve, spec.features[0])
+    known = parsed_curve(table, spec).parameters
     kept = {
         name: tuple(entry for entry in project.get(name) if entry.partition("=")[0].strip() in known)
         for name in ("fix", "bound")

@@ -1,6 +1,7 @@
 """These functions choose the columns to fit when the user has not said."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -53,11 +54,15 @@ def _symbol_after_prefix(name: str) -> str | None:
 
 
 def _is_uncertainty(column: Column, names: list[str]) -> bool:
+    return bool(column.uncertainty_of) or is_named_like_an_uncertainty(column.name, names, column.aliases)
+
+
+def is_named_like_an_uncertainty(own: str, names: Sequence[str], aliases: Sequence[str] = ()) -> bool:
     """Return whether a header cell has a word such as "error", or the name is like "dy" beside a column "y"."""
-    header = " ".join((column.name, *column.aliases))
-    if column.uncertainty_of or "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, words_in(header))):
+    header = " ".join((own, *aliases))
+    if "±" in header or "+/-" in header or any(map(_UNCERTAINTY.fullmatch, words_in(header))):
         return True
-    return _symbol_after_prefix(column.name) in {name_and_unit(name)[0] for name in names}
+    return _symbol_after_prefix(own) in {name_and_unit(name)[0] for name in names}
 
 
 def default_sd_column(table: Table, target: str) -> str | None:

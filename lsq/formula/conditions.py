@@ -1,4 +1,4 @@
-"""The rows on which a condition holds or fails. Where a value it needs is missing, it does neither."""
+"""This finds the rows on which a condition holds or fails. Where a value it needs is missing, it does neither."""
 
 from collections.abc import Callable, Collection, Mapping
 
@@ -23,7 +23,7 @@ _TESTS: dict[str, Callable[..., Mask]] = {
 
 
 def holds(condition: Node, values: Values) -> Mask:
-    """Text has been replaced by numbers, in the tree and in `values` alike."""
+    """Return where the condition holds. Text must have been replaced by numbers, in the tree and in `values`."""
     function, (left, right) = _without_not(condition)
     if function == "and":
         return holds(left, values) & holds(right, values)
@@ -33,7 +33,7 @@ def holds(condition: Node, values: Values) -> Mask:
 
 
 def holds_source(condition: Node, identifiers: Mapping[str, str], text_columns: Collection[str]) -> str:
-    """The same mask as a Python expression. A text column is an array of strings, with "" where it is missing."""
+    """Return where the condition holds as NumPy source. A text column holds strings, with "" where it is missing."""
     function, sides = _without_not(condition)
     if function in ("and", "or"):
         left, right = (holds_source(side, identifiers, text_columns) for side in sides)
@@ -48,7 +48,7 @@ def holds_source(condition: Node, identifiers: Mapping[str, str], text_columns: 
 
 
 def _without_not(condition: Node) -> tuple[str, tuple[Node, ...]]:
-    """The outermost operation, with any `not` moved inwards: inverting a mask would let the missing rows in."""
+    """Return the outermost operation with any `not` moved inwards. Inverting a mask would let missing rows in."""
     negated = False
     while isinstance(condition, Call) and condition.function == "not":
         negated, condition = not negated, condition.arguments[0]

@@ -1,4 +1,4 @@
-"""Exact derivatives, and how an expression depends on its names."""
+"""This finds exact derivatives, and how an expression depends on its names."""
 
 import math
 import operator
@@ -11,12 +11,12 @@ from lsq.formula.tree import ONE, ZERO, Call, Column, Node, Number, Parameter
 
 
 def derivative(node: Node, name: str) -> Node:
-    """By the parameter or the column of that name."""
+    """Return the derivative by the parameter or the column of that name."""
     return _chain(node, name, ONE)
 
 
 def _chain(node: Node, name: str, outer: Node) -> Node:
-    """Multiplies from the outside in, so that a flat tail is zero before it meets what overflows inside it."""
+    """Apply the chain rule from the outside in, so that a flat tail is zero before it meets an overflow inside."""
     if not isinstance(node, Call):
         return outer if isinstance(node, Parameter | Column) and node.name == name else ZERO
     slopes = OPERATIONS[node.function].slopes(node, *node.arguments)
@@ -25,7 +25,7 @@ def _chain(node: Node, name: str, outer: Node) -> Node:
 
 
 def degree(node: Node, names: Collection[str]) -> float:
-    """0 if the names do not appear, 1 if they enter linearly all together, and more otherwise."""
+    """Return 0 if the names do not appear, 1 if they enter linearly all together, and more otherwise."""
     if not isinstance(node, Call):
         return 1 if isinstance(node, Parameter | Column) and node.name in names else 0
     degrees = [degree(argument, names) for argument in node.arguments]
@@ -37,7 +37,7 @@ def degree(node: Node, names: Collection[str]) -> float:
 
 
 def tidied(node: Node) -> Node:
-    """For reading, not for evaluation: each product as one fraction, with its like factors gathered."""
+    """Return the node for reading, not evaluation, with each product as one fraction and like factors gathered."""
     if not isinstance(node, Call):
         return node
     if node.function in ("+", "-"):
@@ -55,7 +55,7 @@ def tidied(node: Node) -> Node:
 
 
 def _gather(node: Node, power: int, powers: Counter[Node]) -> int:
-    """Adds the node's factors to `powers`, and returns its sign."""
+    """Add the node's factors to `powers`, and return its sign."""
     match node:
         case Call("neg", (inner,)):
             return -_gather(inner, power, powers)

@@ -1,4 +1,4 @@
-"""Every operator and function: its value, its derivative and its spellings."""
+"""This table gives every operator and function its value, its derivative and its spellings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from lsq.formula.tree import ONE, TWO, ZERO, Constant, Node, Number, call
 @dataclass(frozen=True)
 class Function:
     value: Callable[..., Any]
-    # From the call itself and its arguments, the partial derivative by each argument.
+    # From the call itself and its arguments, this gives the partial derivative by each argument.
     slopes: Callable[..., tuple[Node, ...]]
     # `@` stands for the arguments. Operators have no spellings here, since theirs depend on precedence.
     latex: str = ""
@@ -35,11 +35,11 @@ def _special(name: str) -> Callable[[Any], Any]:
     return value
 
 
-def _of(name: str) -> str:
+def _applied(name: str) -> str:
     return name + r"\left(@\right)"
 
 
-def _bell(u: Node) -> Node:
+def _gaussian(u: Node) -> Node:
     return TWO / call("sqrt", Constant("pi")) * call("exp", -(u**TWO))
 
 
@@ -50,11 +50,11 @@ def _exceeds(u: Node, v: Node) -> Node:
 def _across(
     name: str, value: Callable[..., Any], source: str, slopes: Callable[..., tuple[Node, ...]], smooth: bool = True
 ) -> Function:
-    return Function(value, slopes, _of(rf"\operatorname{{{name}}}"), source, 2, smooth, variadic=True, bare=False)
+    return Function(value, slopes, _applied(rf"\operatorname{{{name}}}"), source, 2, smooth, variadic=True, bare=False)
 
 
 def _of_calendar(name: str, value: Callable[..., Any], arity: int) -> Function:
-    latex = _of(rf"\operatorname{{{name}}}")
+    latex = _applied(rf"\operatorname{{{name}}}")
     return Function(value, lambda f, *us: (ZERO,) * arity, latex, value.__name__, arity, smooth=False, bare=False)
 
 
@@ -76,25 +76,31 @@ OPERATORS = {
 }
 
 FUNCTIONS = {
-    "exp": Function(np.exp, lambda f, u: (f,), _of(r"\exp"), "np.exp"),
-    "ln": Function(np.log, lambda f, u: (ONE / u,), _of(r"\ln"), "np.log"),
-    "log10": Function(np.log10, lambda f, u: (ONE / (u * call("ln", Number(10.0))),), _of(r"\log_{10}"), "np.log10"),
-    "log2": Function(np.log2, lambda f, u: (ONE / (u * call("ln", TWO)),), _of(r"\log_{2}"), "np.log2"),
+    "exp": Function(np.exp, lambda f, u: (f,), _applied(r"\exp"), "np.exp"),
+    "ln": Function(np.log, lambda f, u: (ONE / u,), _applied(r"\ln"), "np.log"),
+    "log10": Function(
+        np.log10, lambda f, u: (ONE / (u * call("ln", Number(10.0))),), _applied(r"\log_{10}"), "np.log10"
+    ),
+    "log2": Function(np.log2, lambda f, u: (ONE / (u * call("ln", TWO)),), _applied(r"\log_{2}"), "np.log2"),
     "sqrt": Function(np.sqrt, lambda f, u: (ONE / (TWO * f),), r"\sqrt{@}", "np.sqrt"),
     "cbrt": Function(np.cbrt, lambda f, u: (ONE / (Number(3.0) * f**TWO),), r"\sqrt[3]{@}", "np.cbrt"),
-    "sin": Function(np.sin, lambda f, u: (call("cos", u),), _of(r"\sin"), "np.sin"),
-    "cos": Function(np.cos, lambda f, u: (-call("sin", u),), _of(r"\cos"), "np.cos"),
-    "tan": Function(np.tan, lambda f, u: (ONE + f**TWO,), _of(r"\tan"), "np.tan"),
-    "asin": Function(np.arcsin, lambda f, u: (ONE / call("sqrt", ONE - u**TWO),), _of(r"\arcsin"), "np.arcsin"),
-    "acos": Function(np.arccos, lambda f, u: (-ONE / call("sqrt", ONE - u**TWO),), _of(r"\arccos"), "np.arccos"),
-    "atan": Function(np.arctan, lambda f, u: (ONE / (ONE + u**TWO),), _of(r"\arctan"), "np.arctan"),
-    "sinh": Function(np.sinh, lambda f, u: (call("cosh", u),), _of(r"\sinh"), "np.sinh"),
-    "cosh": Function(np.cosh, lambda f, u: (call("sinh", u),), _of(r"\cosh"), "np.cosh"),
-    "tanh": Function(np.tanh, lambda f, u: (ONE / call("cosh", u) ** TWO,), _of(r"\tanh"), "np.tanh"),
-    "erf": Function(_special("erf"), lambda f, u: (_bell(u),), _of(r"\operatorname{erf}"), "scipy.special.erf"),
-    "erfc": Function(_special("erfc"), lambda f, u: (-_bell(u),), _of(r"\operatorname{erfc}"), "scipy.special.erfc"),
+    "sin": Function(np.sin, lambda f, u: (call("cos", u),), _applied(r"\sin"), "np.sin"),
+    "cos": Function(np.cos, lambda f, u: (-call("sin", u),), _applied(r"\cos"), "np.cos"),
+    "tan": Function(np.tan, lambda f, u: (ONE + f**TWO,), _applied(r"\tan"), "np.tan"),
+    "asin": Function(np.arcsin, lambda f, u: (ONE / call("sqrt", ONE - u**TWO),), _applied(r"\arcsin"), "np.arcsin"),
+    "acos": Function(np.arccos, lambda f, u: (-ONE / call("sqrt", ONE - u**TWO),), _applied(r"\arccos"), "np.arccos"),
+    "atan": Function(np.arctan, lambda f, u: (ONE / (ONE + u**TWO),), _applied(r"\arctan"), "np.arctan"),
+    "sinh": Function(np.sinh, lambda f, u: (call("cosh", u),), _applied(r"\sinh"), "np.sinh"),
+    "cosh": Function(np.cosh, lambda f, u: (call("sinh", u),), _applied(r"\cosh"), "np.cosh"),
+    "tanh": Function(np.tanh, lambda f, u: (ONE / call("cosh", u) ** TWO,), _applied(r"\tanh"), "np.tanh"),
+    "erf": Function(
+        _special("erf"), lambda f, u: (_gaussian(u),), _applied(r"\operatorname{erf}"), "scipy.special.erf"
+    ),
+    "erfc": Function(
+        _special("erfc"), lambda f, u: (-_gaussian(u),), _applied(r"\operatorname{erfc}"), "scipy.special.erfc"
+    ),
     "abs": Function(np.abs, lambda f, u: (call("sign", u),), r"\left|@\right|", "np.abs", smooth=False),
-    "sign": Function(np.sign, lambda f, u: (ZERO,), _of(r"\operatorname{sign}"), "np.sign", smooth=False),
+    "sign": Function(np.sign, lambda f, u: (ZERO,), _applied(r"\operatorname{sign}"), "np.sign", smooth=False),
     # The parser takes more arguments of these two in pairs.
     "min": _across("min", np.minimum, "np.minimum", lambda f, u, v: (_exceeds(v, u), _exceeds(u, v)), smooth=False),
     "max": _across("max", np.maximum, "np.maximum", lambda f, u, v: (_exceeds(u, v), _exceeds(v, u)), smooth=False),

@@ -1,7 +1,9 @@
-"""What may be done with numbers, dates, text and conditions."""
+"""These rules say what may be done with numbers, dates, text and conditions."""
 
 from collections.abc import Sequence
 from enum import StrEnum
+
+from lsq.messages import Message, say
 
 
 class Kind(StrEnum):
@@ -27,7 +29,7 @@ _WITH_DATES: dict[tuple[str, ...], Kind] = {
 
 
 def result_kind(function: str, kinds: Sequence[Kind]) -> Kind | None:
-    """None if the function does not apply to arguments of these kinds."""
+    """Return the kind of the function's result, or None if it does not apply to arguments of these kinds."""
     shared = kinds[0] if len(set(kinds)) == 1 else None
     if function in CONNECTIVES:
         return _CONDITION if shared is _CONDITION else None
@@ -41,20 +43,23 @@ def result_kind(function: str, kinds: Sequence[Kind]) -> Kind | None:
     return _WITH_DATES.get((function, *kinds))
 
 
-def objection(function: str, kinds: Sequence[Kind]) -> str:
-    """Why it does not apply, and what to write instead."""
+def objection(function: str, kinds: Sequence[Kind]) -> Message:
+    """Return why the function does not apply, and what to write instead."""
     if function in CONNECTIVES:
-        return f"“{function}” needs whole conditions, as in x > 1 or x < -1."
+        return say("“{word}” needs whole conditions, as in x > 1 or x < -1.", word=function)
     if _CONDITION in kinds:
-        return "A condition is not a value. Make it a column of its own, which holds 1 or 0."
+        return say("A condition is not a value. Make it a column of its own, which holds 1 or 0.")
     if function in ("year", "month"):
-        return f"{function}() needs a date. Build one with date(year, month, day), or read the column as dates."
+        return say(
+            "{function}() needs a date. Build one with date(year, month, day), or read the column as dates.",
+            function=function,
+        )
     if function in COMPARISONS and _TEXT in kinds:
         if set(kinds) == {_TEXT}:
-            return "Text can only be compared with == or !=."
-        return "Text can only be compared with text. Text goes in quotes, and numbers do not."
+            return say("Text can only be compared with == or !=.")
+        return say("Text can only be compared with text. Text goes in quotes, and numbers do not.")
     if function in COMPARISONS:
-        return "A date can only be compared with a date, such as '2000-01-31'. For its year, use year(…)."
+        return say("A date can only be compared with a date, such as '2000-01-31'. For its year, use year(…).")
     if _TEXT in kinds:
-        return "Text cannot be used as a number."
-    return "A date cannot be used as a number. Subtract another date from it to get days."
+        return say("Text cannot be used as a number.")
+    return say("A date cannot be used as a number. Subtract another date from it to get days.")

@@ -1,4 +1,4 @@
-"""A tree as LaTeX. Users' names are escaped, so that they stay text."""
+"""This writes a tree as LaTeX. Users' names are escaped, so that they stay text."""
 
 import re
 
@@ -26,6 +26,7 @@ _ESCAPES = {character: f"\\{character}" for character in "{}%&#_"} | {
 
 
 def latex_name(name: str) -> str:
+    """Return a name as a symbol with a subscript where it looks like one, and otherwise as text."""
     if found := _SUBSCRIPTED.fullmatch(name.translate(_SUBSCRIPT_DIGITS)):
         symbol = _COMMANDS.get(found["symbol"], found["symbol"])
         subscript = found["word"] or found["suffix"]
@@ -35,6 +36,8 @@ def latex_name(name: str) -> str:
 
 
 def latex(tree: Node, digits: int = 12) -> str:
+    """Return the tree as LaTeX, with its numbers rounded to that many digits."""
+
     def part(node: Node, least: Binding, leading: bool = True) -> str:
         bare = binding(node) >= least and (leading or not starts_with_minus(node))
         return text(node) if bare else rf"\left({text(node)}\right)"

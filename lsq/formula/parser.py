@@ -1,15 +1,17 @@
-"""Tokens into a tree, by recursive descent: one method for each level of precedence."""
+"""The parser turns tokens into a tree by recursive descent, with one method for each level of precedence."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from lsq.formula.functions import FUNCTIONS
-from lsq.formula.names import Scope
-from lsq.formula.tokens import FormulaError, Role, Token, tokenize
+from lsq.formula.meanings import Hints, Meaning, Name, NameReader
+from lsq.formula.names import Scope, columns_called
+from lsq.formula.tokens import FormulaError, Role, Token, in_plain_characters, tokenize
 from lsq.formula.tree import Call, Constant, Node, Number, Parameter, columns_in, is_negated, parameters_in
-from lsq.wording import count, quoted
+from lsq.messages import say, say_count
+from lsq.wording import quoted
 
 MAX_LENGTH = 1_000
 MAX_DEPTH = 50
@@ -17,40 +19,65 @@ MAX_PARAMETERS = 30
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _NAMES = (Role.NAME, Role.QUOTED)
-_LABEL = re.compile(r"\s*(?:`((?:[^`]|``)+)`\s*|([^`=<>!'\"]*))=(?!=)")
+_LABEL = re.compile(r"\s*(?:`((?:[^`]|``)+)`\s*|([^`=<>!'\"‘“「]*))=(?!=)")
 
 
 @dataclass(frozen=True)
 class Formula:
+    """A formula is a parsed curve."""
+
     text: str
     tree: Node
     # The name to the left of "=", if there is one.
     target: str | None
-    # Both in order of first appearance.
+    # These three are in order of first appearance.
     parameters: tuple[str, ...]
     columns: tuple[str, ...]
+    names: tuple[Name, ...]
 
 
-def parse(text: str, columns: Collection[str] = (), feature: str | None = None) -> Formula:
-    """`x` means `feature`, unless a column is called x. Any other name that is not a column's is a parameter."""
+def parse(text: str, columns: Collection[str] = (), feature: str | None = None, hints: Hints | None = None) -> Formula:
+    """Return the parsed curve. In it x means `feature`, unless a column is called x."""
     check_length(text)
-    scope = Scope({*columns} if feature is None else {*columns, feature}, feature)
-    target, tokens = _split_sides(tokenize(text, scope.columns))
-    tree = Parser(tokens, scope).whole()
-    return Formula(text, tree, target, parameters_in(tree), columns_in(tree))
+    hints = hints or Hints(features=[feature] if feature else [])
+    known = list(dict.fromkeys([*columns, *([] if feature is None else [feature])]))
+    target, tokens = _split_sides(tokenize(text, known))
+    tree = Parser(tokens, Scope(known, None if feature is None else "x")).whole()
+    if (
+        target
+        and not hints.target
+        and hints.read_as.get(target) is not Meaning.EXACT
+        and len(found := columns_called(target, known)) == 1
+    ):
+        target, hints = found[0], replace(hints, target=found[0])
+    quoted_names = [token.text for token in tokens if token.role is Role.QUOTED]
+    in_backticks = [column for name in quoted_names for column in columns_called(name, known)]
+    tree, names = NameReader(tree, known, in_backticks, hints).read(_meant_by_x(known, feature, hints))
+    return Formula(text, tree, target, parameters_in(tree), columns_in(tree), names)
+
+
+def _meant_by_x(columns: Collection[str], feature: str | None, hints: Hints) -> str | None:
+    """Return the column "x", or else one like "x (m)" unless other features were chosen, or else the feature."""
+    if "x" in columns:
+        return "x"
+    found = [] if hints.read_as.get("x") is Meaning.EXACT else columns_called("x", columns)
+    found = [name for name in found if name in hints.features or not (hints.features or name == hints.target)]
+    return found[0] if len(found) == 1 else feature
 
 
 def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
-        raise FormulaError(f"A formula can have at most {MAX_LENGTH:,} characters.", (MAX_LENGTH, len(text)))
+        raise FormulaError(
+            say("A formula can have at most {most:,} characters.", most=MAX_LENGTH), (MAX_LENGTH, len(text))
+        )
 
 
 def split_label(text: str) -> tuple[str, int]:
-    """The name of a new value, which may be any text such as `T² (s²)`, and where its formula starts."""
+    """Return the name of a new value, which may be any text such as `T² (s²)`, and where its formula starts."""
     check_length(text)
-    found = _LABEL.match(text)
+    found = _LABEL.match(in_plain_characters(text))
     start = found.end() if found else 0
-    label = (found[1] or found[2]).replace("``", "`") if found else ""
+    label = text[slice(*found.span(1 if found[1] else 2))].replace("``", "`") if found else ""
     return " ".join(label.split() or text[start:].split()), start
 
 
@@ -59,7 +86,7 @@ def _split_sides(tokens: list[Token]) -> tuple[str | None, list[Token]]:
     if not signs:
         return None, tokens
     if len(signs) > 1:
-        raise FormulaError("A formula can have only one “=”.", *(tokens[at].span for at in signs))
+        raise FormulaError(say("A formula can have only one “=”."), *(tokens[at].span for at in signs))
     left, right = tokens[: signs[0]], tokens[signs[0] + 1 :]
     if not left:
         return None, right
@@ -67,11 +94,15 @@ def _split_sides(tokens: list[Token]) -> tuple[str | None, list[Token]]:
     is_signature = len(rest) > 2 and rest[0].is_symbol("(") and rest[-1].is_symbol(")")
     is_signature = is_signature and all(token.role in _NAMES or token.is_symbol(",") for token in rest[1:-1])
     if name.role not in _NAMES or (rest and (not is_signature or Scope((), None).function(name, True))):
-        raise FormulaError("Only a name, such as y, can stand to the left of “=”.", (name.span[0], left[-1].span[1]))
+        raise FormulaError(
+            say("Only a name, such as y, can stand to the left of “=”."), (name.span[0], left[-1].span[1])
+        )
     return name.text, right
 
 
 class Parser:
+    """A parser reads the arithmetic of one formula."""
+
     def __init__(self, tokens: list[Token], scope: Scope) -> None:
         self.waiting = tokens[::-1]
         self.last = tokens[0]
@@ -90,16 +121,16 @@ class Parser:
 
     def whole(self) -> Node:
         if len(self.waiting) == 1:
-            raise FormulaError("The formula is empty.", self.next.span)
+            raise FormulaError(say("The formula is empty."), self.next.span)
         tree = self.expression()
         if self.next.is_symbol(*_CLOSING.values()):
-            raise FormulaError("This bracket closes nothing.", self.next.span)
+            raise FormulaError(say("This bracket closes nothing."), self.next.span)
         if self.next.role is not Role.END:
             raise self.unexpected()
         return tree
 
     def expression(self) -> Node:
-        """The lowest level of precedence. The grammar for rows adds lower ones."""
+        """Parse the lowest level of precedence. The grammar for rows adds lower ones."""
         return self.sum()
 
     def sum(self) -> Node:
@@ -113,7 +144,7 @@ class Parser:
         while self.next.is_symbol("*", "/") or self.factor_follows():
             # 1/2 g t^2 is plain, but x/2 pi is read both ways.
             if self.factor_follows() and divided:
-                raise self.ambiguous("the divisor")
+                raise self.ambiguous(say("It is unclear where the divisor ends. Add brackets or a *."))
             operator = "*" if self.factor_follows() else self.take().text
             left, right = node, self.signed()
             divided = operator == "/" and not (_is_number(left) and _is_number(right))
@@ -134,7 +165,7 @@ class Parser:
         base = self.atom()
         if self.next.role is Role.SUPERSCRIPT:
             if len(self.next.text) > 15:
-                raise FormulaError("This power is too large.", self.next.span)
+                raise FormulaError(say("This power is too large."), self.next.span)
             return self.call("^", base, Number(float(self.take().text)))
         if not self.next.is_symbol("^"):
             return base
@@ -142,7 +173,7 @@ class Parser:
         exponent = self.signed()
         is_open = not self.last.is_symbol(*_CLOSING.values()) and self.factor_follows()
         if is_open and (base == Constant("e") or (is_negated(exponent) and not _is_number(exponent))):
-            raise self.ambiguous("the power")
+            raise self.ambiguous(say("It is unclear where the power ends. Add brackets or a *."))
         return self.call("^", base, exponent)
 
     def atom(self) -> Node:
@@ -159,7 +190,7 @@ class Parser:
         if isinstance(node, Parameter):
             self.parameters.add(node.name)
             if len(self.parameters) > MAX_PARAMETERS:
-                raise FormulaError(f"A formula can have at most {MAX_PARAMETERS} parameters.", name.span)
+                raise FormulaError(say("A formula can have at most {most} parameters.", most=MAX_PARAMETERS), name.span)
         return node
 
     def applied(self, function: str, name: Token) -> Node:
@@ -168,16 +199,27 @@ class Parser:
             arguments = self.bracketed(several=True)
             span = (name.span[0], self.last.span[1])
             if variadic and len(arguments) < arity:
-                raise FormulaError(f"{name.text} works across a row, as in {name.text}(a, b, c).", span)
+                raise FormulaError(
+                    say("{function} works across a row, as in {function}(a, b, c).", function=name.text), span
+                )
             if not variadic and len(arguments) != arity:
-                raise FormulaError(f"{name.text} takes {count(arity, 'argument')}, not {len(arguments)}.", span)
+                message = say_count(
+                    "{function} takes {count} argument, not {given}.",
+                    "{function} takes {count} arguments, not {given}.",
+                    arity,
+                    function=name.text,
+                    given=len(arguments),
+                )
+                raise FormulaError(message, span)
             return self.folded(function, arguments) if function in ("min", "max") else self.call(function, *arguments)
         # `ln x` needs no brackets, but `sin 2x`, `sin x/2` and `ln x^2` are read both ways.
         if self.next.role in (Role.NUMBER, *_NAMES) and not self.scope.function(self.next, True):
             argument = self.atom()
             if self.next.role is Role.END or self.next.is_symbol("+", "-", ",", *_CLOSING.values()):
                 return self.call(function, argument)
-        raise FormulaError(f"{name.text} needs its argument in brackets, as in {name.text}(x).", name.span)
+        raise FormulaError(
+            say("{function} needs its argument in brackets, as in {function}(x).", function=name.text), name.span
+        )
 
     def bracketed(self, several: bool) -> list[Node]:
         opening = self.take()
@@ -186,11 +228,11 @@ class Parser:
             self.take()
             items.append(self.expression())
         if self.next.role is Role.END:
-            raise FormulaError("This bracket is never closed.", opening.span)
+            raise FormulaError(say("This bracket is never closed."), opening.span)
         if not self.next.is_symbol(*_CLOSING.values()):
             raise self.unexpected()
         if self.take().text != _CLOSING[opening.text]:
-            raise FormulaError("These brackets do not match.", opening.span, self.last.span)
+            raise FormulaError(say("These brackets do not match."), opening.span, self.last.span)
         return items
 
     def factor_follows(self) -> bool:
@@ -207,22 +249,26 @@ class Parser:
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise FormulaError(f"A formula can be at most {MAX_DEPTH} operations or brackets deep.", self.last.span)
+            raise FormulaError(
+                say("A formula can be at most {most} operations or brackets deep.", most=MAX_DEPTH), self.last.span
+            )
 
-    def ambiguous(self, part: str) -> FormulaError:
-        return FormulaError(f"It is unclear where {part} ends. Add brackets or a *.", self.last.span, self.next.span)
+    def ambiguous(self, message: str) -> FormulaError:
+        return FormulaError(message, self.last.span, self.next.span)
 
     def unexpected(self) -> FormulaError:
         token = self.next
         if token.role is Role.END:
-            return FormulaError(f"Something is missing after {quoted(self.last.text)}.", self.last.span)
+            return FormulaError(say("Something is missing after {text}.", text=quoted(self.last.text)), self.last.span)
         if token.is_symbol(","):
-            return FormulaError("A comma only separates a function's arguments. Write decimals as 0.5.", token.span)
+            return FormulaError(
+                say("A comma only separates a function's arguments. Write decimals as 0.5."), token.span
+            )
         if token.role is Role.SYMBOL:
-            return FormulaError(f"Something is missing before {quoted(token.text)}.", token.span)
+            return FormulaError(say("Something is missing before {text}.", text=quoted(token.text)), token.span)
         if token.role is Role.SUPERSCRIPT:
-            return FormulaError("This power has nothing to raise.", token.span)
-        return FormulaError(f"An operator such as * is missing before {quoted(token.text)}.", token.span)
+            return FormulaError(say("This power has nothing to raise."), token.span)
+        return FormulaError(say("An operator such as * is missing before {text}.", text=quoted(token.text)), token.span)
 
 
 def _is_number(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""Evaluation: trees become one list of NumPy calls, in which each distinct subexpression appears once."""
+"""To be evaluated, trees become one list of NumPy calls, in which each distinct subexpression appears once."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
@@ -16,12 +16,12 @@ _Step = tuple[int, Callable[..., Any], tuple[int, ...]]
 
 
 def evaluate(node: Node, values: Values) -> Array:
-    """`values` holds each column and parameter by name. They broadcast, and what is undefined is NaN."""
+    """Return the node's value, or NaN where it is undefined. `values` holds each name's, and they broadcast."""
     return Program(node).run(values)[0]
 
 
 class Program:
-    """An expression and its derivatives by some of its names."""
+    """A program computes an expression and its derivatives by some of its names."""
 
     def __init__(self, node: Node, by: Sequence[str] = ()) -> None:
         self._initial: list[Any] = []
@@ -36,7 +36,7 @@ class Program:
         self._slopes = [self._add(slope, seen) for slope in slopes]
 
     def run(self, values: Values) -> list[Array]:
-        """The value, then each derivative. Each has only the dimensions of the names that it depends on."""
+        """Return the value, then each derivative. Each has only the dimensions of the names that it depends on."""
         slots = self._initial.copy()
         for name, slot in self._named.items():
             slots[slot] = np.asarray(values[name], dtype=float)
@@ -48,7 +48,7 @@ class Program:
         return [slots[slot] for slot in (self._value, *self._slopes)]
 
     def _with_limits(self, slots: list[Any]) -> list[Array]:
-        """In a derivative 0·∞ and 0/0 are 0: the limit of x^b·ln x at 0, and of a logistic's tail."""
+        """Compute the derivatives again with 0·∞ and 0/0 as 0, as in x^b·ln x at 0 and in a logistic's tail."""
         for slot, function, arguments in self._steps[self._value_steps :]:
             operands = [slots[argument] for argument in arguments]
             slots[slot] = function(*operands)
@@ -60,7 +60,7 @@ class Program:
         return [value, *(np.where(np.isnan(value), np.nan, slots[slot]) for slot in self._slopes)]
 
     def _add(self, node: Node, seen: dict[int, int]) -> int:
-        """`seen` goes by identity, since a derivative refers to the same subtree many times over."""
+        """Add the node's steps and return its slot. `seen` goes by identity, as derivatives repeat their subtrees."""
         if id(node) in seen:
             return seen[id(node)]
         arguments = tuple(self._add(part, seen) for part in node.arguments) if isinstance(node, Call) else ()

@@ -1,4 +1,4 @@
-"""The grammar for a table's rows: arithmetic, and above it comparisons, `not`, `and` and `or`."""
+"""The grammar for a table's rows has arithmetic, and above it comparisons, `not`, `and` and `or`."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -6,16 +6,17 @@ from collections.abc import Callable, Mapping
 from lsq.formula.kinds import COMPARISONS, Kind, objection, result_kind
 from lsq.formula.names import Scope
 from lsq.formula.parser import Parser
-from lsq.formula.tokens import FormulaError, Role, Span, Token
+from lsq.formula.tokens import FormulaError, Role, Span, Token, in_plain_characters
 from lsq.formula.tree import Call, Column, Date, Node, Text
+from lsq.messages import say
 from lsq.wording import quoted
 
-# From the text between quotes to days since 1970, or NaN if it is no date.
+# A date reader turns the text between quotes into days since 1970, or NaN if it is no date.
 DateReader = Callable[[str], float]
 
 
 class RowParser(Parser):
-    """Checks each operation's kinds as it is built, while the place in the text is still known."""
+    """This parser checks each operation's kinds as it is built, while the place in the text is still known."""
 
     def __init__(self, tokens: list[Token], scope: Scope, columns: Mapping[str, Kind], read_date: DateReader) -> None:
         super().__init__(tokens, scope)
@@ -62,7 +63,7 @@ class RowParser(Parser):
         if negated and self.next.is_symbol("in"):
             self.take()
         if not (self.last.is_symbol("in") and self.next.is_symbol("(", "[", "{")):
-            raise FormulaError("Write a list as in site in ('north', 'south').", self.last.span)
+            raise FormulaError(say("Write a list as in site in ('north', 'south')."), self.last.span)
         node = self.folded("or", [self.call("==", left, item) for item in self.bracketed(several=True)])
         return self.call("not", node) if negated else node
 
@@ -84,9 +85,10 @@ class RowParser(Parser):
         return node
 
     def dated(self, text: Text) -> Date:
-        days = self.read_date(text.text)
+        days = self.read_date(in_plain_characters(text.text))
         if math.isnan(days):
-            raise FormulaError(f"{quoted(text.text)} is not a date. Write one as '2000-01-31'.", self.spans[id(text)])
+            message = say("{text} is not a date. Write one as '2000-01-31'.", text=quoted(text.text))
+            raise FormulaError(message, self.spans[id(text)])
         return Date(days)
 
     def kind(self, node: Node) -> Kind:

@@ -1,4 +1,4 @@
-"""Functions across a row, and of the calendar. Scripts carry their source, so each may use nothing but NumPy."""
+"""These functions work across a row or on dates. Scripts carry their source, so each may use nothing but NumPy."""
 
 import numpy as np
 
@@ -6,18 +6,18 @@ from lsq.base import Array
 
 
 def row_sum(*cells: Array) -> Array:
-    """A missing cell leaves no sum, since a part of one would pass for the whole."""
+    """Return the sum, or NaN if a cell is missing, since part of a sum would pass for the whole."""
     return np.asarray(np.sum(np.broadcast_arrays(*cells), axis=0))
 
 
 def row_mean(*cells: Array) -> Array:
-    """Of the cells that have a value."""
+    """Return the mean of the cells that have a value."""
     stack = np.array(np.broadcast_arrays(*cells))
     return np.asarray(np.nansum(stack, axis=0) / np.sum(~np.isnan(stack), axis=0))
 
 
 def row_sd(*cells: Array) -> Array:
-    """The sample standard deviation of the cells that have a value."""
+    """Return the sample standard deviation of the cells that have a value."""
     stack = np.array(np.broadcast_arrays(*cells))
     present = np.sum(~np.isnan(stack), axis=0)
     squares = np.where(np.isnan(stack), 0.0, stack - np.nansum(stack, axis=0) / present) ** 2
@@ -25,21 +25,21 @@ def row_sd(*cells: Array) -> Array:
 
 
 def year_of(days: Array) -> Array:
-    """Of a date in days since 1970."""
+    """Return the year of a date in days since 1970."""
     known = np.abs(days) < 1e8
     dates = np.floor(np.where(known, days, 0)).astype("int64").astype("datetime64[D]")
     return np.where(known, dates.astype("datetime64[Y]").astype("int64") + 1970, np.nan)
 
 
 def month_of(days: Array) -> Array:
-    """From 1 to 12, of a date in days since 1970."""
+    """Return the month, from 1 to 12, of a date in days since 1970."""
     known = np.abs(days) < 1e8
     dates = np.floor(np.where(known, days, 0)).astype("int64").astype("datetime64[D]")
     return np.where(known, dates.astype("datetime64[M]").astype("int64") % 12 + 1, np.nan)
 
 
 def date_from(year: Array, month: Array, day: Array) -> Array:
-    """Days since 1970, or NaN if the calendar has no such day."""
+    """Return days since 1970, or NaN if the calendar has no such day."""
     whole = (np.floor(year) == year) & (np.floor(month) == month) & (np.floor(day) == day)
     valid = whole & (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, 12 * (year - 1970) + month - 1, 0).astype("int64")
@@ -50,5 +50,5 @@ def date_from(year: Array, month: Array, day: Array) -> Array:
 
 
 def days_at(moment: str) -> float:
-    """Days since 1970, of a date or time in ISO form."""
+    """Return days since 1970 for a date or time in ISO form."""
     return float(np.datetime64(moment, "us").astype("int64")) / 86_400e6

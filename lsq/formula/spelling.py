@@ -1,4 +1,4 @@
-"""A tree as one line of text: in the formula language, or as NumPy source."""
+"""This writes a tree as one line of text, in the formula language, or as NumPy source."""
 
 import builtins
 import inspect
@@ -49,7 +49,7 @@ def starts_with_minus(node: Node) -> bool:
 
 
 def spell(node: Node, columns: Collection[str] = (), digits: int | None = None) -> str:
-    """Text that parses back to the same values beside these columns. `digits` rounds its numbers."""
+    """Return text that parses back to the same values beside these columns. `digits` rounds its numbers."""
 
     def leaf(node: Node) -> str:
         match node:
@@ -66,7 +66,7 @@ def spell(node: Node, columns: Collection[str] = (), digits: int | None = None) 
 
 
 def python_names(names: Iterable[str], taken: Collection[str] = ()) -> dict[str, str]:
-    """A distinct ASCII identifier for each name, that shadows no keyword, built-in or `taken` name."""
+    """Return a distinct ASCII identifier for each name, that shadows no keyword, built-in or `taken` name."""
     letters = str.maketrans({letter: word for word, letter in GREEK.items()} | {"µ": "mu"})
     used = {"np", "scipy", *_HELPERS, *taken, *keyword.kwlist, *dir(builtins)}
     chosen = {}
@@ -82,7 +82,7 @@ def python_names(names: Iterable[str], taken: Collection[str] = ()) -> dict[str,
 
 
 def numpy_source(node: Node, identifiers: Mapping[str, str]) -> str:
-    """A Python expression over `np` and `source_preamble`. Users' names appear only through `identifiers`."""
+    """Return a Python expression over `np` and `source_preamble`. Users' names appear only through `identifiers`."""
 
     def leaf(node: Node) -> str:
         match node:
@@ -103,7 +103,7 @@ def numpy_source(node: Node, identifiers: Mapping[str, str]) -> str:
 
 
 def source_preamble(trees: Iterable[Node]) -> str:
-    """The imports and definitions that these trees' source needs after `import numpy as np`. Often there are none."""
+    """Return the imports and definitions, if any, that these trees' source needs after `import numpy as np`."""
     nodes = [node for tree in trees for node in walk(tree)]
     used = {FUNCTIONS[node.function].source for node in nodes if isinstance(node, Call) and node.function in FUNCTIONS}
     used |= {rowwise.days_at.__name__ for node in nodes if isinstance(node, Date)}
@@ -114,7 +114,7 @@ def source_preamble(trees: Iterable[Node]) -> str:
 
 
 def spell_text(text: str) -> str:
-    """Text, or a date, as it is typed in a condition."""
+    """Return text, or a date, as it is typed in a condition."""
     return "'" + text.replace("'", "''") + "'"
 
 

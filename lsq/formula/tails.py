@@ -1,10 +1,10 @@
-"""A rewriting that keeps a logistic curve finite where its exponential overflows."""
+"""These rewritings keep a quotient finite where it would be ∞/∞ or 0/0."""
 
 from lsq.formula.tree import ONE, Call, Constant, Node, call
 
 
 def with_safe_tails(node: Node) -> Node:
-    """a·exp(u)/(b + exp(u)), which is ∞/∞ far out, becomes a/(b·exp(-u) + 1)."""
+    """Return the node with a·exp(u)/(b + exp(u)) as a/(b·exp(-u) + 1), and with u/abs(u) as sign(u)."""
     if not isinstance(node, Call):
         return node
     node = Call(node.function, tuple(map(with_safe_tails, node.arguments)))

@@ -1,4 +1,4 @@
-"""An expression as a tree. Python's operators on nodes build new ones, leaving out zeros and ones."""
+"""An expression is a tree. Python's operators on nodes build new ones, leaving out zeros and ones."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -55,7 +55,7 @@ class Number(Node):
 
 @dataclass(frozen=True)
 class Date(Number):
-    """In days since 1970."""
+    """A date is a number of days since 1970."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Parameter(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
-    """A function or an operator, by its key in the table of functions."""
+    """A call applies a function or an operator, which it names by its key in the table of functions."""
 
     function: str
     arguments: tuple[Node, ...]
@@ -99,7 +99,7 @@ def is_negated(node: Node) -> bool:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Every node, outermost first and from left to right."""
+    """Yield every node, outermost first and from left to right."""
     waiting = [node]
     while waiting:
         node = waiting.pop()
@@ -123,7 +123,7 @@ def with_leaves(node: Node, replacement: Callable[[Node], Node]) -> Node:
 
 
 def with_numbers(node: Node, values: Mapping[str, float]) -> Node:
-    """With numbers for the named parameters, and their signs gathered: `a + -2*x` becomes `a - 2*x`."""
+    """Return the node with numbers for the named parameters, and signs gathered: `a + -2*x` becomes `a - 2*x`."""
     if isinstance(node, Parameter) and node.name in values:
         return Number(float(values[node.name]) + 0.0)
     if not isinstance(node, Call):

@@ -12,6 +12,7 @@ from lsq.model import terms
 from lsq.model.basis import Basis, Term
 from lsq.model.curve import Curve
 from lsq.model.curve_model import CurveModel, shared_parameters
+from lsq.model.curve_names import name_hints, name_notes
 from lsq.model.data_notes import data_notes, data_warnings
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
@@ -55,6 +56,7 @@ def build_model(table: Table, spec: ModelSpec) -> Model:
         return _lines_as_a_formula(common) or _linear(common)
     if unused := [quoted(name) for name in chosen if name not in curve.columns]:
         common["notes"] += (say("The formula does not use {columns}.", columns=listing(unused)),)
+    common["notes"] += name_notes(curve.formula, spec)
     model = CurveModel(**common, curve=curve, shared_names=shared_parameters(curve, spec.share))
     if len(model.group_names) == 1:
         terms.check_size(model.size, rows)
@@ -78,7 +80,8 @@ def _curve(table: Table, spec: ModelSpec) -> Curve | None:
         raise InputError(say("A curve is all in its formula, so it cannot also take {these}.", these=listing(given)))
     formula = curve_text(table, spec.curve, spec.features[0])
     with pointing_at(formula):
-        curve = Curve.of(formula, table.names, spec.features[0], named_numbers(spec.fix), named_ranges(spec.bound))
+        fixed, bounds = named_numbers(spec.fix), named_ranges(spec.bound)
+        curve = Curve.of(formula, table.names, spec.features[0], fixed, bounds, name_hints(table.names, spec))
     left = curve.formula.target
     if left and left in table.names and left not in (*spec.targets, "y"):
         names = {"named": quoted(left), "target": quoted(spec.target)}

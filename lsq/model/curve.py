@@ -1,7 +1,7 @@
-"""A formula made ready to fit: which parameters are free, fixed or bounded."""
+"""A curve is a formula made ready to fit, with each parameter free, fixed or bounded."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from lsq import formula as language
 from lsq.base import Array, InputError
-from lsq.formula import Formula, FormulaError, Program
+from lsq.formula import Formula, FormulaError, Hints, Meaning, Program
 from lsq.formula.derivative import degree
-from lsq.messages import listing
+from lsq.messages import Message, listing, say, together
 from lsq.wording import number, quoted
 
-# One array of rows for each of the curve's columns, in their order.
+# The inputs are one array of rows for each of the curve's columns, in their order.
 Inputs = Sequence[Array] | Array
 Bound = tuple[float | None, float | None]
 
@@ -35,24 +35,34 @@ class Curve:
         feature: str,
         fixed: Mapping[str, float] | None = None,
         bounds: Mapping[str, Bound] | None = None,
+        hints: Hints | None = None,
     ) -> "Curve":
-        formula = language.parse(text, columns, feature)
+        """Return the curve that the text gives, or raise InputError if it cannot be fitted."""
+        formula = language.parse(text, columns, feature, hints)
+        used = {name.text for name in formula.names}
+        for name, meaning in hints.read_as.items() if hints else ():
+            if name not in used and meaning is not Meaning.EXACT:
+                raise InputError(say("The formula has no name {name}.", name=quoted(name)))
         if not formula.columns:
-            raise FormulaError(f"The formula uses no column. Write x for {quoted(feature)}.", (0, len(text)))
+            message = say("The formula uses no column. Write x for {feature}.", feature=quoted(feature))
+            raise FormulaError(message, (0, len(text)))
         if not formula.parameters:
-            raise FormulaError("The formula has no parameter to fit, such as the a in a*x.", (0, len(text)))
+            raise FormulaError(say("The formula has no parameter to fit, such as the a in a*x."), (0, len(text)))
         limits = tuple(
             (name, -math.inf if low is None else float(low), math.inf if high is None else float(high))
             for name, (low, high) in (bounds or {}).items()
         )
         curve = cls(formula, tuple((name, float(value)) for name, value in (fixed or {}).items()), limits)
-        curve._check_names([name for name, _, _ in limits], "bound")
+        curve._check_names(
+            [name for name, _, _ in limits], lambda name: say("There is no parameter {name} to bound.", name=name)
+        )
         for name, low, high in limits:
             if not low < high:
-                raise InputError(f"The lower bound of {quoted(name)} must be below its upper bound.")
-        curve._check_values(dict(curve.fixed), "fix")
+                raise InputError(say("The lower bound of {name} must be below its upper bound.", name=quoted(name)))
+        curve._check_names(dict(curve.fixed), lambda name: say("There is no parameter {name} to fix.", name=name))
+        curve._check_values(dict(curve.fixed))
         if not curve.names:
-            raise InputError("Every parameter is fixed, so there is nothing to fit.")
+            raise InputError(say("Every parameter is fixed, so there is nothing to fit."))
         return curve
 
     @property
@@ -77,7 +87,7 @@ class Curve:
 
     @cached_property
     def linear(self) -> list[int]:
-        """The places in theta of parameters that have an exact solution, whatever the others are."""
+        """Return the places in theta of parameters that have an exact solution, whatever the others are."""
         chosen: list[str] = []
         for name in self.names:
             if degree(self.formula.tree, [*chosen, name]) == 1:
@@ -89,15 +99,15 @@ class Curve:
         return [j for j in range(len(self.names)) if j not in self.linear]
 
     def predict(self, theta: Array, inputs: Inputs) -> Array:
-        """(..., n), with NaN or infinity where the formula is undefined."""
+        """Return the curve's values, (..., n), with NaN or infinity where the formula is undefined."""
         return self.evaluate(theta, inputs, ())[..., 0, :]
 
     def jacobian(self, theta: Array, inputs: Inputs) -> Array:
-        """(..., n, k)."""
+        """Return the derivatives by the free parameters, (..., n, k)."""
         return self.evaluate(theta, inputs, range(len(self.names)))[..., 1:, :].swapaxes(-1, -2)
 
     def evaluate(self, theta: Array, inputs: Inputs, by: Iterable[int]) -> Array:
-        """(..., 1 + len(by), n): the value, then its derivatives by those places in theta."""
+        """Return the value and then its derivatives by those places in theta, (..., 1 + len(by), n)."""
         parts = self.program(by).run(self.scope(theta, inputs))
         stacked = np.empty((*np.shape(theta)[:-1], len(parts), np.shape(inputs[0])[-1]))
         for j, part in enumerate(parts):
@@ -111,7 +121,7 @@ class Curve:
         return self._programs[places]
 
     def scope(self, theta: Array, inputs: Inputs) -> dict[str, Array | float]:
-        """Every name's value, shaped to broadcast to (..., n)."""
+        """Return every name's value, shaped to broadcast to (..., n)."""
         theta = np.asarray(theta, dtype=float)
         values: dict[str, Array | float] = {name: theta[..., j, None] for j, name in enumerate(self.names)}
         values.update(self.fixed)
@@ -119,21 +129,24 @@ class Curve:
         return values
 
     def values(self, theta: Array) -> dict[str, float]:
-        """Every parameter, the fixed ones too, in order of first appearance."""
+        """Return every parameter, the fixed ones too, in order of first appearance."""
         known = dict(self.fixed) | dict(zip(self.names, map(float, theta), strict=True))
         return {name: known[name] for name in self.parameters}
 
     def holding(self, values: Mapping[str, float]) -> "Curve":
+        """Return the curve with these parameters fixed too."""
         return replace(self, fixed=(*self.fixed, *values.items()))
 
     def check_start(self, start: Mapping[str, float]) -> None:
-        self._check_values(start, "start")
+        """Raise InputError unless each value is for a free parameter and within its bounds."""
+        self._check_names(start, lambda name: say("There is no parameter {name} to start.", name=name))
+        self._check_values(start)
         for name in start:
             if name not in self.names:
-                raise InputError(f"{quoted(name)} is fixed, so it takes no start.")
+                raise InputError(say("{name} is fixed, so it takes no start.", name=quoted(name)))
 
     def latex(self, theta: Array | None = None, digits: int = 5) -> str:
-        """The right side; with numbers for the parameters, if `theta` is given."""
+        """Return the right side as LaTeX, with numbers for the parameters, if `theta` is given."""
         if theta is None:
             return language.latex(self.formula.tree)
         return language.latex(language.with_numbers(self.formula.tree, self.values(theta)), digits)
@@ -142,7 +155,7 @@ class Curve:
         return language.latex(language.tidied(language.derivative(self.formula.tree, name)))
 
     def equation(self, theta: Array, digits: int | None = 5) -> str:
-        """The right side as plain text, with numbers for the parameters."""
+        """Return the right side as plain text, with numbers for the parameters."""
         return language.spell(language.with_numbers(self.formula.tree, self.values(theta)), self.columns, digits)
 
     @cached_property
@@ -152,17 +165,19 @@ class Curve:
     def _range(self, name: str) -> tuple[float, float]:
         return next(((low, high) for bounded, low, high in self.bounds if bounded == name), (-math.inf, math.inf))
 
-    def _check_names(self, names: Iterable[str], verb: str) -> None:
+    def _check_names(self, names: Iterable[str], why_unknown: Callable[[str], Message]) -> None:
         for name in names:
             if name not in self.parameters:
-                known = listing(map(quoted, self.parameters))
-                raise InputError(f"There is no parameter {quoted(name)} to {verb}. The formula has {known}.")
+                known = say("The formula has {names}.", names=listing(map(quoted, self.parameters)))
+                raise InputError(together(why_unknown(quoted(name)), known))
 
-    def _check_values(self, values: Mapping[str, float], verb: str) -> None:
-        self._check_names(values, verb)
+    def _check_values(self, values: Mapping[str, float]) -> None:
         for name, value in values.items():
             low, high = self._range(name)
             if not math.isfinite(value):
-                raise InputError(f"Cannot {verb} {quoted(name)} at a value that is not a finite number.")
+                raise InputError(say("The value of {name} must be a finite number.", name=quoted(name)))
             if not low <= value <= high:
-                raise InputError(f"Cannot {verb} {quoted(name)} at {number(value)}, which is outside its bounds.")
+                message = say(
+                    "{name} cannot be {value}, which is outside its bounds.", name=quoted(name), value=number(value)
+                )
+                raise InputError(message)

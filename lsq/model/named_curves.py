@@ -1,4 +1,4 @@
-"""The named curves. Each is only a formula."""
+"""Each named curve is only a formula with a title."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -10,10 +10,13 @@ from lsq.base import Array
 from lsq.formula import Formula, parse, spell
 from lsq.formula.names import Scope
 from lsq.formula.tree import Column, Node, Number, Parameter, with_leaves
+from lsq.messages import Message, say
 from lsq.model.curve import Bound, Curve
 
 
 class Domain(Enum):
+    """A domain says which values of x a curve can take."""
+
     ANY = "any"
     NOT_NEGATIVE = "not negative"
     POSITIVE = "positive"
@@ -21,7 +24,7 @@ class Domain(Enum):
 
 @dataclass(frozen=True)
 class NamedCurve:
-    title: str
+    title: Message
     template: str
     domain: Domain = Domain.ANY
     # Whether measuring x from another origin only changes the amplitudes (and a phase).
@@ -32,7 +35,7 @@ class NamedCurve:
         return parse(self.template, feature="x")
 
     def text(self, columns: Collection[str], feature: str, origin: float = 0.0) -> str:
-        """The formula for this table. A parameter that a column would capture gets a suffix: a becomes a_1."""
+        """Return the formula for this table. A parameter that a column would capture gets a suffix: a becomes a_1."""
         scope = Scope({*columns, feature}, feature)
 
         def adapted(leaf: Node) -> Node:
@@ -58,37 +61,37 @@ class NamedCurve:
     ) -> Curve:
         return Curve.of(self.text(columns, feature, origin), columns, feature, fixed, bounds)
 
-    def objection(self, x: Array) -> str | None:
-        """Why the curve does not suit these values of the feature, or None if it does."""
+    def objection(self, x: Array) -> Message | None:
+        """Return why the curve does not suit these values of the feature, or None if it does."""
         size = len(self.formula.parameters)
         if len(x) <= size:
-            return f"It needs at least {size + 1} rows."
+            return say("It needs at least {count} rows.", count=size + 1)
         if len(np.unique(x[:1_000])) < size and len(np.unique(x)) < size:
-            return f"It needs at least {size} different values of x."
+            return say("It needs at least {count} different values of x.", count=size)
         if self.domain is Domain.POSITIVE and x.min() <= 0:
-            return "It needs every x to be above zero."
+            return say("It needs every x to be above zero.")
         if self.domain is Domain.NOT_NEGATIVE and x.min() < 0:
-            return "It needs every x to be zero or more."
+            return say("It needs every x to be zero or more.")
         return None
 
 
 def origin_for(x: Array) -> float:
-    """Where to measure x from. Far from zero, as with years, an amplitude at x = 0 may not fit in a float."""
+    """Return where to measure x from. Far from zero, as with years, an amplitude at x = 0 may not fit in a float."""
     return float(x.min()) if np.abs(x).min() > 5 * np.ptp(x) else 0.0
 
 
 NAMED_CURVES = {
-    "exponential": NamedCurve("Exponential", "a*exp(k*x)", shifts=True),
-    "exponential-offset": NamedCurve("Exponential with offset", "a*exp(k*x) + c", shifts=True),
-    "decay": NamedCurve("Decay", "a*exp(-x/tau)", shifts=True),
-    "decay-offset": NamedCurve("Decay with offset", "a*exp(-x/tau) + c", shifts=True),
-    "two-exponentials": NamedCurve("Two exponentials", "a1*exp(-x/tau1) + a2*exp(-x/tau2)", shifts=True),
-    "power": NamedCurve("Power law", "a*x^b", Domain.POSITIVE),
-    "michaelis-menten": NamedCurve("Michaelis-Menten", "Vmax*x/(Km + x)", Domain.NOT_NEGATIVE),
-    "logistic": NamedCurve("Logistic", "L/(1 + exp(-k*(x - x0)))"),
-    "dose-response": NamedCurve("Dose-response", "y0 + (yinf - y0)/(1 + (EC50/x)^hill)", Domain.NOT_NEGATIVE),
-    "gaussian": NamedCurve("Gaussian peak", "a*exp(-(x - mu)^2/(2*sigma^2)) + c"),
-    "lorentzian": NamedCurve("Lorentzian peak", "a/(1 + ((x - x0)/gamma)^2) + c"),
-    "sine": NamedCurve("Sine", "A*sin(2*pi*f*x + phi) + c"),
-    "damped-sine": NamedCurve("Damped sine", "A*exp(-x/tau)*sin(2*pi*f*x + phi) + c", shifts=True),
+    "exponential": NamedCurve(say("Exponential"), "a*exp(k*x)", shifts=True),
+    "exponential-offset": NamedCurve(say("Exponential with offset"), "a*exp(k*x) + c", shifts=True),
+    "decay": NamedCurve(say("Decay"), "a*exp(-x/tau)", shifts=True),
+    "decay-offset": NamedCurve(say("Decay with offset"), "a*exp(-x/tau) + c", shifts=True),
+    "two-exponentials": NamedCurve(say("Two exponentials"), "a1*exp(-x/tau1) + a2*exp(-x/tau2)", shifts=True),
+    "power": NamedCurve(say("Power law"), "a*x^b", Domain.POSITIVE),
+    "michaelis-menten": NamedCurve(say("Michaelis-Menten"), "Vmax*x/(Km + x)", Domain.NOT_NEGATIVE),
+    "logistic": NamedCurve(say("Logistic"), "L/(1 + exp(-k*(x - x0)))"),
+    "dose-response": NamedCurve(say("Dose-response"), "y0 + (yinf - y0)/(1 + (EC50/x)^hill)", Domain.NOT_NEGATIVE),
+    "gaussian": NamedCurve(say("Gaussian peak"), "a*exp(-(x - mu)^2/(2*sigma^2)) + c"),
+    "lorentzian": NamedCurve(say("Lorentzian peak"), "a/(1 + ((x - x0)/gamma)^2) + c"),
+    "sine": NamedCurve(say("Sine"), "A*sin(2*pi*f*x + phi) + c"),
+    "damped-sine": NamedCurve(say("Damped sine"), "A*exp(-x/tau)*sin(2*pi*f*x + phi) + c", shifts=True),
 }

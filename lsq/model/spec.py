@@ -13,6 +13,7 @@ from lsq.data.defaults import default_feature, default_sd_column, default_target
 from lsq.data.table import Table, folded
 from lsq.formula import Formula, parse
 from lsq.messages import say
+from lsq.model.curve_names import name_hints
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.parameters import read_entries
 from lsq.model.table_formulas import pointing_at
@@ -124,6 +125,13 @@ class ModelSpec(Settings):
     bound: tuple[str, ...] = setting(
         (), say("Bounds"), say("either end may be empty"), "NAME=LOW:HIGH", read=read_entries
     )
+    read_as: tuple[str, ...] = setting(
+        (),
+        say("Read as"),
+        say("read a name in the curve as a column, a constant or a parameter; repeat"),
+        "NAME=MEANING",
+        read=read_entries,
+    )
     by: str | None = setting(None, say("A separate fit for each"), say("give each level its own line or curve"), "COL")
     share: tuple[str, ...] = setting(
         (), say("Shared by all groups"), say("fit one value of a parameter for all groups; repeat"), "PARAMETER"
@@ -204,7 +212,7 @@ class ModelSpec(Settings):
         if self.curve:
             spec = replace(spec, degree=1, intercept=True, season=None, ridge=0.0)
         else:
-            spec = replace(spec, fix=(), bound=())
+            spec = replace(spec, fix=(), bound=(), read_as=())
         if self.weights in targets or (self.weighting.by_feature and self.weights not in features):
             return replace(spec, weights=None, weighting=Weighting.COLUMN)
         return spec
@@ -229,7 +237,7 @@ def choose_columns(table: Table, asked: ModelSpec) -> ModelSpec:
     features, weights = tuple(name for name in asked.features if name != asked.by), asked.weights
     taken = {*features, *asked.more_targets, asked.by, asked.x_sd_column(table)}
     taken |= set() if asked.weighting.by_feature else {weights}
-    target = asked.target or default_target(table, taken | set(_named_in(table, asked.curve)))
+    target = asked.target or default_target(table, taken | set(_named_in(table, asked)))
     if weights is None and asked.weighting is Weighting.SD and not (weights := default_sd_column(table, target)):
         raise InputError(ModelSpec.advice("weights", say("Name the column of standard deviations.")))
     features = features or (
@@ -257,21 +265,21 @@ def _curve_key(curve: str) -> str:
     return next((key for key, named in NAMED_CURVES.items() if wanted in (key, named.title.lower())), curve)
 
 
-def _typed_formula(table: Table, curve: str) -> Formula | None:
-    if not curve or curve in NAMED_CURVES:
+def _typed_formula(table: Table, spec: ModelSpec) -> Formula | None:
+    if not spec.curve or spec.curve in NAMED_CURVES:
         return None
-    with pointing_at(curve):
-        return parse(curve, table.names, _ANY_FEATURE)
+    with pointing_at(spec.curve):
+        return parse(spec.curve, table.names, _ANY_FEATURE, name_hints(table.names, spec))
 
 
-def _named_in(table: Table, curve: str) -> tuple[str, ...]:
-    formula = _typed_formula(table, curve)
+def _named_in(table: Table, spec: ModelSpec) -> tuple[str, ...]:
+    formula = _typed_formula(table, spec)
     return formula.columns if formula else ()
 
 
 def _as_the_formula_says(table: Table, asked: ModelSpec) -> ModelSpec:
     """Return the choices with the target and the features that the formula itself names."""
-    formula = _typed_formula(table, asked.curve)
+    formula = _typed_formula(table, asked)
     if formula is None:
         return asked
     target = asked.target or (formula.target if formula.target in table.names else None) or ""

@@ -1,9 +1,10 @@
-"""The formula language on a table: computed columns, the row filter, and the curve."""
+"""This applies the formula language to a table, for computed columns, the row filter and the curve."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,25 +16,30 @@ from lsq.data.new_rows import options_for_new_rows
 from lsq.data.reader import from_frame
 from lsq.data.table import MICROSECONDS_PER_DAY, Column, Kind, Table
 from lsq.formula import FormulaError, RowFormula
-from lsq.formula.tokens import Role, tokenize
-from lsq.formula.tree import Node, Text, walk, with_leaves
-from lsq.messages import listing
+from lsq.formula.names import Scope, columns_called
+from lsq.formula.tokens import Role, Token, tokenize
+from lsq.formula.tree import CONSTANTS, Node, Text, walk, with_leaves
+from lsq.messages import listing, message_of, say
 from lsq.model.named_curves import NAMED_CURVES, origin_for
 from lsq.wording import quoted
 
 
 class Mistake(InputError):
-    """In a formula, which the message quotes. `spans` are the slices of `text` to point at."""
+    """This is a mistake in a formula, which the message quotes. `spans` are the slices of `text` to point at."""
 
     def __init__(self, text: str, error: FormulaError) -> None:
         start, end = error.spans[0] if error.spans else (0, len(text))
-        place = "" if end - start >= len(text.strip()) else f", at character {min(start + 1, len(text))}"
-        super().__init__(f"In {quoted(text)}{place}: {error}")
-        self.text, self.cause, self.spans = text, str(error), error.spans
+        self.text, self.cause, self.spans = text, message_of(error), error.spans
+        blanks = {"formula": quoted(text), "cause": self.cause}
+        if end - start >= len(text.strip()):
+            super().__init__(say("In {formula}: {cause}", **blanks))
+        else:
+            super().__init__(say("In {formula}, at character {at}: {cause}", at=min(start + 1, len(text)), **blanks))
 
 
 @contextmanager
 def pointing_at(text: str) -> Iterator[None]:
+    """Turn an error in this formula into a Mistake, which quotes it."""
     try:
         yield
     except FormulaError as error:
@@ -45,7 +51,7 @@ def _kinds(table: Table) -> dict[str, str]:
 
 
 def days_at(text: str, table: Table) -> float:
-    """A typed date, read as the file's own are, in days since 1970. NaN if it is none."""
+    """Return a typed date, read as the file's own are, in days since 1970, or NaN if it is no date."""
     dates = [column for column in table.columns if column.kind is Kind.DATE][:1]
     if dates and math.isnan(language.iso_days(text)):
         with suppress(InputError):
@@ -70,30 +76,34 @@ def _evaluate(formula: RowFormula, table: Table) -> Array:
     for leaf in walk(formula.tree):
         if isinstance(leaf, Text) and level_key(leaf.text) not in known:
             there = listing(quoted(level) for column in columns for level in column.levels)
-            raise InputError(f"No row holds {quoted(leaf.text)}. There are {there}.")
+            raise InputError(say("No row holds {text}. There are {levels}.", text=quoted(leaf.text), levels=there))
     return replace(formula, tree=with_leaves(formula.tree, as_level)).evaluate(values, len(table), levels)
 
 
 def with_computed(table: Table, texts: Sequence[str]) -> Table:
-    """Each may use those before it."""
+    """Return the table with these computed columns, each of which may use those before it."""
     if len(table.columns) + len(texts) > MAX_COLUMNS:
-        raise InputError(f"The table would have more than {MAX_COLUMNS:,} columns, which is the limit.")
+        raise InputError(say("The table would have more than {most:,} columns, which is the limit.", most=MAX_COLUMNS))
     for text in texts:
         table = with_column(table, computed(table, text))
     return table
 
 
 def with_column(table: Table, new: Column) -> Table:
-    """It goes last. A column of the file that has its name gives way to it."""
+    """Return the table with the new column last. A column of the file that has its name gives way to it."""
     others = tuple(column for column in table.columns if column.name != new.name)
     if len(others) < len(table.columns):
         if table.column(new.name).formula:
-            raise InputError(f"There is already a computed column {quoted(new.name)}. Choose another name.")
-        new = replace(new, notes=(f"{quoted(new.name)} is computed, in place of the file's column of that name.",))
+            raise InputError(
+                say("There is already a computed column {name}. Choose another name.", name=quoted(new.name))
+            )
+        note = say("{name} is computed, in place of the file's column of that name.", name=quoted(new.name))
+        new = replace(new, notes=(note,))
     return replace(table, columns=(*others, new))
 
 
 def computed(table: Table, text: str) -> Column:
+    """Return the column that `name = formula` gives."""
     with pointing_at(text):
         formula = language.parse_column(text, _kinds(table), lambda date: days_at(date, table))
     values, sources = _evaluate(formula, table), tuple(table.column(name) for name in formula.columns)
@@ -103,7 +113,7 @@ def computed(table: Table, text: str) -> Column:
 
 
 def passing(table: Table, condition: str) -> Mask:
-    """A row for which the condition has no value does not pass."""
+    """Return the rows that the filter keeps. A row for which the condition has no value is left out."""
     with pointing_at(condition):
         formula = language.parse_filter(condition, _kinds(table), lambda date: days_at(date, table))
     passes: Mask = _evaluate(formula, table) == 1
@@ -111,35 +121,39 @@ def passing(table: Table, condition: str) -> Mask:
 
 
 def curve_text(table: Table, curve: str, feature: str) -> str:
-    """A named curve's formula in this table's terms; any other text as it is."""
+    """Return a named curve's formula in this table's terms, and any other text as it is."""
     named = NAMED_CURVES.get(curve.strip().lower())
     if named is None:
         return curve
     column = table.column(feature)
     x = column.values[np.isfinite(column.values)] if column.kind is Kind.NUMBER else np.zeros(0)
+    origin = origin_for(np.array([x.min(), x.max()])) if len(x) else 0.0
     # With x for the feature, the text still holds after it is edited and another feature is chosen.
-    return named.text(
-        table.names, feature if "x" in table.names else "x", origin_for(np.array([x.min(), x.max()])) if len(x) else 0.0
-    )
+    is_x_free = "x" not in table.names and columns_called("x", table.names) in ([], [feature])
+    return named.text(table.names, "x" if is_x_free else feature, origin)
 
 
-def curve_parameters(table: Table, curve: str, feature: str) -> tuple[str, ...]:
-    with pointing_at(text := curve_text(table, curve, feature)):
-        return language.parse(text, table.names, feature).parameters
+def _name_tokens(text: str, columns: Sequence[str]) -> list[tuple[Token, str]]:
+    """Return each name in the text that is not a function's, with the column it could stand for, or else itself."""
+    found = []
+    with suppress(FormulaError):
+        scope = Scope(columns, None)
+        for token, following in pairwise(tokenize(text, columns, conditions=True)):
+            if token.role in (Role.NAME, Role.QUOTED) and not scope.function(token, following.is_symbol("(", "[", "{")):
+                is_constant = token.role is Role.NAME and token.text in CONSTANTS
+                called = [] if is_constant else columns_called(token.text, columns)
+                found.append((token, called[0] if len(called) == 1 else token.text))
+    return found
 
 
 def names_in(text: str, columns: Sequence[str]) -> set[str]:
-    with suppress(FormulaError):
-        return {
-            token.text for token in tokenize(text, columns, conditions=True) if token.role in (Role.NAME, Role.QUOTED)
-        }
-    return set()
+    """Return the names that a formula uses, with a column's in full."""
+    return {name for _, name in _name_tokens(text, columns)}
 
 
-def with_name(text: str, old: str, new: str, columns: Sequence[str]) -> str:
-    """The formula after a column is renamed."""
-    with suppress(FormulaError):
-        for token in reversed(tokenize(text, columns, conditions=True)):
-            if token.role in (Role.NAME, Role.QUOTED) and token.text == old:
-                text = text[: token.span[0]] + language.spell_name(new) + text[token.span[1] :]
+def with_name(text: str, old: str, new: str, columns: Sequence[str], kept: Collection[str] = ()) -> str:
+    """Return the formula after a column is renamed. The names in `kept` stand for something else, and stay."""
+    for token, name in reversed(_name_tokens(text, columns)):
+        if name == old and token.text not in kept:
+            text = text[: token.span[0]] + language.spell_name(new) + text[token.span[1] :]
     return text

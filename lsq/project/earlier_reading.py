@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lsq.base import InputError
+from lsq.data.examples import EXAMPLES
 from lsq.data.layout import head_lines
 from lsq.data.reader import read_bytes
 from lsq.data.table import Kind, Table
+from lsq.project.earlier_names import with_earlier_names
 from lsq.project.record import Project
 
 
@@ -19,14 +21,15 @@ def with_earlier_reading(project: Project) -> Project:
     """
     source = project.source
     if source.example:
-        return project
+        return replace(project, spec=with_earlier_names(project.spec, EXAMPLES[source.example].table()))
     project = project.set({"transpose": False})
     try:
         head = read_bytes(
             source.data or b"", source.name, replace(project.reading, last_row=head_lines(project.reading))
         )
     except InputError:
-        return project
+        return replace(project, spec=with_earlier_names(project.spec, None))
+    project = replace(project, spec=with_earlier_names(project.spec, head))
     target = project.spec.target
     had_no_names = project.reading.header is None and re.fullmatch(r"column \d+", target) and target not in head.names
     types = _earlier_types(head, project) | project.reading.types

@@ -9,8 +9,10 @@ from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.table import ReadOptions, Table
 from lsq.messages import say
 from lsq.model.build import build_model
+from lsq.model.named_curves import NAMED_CURVES
 from lsq.model.spec import ModelSpec, choose_columns
 from lsq.model.table_formulas import with_computed
+from lsq.project.earlier_names import with_earlier_names
 from lsq.project.record import SETTINGS, Project, Source
 from lsq.settings import Setting
 from lsq.wording import quoted
@@ -46,6 +48,8 @@ def to_link(project: Project, can_be_fitted: bool = True) -> Link:
     link = {"example": key} | {name: text for name, text in everything.items() if (name, text) not in _implied(key)}
     if link.keys() & {"x", "y", "column", "by", "weights", "curve"}:
         link |= {name: everything[name] for name in ("y", "x")}  # their defaults depend on these
+    if link.get("curve", "") not in ("", *NAMED_CURVES):
+        link["read_as"] = everything["read_as"]  # without it, this would be taken for a link from 0.2.0
     return link if can_be_fitted else link | {_AS_IS: "1"}
 
 
@@ -86,6 +90,8 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
     project = Project(Source(str(example.title), example=key)).set(values)
     asked = project.spec
+    if "curve" in link and "read_as" not in link:
+        asked = with_earlier_names(asked, table)
     table = with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name

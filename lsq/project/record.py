@@ -12,9 +12,11 @@ from lsq.base import InputError
 from lsq.data.edits import Edit
 from lsq.data.table import ReadOptions, Table
 from lsq.messages import say
+from lsq.model.curve_names import curve_with_name
 from lsq.model.named_curves import NAMED_CURVES
+from lsq.model.parameters import parameter_named_in
 from lsq.model.spec import ModelSpec
-from lsq.model.table_formulas import with_name
+from lsq.model.table_formulas import names_in, with_name
 from lsq.project.page_settings import Asking, Study, View
 from lsq.project.presentation import Presentation
 from lsq.settings import Setting, Settings
@@ -27,7 +29,7 @@ from lsq.stats.roles import Calibrating
 from lsq.teach.race import Race
 from lsq.wording import quoted
 
-_TERMS = {"target", "features", "intercept", "degree", "logged", "curve", "by", "season", "time_unit"}
+_TERMS = {"target", "features", "intercept", "degree", "logged", "curve", "read_as", "by", "season", "time_unit"}
 _TERMS |= {"more_targets", "targets_as", "share", "impute"}
 _SURFACE = _TERMS | {"weights", "weighting", "scale", "optimizer", "beta", "loss", "batch_size", "ridge", "fix"}
 
@@ -106,6 +108,8 @@ class Project:
             follows["rate"] = None  # it was found on another surface
         if changed & _TERMS:
             follows |= {"start": None, "axes": ()}
+        if "curve" in changed:
+            follows["read_as"] = _entries_about(self.spec.read_as, changes["curve"])
         if changes.get("curve") and not self.spec.curve and LOSSES[self.descent.loss].quadratic:
             follows["method"] = "lm"  # descent can take very long on a curve
         if "curve" in changed and "dose-response" in (changes["curve"], self.spec.curve):
@@ -144,7 +148,8 @@ class Project:
                 "at": {follow(name): text for name, text in self.asking.at.items()},
                 "computed": tuple(with_name(text, old, new, taken) for text in self.spec.computed),
                 "where": with_name(self.spec.where, old, new, taken),
-                "curve": curve if (curve := self.spec.curve) in NAMED_CURVES else with_name(curve, old, new, taken),
+                "curve": (curve := curve_with_name(self.spec, old, new, taken)),
+                "read_as": _entries_about(self.spec.read_as, curve),
             }
         )
 
@@ -160,6 +165,11 @@ class Project:
         *earlier, last = self.edits
         excluded = self.spec.excluded.union(last.were_excluded).difference(last.added)
         return replace(self, edits=tuple(earlier)).set({"excluded": excluded})
+
+
+def _entries_about(entries: tuple[str, ...], curve: str) -> tuple[str, ...]:
+    """Return the entries, such as e=constant, whose names are still in the curve."""
+    return tuple(entry for entry in entries if parameter_named_in(entry) in names_in(curve, ()))
 
 
 def settings_by_name(groups: Iterable[type[Settings]]) -> dict[str, Setting]:

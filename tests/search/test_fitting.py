@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
+import lsq
 from lsq import progress
 from lsq.base import InputError
-from lsq.formula import derive
 from lsq.model.curve import Curve
 from lsq.model.named_curves import NAMED_CURVES
 from lsq.solve.search import Convergence, Points, levenberg_marquardt, remarks, scipy_least_squares, search
@@ -25,6 +26,10 @@ def best(text, y, x=X, start=None, **options):
     return search(curve_of(text, **options), Points.of([x], y), start).best
 
 
+def fitted(text, x, y, weights=1.0, **choices):
+    return lsq.fit(pd.DataFrame({"x": x, "y": y, "w": weights}), "y", "x", curve=text, weights="w", **choices)
+
+
 @pytest.mark.parametrize("key", NAMED_CURVES)
 def test_noisy_curves_in_odd_units(key):
     for seed in range(3):
@@ -40,22 +45,22 @@ def test_weights_and_errors_agree_with_curve_fit(method):
     points = Points.of([np.append(X, 3)], np.append(DECAY, 99), np.append(sigma**-2, 0))
     solution = method(curve_of("decay-offset"), points, [1, 1, 1])
     np.testing.assert_allclose(solution.theta, theta, atol=1e-6)
-    np.testing.assert_allclose(solution.diagnosis.std_errors, np.sqrt(np.diag(covariance)), rtol=1e-4)
+    np.testing.assert_allclose(
+        fitted("decay-offset", X, DECAY, sigma**-2).std_errors, np.sqrt(np.diag(covariance)), rtol=1e-4
+    )
     triangle = solution.diagnosis.factor * solution.diagnosis.lengths
     np.testing.assert_allclose(np.linalg.inv(triangle.T @ triangle) * solution.rss / 47, covariance, rtol=1e-3)
     np.testing.assert_allclose(search(curve_of("decay-offset"), points).best.theta, theta, atol=1e-6)
 
 
-def test_intervals_cover_at_their_rate():
-    rng, truth, covered = np.random.default_rng(2), np.array([5, 2, 1.0]), []
-    curve = curve_of("decay-offset")
-    for _ in range(300):
-        y = MODELS["decay-offset"](X, *truth) + rng.normal(0, 0.2, len(X))
-        solution = levenberg_marquardt(curve, Points.of([X], y), truth)
-        area = derive("area = a*tau", {"a": 0, "tau": 1}, solution.theta)
-        misses = np.abs([*(solution.theta - truth), area.value - 10])
-        covered.append(misses < 2.0117 * solution.diagnosis.errors_of(np.vstack([np.eye(3), area.gradient])))
-    np.testing.assert_allclose(np.mean(covered, axis=0), 0.95, atol=0.035)
+def test_standard_errors_cover_at_their_rate():
+    rng, truth, groups = np.random.default_rng(2), np.array([5, 2, 1.0]), 300
+    y = MODELS["decay-offset"](X, *truth) + rng.normal(0, 0.2, (groups, len(X)))
+    frame = pd.DataFrame({"x": np.tile(X, groups), "y": y.ravel(), "run": np.arange(groups).repeat(len(X))})
+    result = lsq.fit(frame, "y", "x", curve="decay-offset", by="run")
+    misses = np.abs(np.reshape(result.coefficients, (groups, 3)) - truth)
+    covered = misses < 2.0117 * np.reshape(result.std_errors, (groups, 3))
+    np.testing.assert_allclose(covered.mean(axis=0), 0.95, atol=0.035)
 
 
 def test_the_path_goes_downhill_from_the_start():
@@ -162,9 +167,9 @@ def test_weighted_errors_on_many_rows_agree_with_curve_fit(first):
     x, sigma = rng.uniform(0, 10, 120_000), rng.uniform(0.1, 0.3, 120_000)
     y = MODELS["exponential-offset"](x, 5, -0.2, 1) + rng.normal(0, sigma)
     theta, covariance = curve_fit(MODELS["exponential-offset"], x, y, [5, -0.2, 1], sigma, **TIGHT)
-    solution = search(curve_of("exponential-offset"), Points.of([x + first], y, sigma**-2)).best
-    np.testing.assert_allclose(solution.theta[1:], theta[1:], rtol=1e-6)
-    np.testing.assert_allclose(solution.diagnosis.std_errors[1:], np.sqrt(np.diag(covariance))[1:], rtol=1e-5)
+    result = fitted("a*exp(k*x) + c", x + first, y, sigma**-2)
+    np.testing.assert_allclose(result.coefficients[1:], theta[1:], rtol=1e-6)
+    np.testing.assert_allclose(result.std_errors[1:], np.sqrt(np.diag(covariance))[1:], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -200,12 +205,9 @@ def test_from_a_start_too_a_line_is_no_exponential(method):
 
 def test_what_is_determined_keeps_its_error():
     covariance = curve_fit(MODELS["exponential"], X, DECAY, [5, -0.5], **TIGHT)[1]
-    solution = best("a*exp(b*x + c)", DECAY)
-    expected = [np.nan, np.sqrt(covariance[1, 1]), np.nan]
-    np.testing.assert_allclose(solution.diagnosis.std_errors, expected, rtol=1e-5)
-    np.testing.assert_allclose(solution.diagnosis.errors_of(np.eye(3)), expected, rtol=1e-5)
-    height = derive("a*exp(c)", {"a": 0, "c": 2}, solution.theta)
-    assert solution.diagnosis.errors_of(height.gradient) == pytest.approx(np.sqrt(covariance[0, 0]), rel=1e-5)
+    result = fitted("a*exp(b*x + c)", X, DECAY, derive="height = a*exp(c)")
+    assert result.std_errors == [None, pytest.approx(np.sqrt(covariance[1, 1]), rel=1e-5), None]
+    assert result.to_dict()["derived"][0]["std_error"] == pytest.approx(np.sqrt(covariance[0, 0]), rel=1e-5)
 
 
 @pytest.mark.parametrize(

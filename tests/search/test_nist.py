@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+import lsq
 from lsq.solve.search import Convergence, levenberg_marquardt, scipy_least_squares, search
 from tests.helpers import digits
 from tests.search.problems import nist_problems
@@ -34,7 +36,9 @@ def test_every_digit_from_the_second_start(problems, name):
     assert digits(solution.theta, ordered(curve, certified["values"])) >= 10
     # Lanczos1's residuals are rounding.
     if name != "Lanczos1":
-        assert digits(solution.diagnosis.std_errors, ordered(curve, certified["std_errors"])) >= 9
+        frame = pd.DataFrame(dict(zip(curve.columns, points.inputs, strict=True)) | {"y": points.y})
+        result = lsq.fit(frame, "y", curve.columns, curve=curve.formula.text, start=certified["start2"])
+        assert digits(result.std_errors, ordered(curve, certified["std_errors"])) >= 9
         assert digits([solution.rss], [certified["rss"]]) >= 9
 
 

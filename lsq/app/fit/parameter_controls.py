@@ -6,7 +6,6 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.model.curve_model import as_curve
 from lsq.model.parameters import named_numbers, named_ranges
-from lsq.model.table_formulas import curve_parameters
 
 _BOXES = ("Start", "Fix at", "At least", "At most")
 Values = dict[str, list[float | None]]  # by parameter, one for each box
@@ -48,5 +47,5 @@ def _current(state: Session) -> Values:
     spec, start = state.project.spec, state.project.descent.start
     starts = as_curve(state.run.model).named_start(start) if start else {}
     fixed, bounds = named_numbers(spec.fix), named_ranges(spec.bound)
-    names = curve_parameters(state.run.table, spec.curve, state.run.model.spec.features[0])
+    names = as_curve(state.run.model).curve.parameters
     return {name: [starts.get(name), fixed.get(name), *bounds.get(name, (None, None))] for name in names}

@@ -9,10 +9,14 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import MAX_DEGREE, InputError
 from lsq.data.table import Kind
+from lsq.formula import Meaning, Name
 from lsq.messages import listing, say
 from lsq.model.curve_model import as_curve
+from lsq.model.curve_names import ambiguous_names, parsed_curve
 from lsq.model.named_curves import NAMED_CURVES
+from lsq.model.parameters import parameter_named_in
 from lsq.model.table_formulas import curve_text
+from lsq.wording import quoted
 
 _LINE, _POLYNOMIAL, _OWN = "line", "polynomial", "own"
 _SHAPES = {
@@ -45,6 +49,7 @@ def show(state: Session) -> None:
                 say("Formula"), "formula", _formula(state), lambda typed: state.change_if_it_fits(curve=typed), help=why
             )
             _typeset(state)
+            _meanings(state)
         elif spec.degree > 1:
             inputs.whole_number("degree", 1, MAX_DEGREE)
 
@@ -85,3 +90,26 @@ def _typeset(state: Session) -> None:
         curve = as_curve(state.run.model).curve
         st.latex(curve.latex())
         text.caption(say("Parameters: {names}.", names=listing(curve.parameters, 30)))
+
+
+def _meanings(state: Session) -> None:
+    """Show a choice for each name in the formula that could be read in more than one way."""
+    spec, names = state.project.spec, []
+    with suppress(InputError):  # the page says why
+        names = ambiguous_names(parsed_curve(state.run.table, spec), spec) if spec.features else []
+    for name in names:
+        _meaning(state, name)
+
+
+def _meaning(state: Session, name: Name) -> None:
+    def use(meaning: Meaning) -> None:
+        others = [entry for entry in state.project.spec.read_as if parameter_named_in(entry) != name.text]
+        state.change_if_it_fits(read_as=[*others, f"{name.text}={meaning}"])
+
+    titles = {
+        Meaning.COLUMN: say("the column {name}", name=quoted(name.column or "")),
+        Meaning.CONSTANT: say("the mathematical constant"),
+        Meaning.PARAMETER: say("a parameter to fit"),
+    }
+    label = say("Read {name} as", name=text.code_span(name.text))
+    inputs.select_box(label, f"meaning-{name.text}", name.meaning, use, {one: titles[one] for one in name.choices})

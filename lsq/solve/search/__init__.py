@@ -1,4 +1,4 @@
-"""Least squares for any formula, with no starting values. Arrays in, arrays out."""
+"""The search fits any formula by least squares, with no starting values. It takes and returns plain arrays."""
 
 from lsq.solve.search.diagnosis import Convergence, Diagnosis
 from lsq.solve.search.group_diagnosis import GroupDiagnosis

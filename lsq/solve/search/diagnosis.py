@@ -48,30 +48,15 @@ class Convergence(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """A diagnosis says how one fit ended."""
+
     outcome: Convergence
-    # The parameters that the outcome is about.
+    # These are the parameters that the outcome is about.
     names: tuple[str, ...]
     on_bound: tuple[str, ...]
     # The weighted Jacobian is Q · factor · diag(lengths), with `factor` upper triangular and of unit columns.
     factor: Array
     lengths: Array
-    # Scaled by the scatter. NaN for a parameter that is on a bound or is not determined.
-    std_errors: Array
-    # Rows less the parameters that the data determine.
-    degrees_of_freedom: int
-    # The root of Σ w·r² for each degree of freedom. Divide an error by it to take the weights as exact.
-    scatter: float
-    # Rows of k, in units of 1/lengths: independent errors at unit scatter, and moves that the data cannot see.
-    error_axes: Array
-    blind_axes: Array
-
-    @np.errstate(all="ignore")
-    def errors_of(self, gradients: Array) -> Array:
-        """The standard errors of quantities with these gradients, (..., k). NaN if the data do not determine one."""
-        scaled = gradients / np.where(self.lengths > 0, self.lengths, 1.0)
-        errors = self.scatter * np.hypot.reduce(scaled @ self.error_axes.T, axis=-1, initial=0.0)
-        unseen = np.abs(scaled @ self.blind_axes.T).max(axis=-1, initial=0.0) > 1e-4 * np.abs(scaled).max(axis=-1)
-        return np.where(unseen, np.nan, errors)
 
     @property
     def at_minimum(self) -> bool:
@@ -80,36 +65,24 @@ class Diagnosis:
 
 @np.errstate(all="ignore")
 def diagnose(curve: Curve, points: Points, here: Tangent) -> Diagnosis:
+    """Return how a fit that has stopped at this tangent has ended."""
     on_bound = (here.theta <= curve.lower) | (here.theta >= curve.upper)
-    free = ~on_bound
-    _, singular, directions = np.linalg.svd(here.factor[:, free], full_matrices=False)
-    axes = directions @ np.eye(len(free))[free]
-    solid = singular > _NEARLY_SINGULAR
-    error_axes, blind_axes = axes[solid] / singular[solid, None], axes[~solid]
-    tangled = np.linalg.norm(blind_axes, axis=0) > 1e-4
-    freedom = len(points) - int(solid.sum())
-    scatter = float(np.sqrt(here.rss / freedom)) if freedom > 0 else np.nan
-    errors = np.where(free, scatter * np.linalg.norm(error_axes, axis=0) / here.lengths, np.nan)
-    outcome, culprits = _judge(curve, points, here, tangled, errors, singular.min(initial=1.0))
-    errors[tangled | (culprits & (outcome is not Convergence.LOOSE))] = np.nan
+    _, singular, directions = np.linalg.svd(here.factor[:, ~on_bound], full_matrices=False)
+    axes, solid = directions @ np.eye(len(on_bound))[~on_bound], singular > _NEARLY_SINGULAR
+    tangled = np.linalg.norm(axes[~solid], axis=0) > 1e-4
+    # A parameter is vague if changing it by a quarter, with the others fitted anew, costs less than one row's scatter.
+    scatter = np.sqrt(here.rss / spare_rows) if (spare_rows := len(points) - solid.sum()) > 0 else np.nan
+    leeway = scatter * np.linalg.norm(axes[solid] / singular[solid, None], axis=0)
+    vague = leeway > np.abs(here.theta) * here.lengths / 4
+    outcome, culprits = _judge(curve, points, here, tangled, vague, singular.min(initial=1.0))
     names = np.array(curve.names, dtype=object)
-    return Diagnosis(
-        outcome,
-        tuple(names[culprits]),
-        tuple(names[on_bound]),
-        here.factor,
-        here.lengths,
-        errors,
-        freedom,
-        scatter,
-        error_axes,
-        blind_axes,
-    )
+    return Diagnosis(outcome, tuple(names[culprits]), tuple(names[on_bound]), here.factor, here.lengths)
 
 
 def _judge(
-    curve: Curve, points: Points, here: Tangent, tangled: Mask, errors: Array, least_singular: float
+    curve: Curve, points: Points, here: Tangent, tangled: Mask, vague: Mask, least_singular: float
 ) -> tuple[Convergence, Mask]:
+    """Return the outcome and the parameters that it is about. `tangled` marks those that the Jacobian cannot part."""
     nobody = np.zeros_like(tangled)
     stationary = here.remaining <= _tolerance(curve, points) * np.sqrt(here.rss) + 4 * here.rounding
     extreme = (here.lengths > 1e280) | ((np.abs(here.theta) > 1e280) & (here.lengths > 0))
@@ -142,7 +115,7 @@ def _judge(
         return Convergence.INSEPARABLE, tangled | idle | steps
     if steps.any():
         return Convergence.STEP, steps
-    loose = _cancelling(curve, points, here, 3.0, among=errors > np.abs(here.theta) / 4)
+    loose = _cancelling(curve, points, here, 3.0, among=vague)
     return (Convergence.LOOSE, loose) if loose.any() else (Convergence.CONVERGED, nobody)
 
 

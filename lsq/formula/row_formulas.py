@@ -1,4 +1,4 @@
-"""Computed columns and row filters."""
+"""A row formula is a computed column or a row filter."""
 
 import math
 import re
@@ -11,7 +11,7 @@ import numpy as np
 from lsq.base import Array
 from lsq.formula.conditions import holds, holds_source
 from lsq.formula.kinds import Kind
-from lsq.formula.names import Scope
+from lsq.formula.names import Scope, no_column
 from lsq.formula.parser import check_length, split_label
 from lsq.formula.program import evaluate
 from lsq.formula.row_parser import DateReader, RowParser
@@ -19,23 +19,26 @@ from lsq.formula.rowwise import days_at
 from lsq.formula.spelling import numpy_source
 from lsq.formula.tokens import FormulaError, tokenize
 from lsq.formula.tree import Node, Number, Text, call, columns_in, with_leaves
+from lsq.messages import say
 
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?)?)?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class RowFormula:
+    """A row formula gives one value for each row of a table."""
+
     text: str
-    # The new column's. A filter, or a column with no "name =", goes by its text.
+    # This is the new column's name. A filter, or a column with no "name =", goes by its text.
     name: str
     tree: Node
     kind: Kind
-    # In order of first appearance.
+    # These are in order of first appearance.
     columns: tuple[str, ...]
     text_columns: tuple[str, ...]
 
     def evaluate(self, values: Mapping[str, Array], rows: int, levels: Mapping[str, Sequence[str]]) -> Array:
-        """One float for each row, NaN where it has no value. A condition gives 1 or 0.
+        """Return one float for each row, NaN where it has no value. A condition gives 1 or 0.
 
         Dates are days since 1970, in and out. A text column holds positions in its `levels`. NaN is missing.
         """
@@ -47,20 +50,20 @@ class RowFormula:
         return np.where(np.isfinite(found), found, np.full(rows, np.nan))
 
     def source(self, identifiers: Mapping[str, str]) -> str:
-        """NumPy source for the column's values."""
+        """Return NumPy source for the column's values."""
         if self.kind is not Kind.CONDITION:
             return numpy_source(self.tree, identifiers)
         fails = holds_source(call("not", self.tree), identifiers, self.text_columns)
         return f"np.select([{self.mask_source(identifiers)}, {fails}], [1.0, 0.0], np.nan)"
 
     def mask_source(self, identifiers: Mapping[str, str]) -> str:
-        """NumPy source for the rows that a filter keeps."""
+        """Return NumPy source for the rows that a filter keeps."""
         return holds_source(self.tree, identifiers, self.text_columns)
 
     def _with_text_numbered(
         self, values: Mapping[str, Array], levels: Mapping[str, Sequence[str]]
     ) -> tuple[Node, dict[str, Array]]:
-        """The same text gets the same number, in whichever column or quotes it stands."""
+        """Return the tree and the values with numbers for text. The same text gets the same number everywhere."""
         known: dict[str, float] = {}
 
         def numbered(text: str) -> float:
@@ -75,7 +78,7 @@ class RowFormula:
 
 
 def iso_days(text: str) -> float:
-    """Days since 1970, or NaN. A year or a month alone stands for its first day."""
+    """Return days since 1970, or NaN. A year or a month alone stands for its first day."""
     with suppress(ValueError):
         if _ISO.fullmatch(text):
             return days_at(text)
@@ -83,29 +86,32 @@ def iso_days(text: str) -> float:
 
 
 def parse_column(text: str, kinds: Mapping[str, str], read_date: DateReader = iso_days) -> RowFormula:
-    """`name = formula`. `kinds` holds "number", "date" or "text" for each of the table's columns."""
+    """Parse `name = formula`. `kinds` holds "number", "date" or "text" for each of the table's columns."""
     name, start = split_label(text)
     formula = _parse(text, name, start, kinds, read_date)
     if formula.kind is Kind.TEXT:
-        raise FormulaError("A computed column holds numbers or dates, not text.", (start, len(text)))
+        raise FormulaError(say("A computed column holds numbers or dates, not text."), (start, len(text)))
     return formula
 
 
 def parse_filter(text: str, kinds: Mapping[str, str], read_date: DateReader = iso_days) -> RowFormula:
+    """Parse a condition on a table's columns."""
     check_length(text)
     formula = _parse(text, text.strip(), 0, kinds, read_date)
     if formula.kind is not Kind.CONDITION:
-        raise FormulaError("A filter needs a comparison, as in year >= 2000.", (0, len(text)))
+        raise FormulaError(say("A filter needs a comparison, as in year >= 2000."), (0, len(text)))
     if not formula.columns:
-        raise FormulaError("The filter uses no column. A column's name goes in backticks, not quotes.", (0, len(text)))
+        raise FormulaError(
+            say("The filter uses no column. A column's name goes in backticks, not quotes."), (0, len(text))
+        )
     return formula
 
 
 def _parse(text: str, name: str, start: int, kinds: Mapping[str, str], read_date: DateReader) -> RowFormula:
     known = {column: Kind(kind) for column, kind in kinds.items()}
-    advice = " Text goes in quotes." if Kind.TEXT in known.values() else ""
+    advice = say("Text goes in quotes.") if Kind.TEXT in known.values() else ""
     tokens = tokenize(text, known, start, conditions=True)
-    parser = RowParser(tokens, Scope(known, None, closed=True, advice=advice), known, read_date)
+    parser = RowParser(tokens, Scope(known, None, no_column, advice), known, read_date)
     tree = parser.whole()
     columns = columns_in(tree)
     text_columns = tuple(column for column in columns if known[column] is Kind.TEXT)

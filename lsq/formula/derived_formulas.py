@@ -1,4 +1,4 @@
-"""Values computed from a fit's parameters, with exact gradients for propagating their errors."""
+"""A derived value is computed from a fit's parameters, with exact gradients for propagating their errors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from lsq.formula.parser import Parser, split_label
 from lsq.formula.program import Program
 from lsq.formula.tokens import FormulaError, tokenize
 from lsq.formula.tree import Node, columns_in
-from lsq.messages import listing
+from lsq.messages import listing, say, say_count
 from lsq.wording import quoted
 
 
@@ -33,9 +33,9 @@ def derive(text: str, places: Mapping[str, int], theta: Array, earlier: Sequence
     gradients = {name: axes[j] for name, j in places.items()} | {one.name: one.gradient for one in earlier}
     label, start = split_label(text)
     if start and label in values:
-        raise FormulaError(f"The name {quoted(label)} is taken. Choose another.", (0, start))
-    advice = f" There {'is' if len(values) == 1 else 'are'} {listing(map(quoted, values))}."
-    scope = Scope(values, None, closed=True, noun="parameter", advice=advice)
+        raise FormulaError(say("The name {name} is taken. Choose another.", name=quoted(label)), (0, start))
+    advice = say_count("There is {names}.", "There are {names}.", len(values), names=listing(map(quoted, values)))
+    scope = Scope(values, None, lambda name: say("There is no parameter {name}.", name=name), advice)
     tree = Parser(tokenize(text, values, start), scope).whole()
     used = columns_in(tree)
     value, *slopes = Program(tree, used).run(values)
