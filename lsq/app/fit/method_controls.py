@@ -118,9 +118,9 @@ def _start(state: Session) -> None:
             parts = [part for part in re.split(r"[;,\s]", inner) if part]
         if len(parts) not in (0, len(names)):
             raise InputError(say("The start needs one number each for {names}.", names=listing(map(quoted, names))))
-        state.change(start=[inputs.read_number(part) for part in parts] or None)
+        state.become(state.project.change(start=[inputs.read_number(part) for part in parts] or None))
 
     shown = [inputs.spell_number(float(value), 6) for value in state.project.descent.start or ()]
     why = say("The coefficients to start from, in the file's units, intercept first. Or click the map.")
     current = ("; " if decimal_commas else ", ").join(shown)
-    inputs.text_box(say("Start"), "start", current, use, placeholder=say("automatic"), help=why)
+    inputs.formula_box(say("Start"), "start", current, use, placeholder=say("automatic"), help=why)

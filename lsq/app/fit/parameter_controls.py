@@ -1,35 +1,44 @@
-"""A curve's parameters: a start, a fixed value and bounds for each."""
+"""These boxes give each of a curve's parameters a start, a fixed value and bounds."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
+from lsq.messages import say
 from lsq.model.curve_model import as_curve
 from lsq.model.parameters import named_numbers, named_ranges
 
-_BOXES = ("Start", "Fix at", "At least", "At most")
 Values = dict[str, list[float | None]]  # by parameter, one for each box
 
 
 def show(state: Session) -> None:
     values = _current(state)
-    with st.popover("Parameters", key="parameters"), st.container(width=470):
-        text.caption("All optional. Without a start, one is searched for. You can also click the map.")
+    with st.popover(say("Parameters"), key="parameters"), st.container(width=470):
+        text.caption(say("All optional. Without a start, one is searched for. You can also click the map."))
         for name, own in values.items():
-            with st.container(horizontal=True, wrap=False):
+            row, refusals = st.container(horizontal=True, wrap=False), st.container()
+            with row:
                 for box, value in enumerate(own):
-                    _box(state, name, box, value)
+                    _box(state, name, box, value, refusals)
 
 
-def _box(state: Session, name: str, box: int, value: float | None) -> None:
+def _labels(name: str) -> list[str]:
+    return [
+        say("{parameter}: start", parameter=name),
+        say("{parameter}: fix at", parameter=name),
+        say("{parameter}: at least", parameter=name),
+        say("{parameter}: at most", parameter=name),
+    ]
+
+
+def _box(state: Session, name: str, box: int, value: float | None, refusals: DeltaGenerator) -> None:
     def use(typed: str) -> None:
         values = _current(state)
         own = values[name]
         own[box] = inputs.read_number(typed) if typed.strip() else None
         start, fixed, low, high = own
-        is_outside = start is not None and not (start if low is None else low) <= start <= (
-            start if high is None else high
-        )
+        is_outside = start is not None and ((low is not None and start < low) or (high is not None and start > high))
         if box and (fixed is not None or is_outside):
             own[0] = None
         state.change_if_it_fits(
@@ -38,9 +47,8 @@ def _box(state: Session, name: str, box: int, value: float | None) -> None:
             bound={name: own[2:] for name, own in values.items() if own[2:] != [None, None]},
         )
 
-    inputs.text_box(
-        f"{text.code_span(name)}: {_BOXES[box].lower()}", f"parameter-{name}-{box}", inputs.spell_number(value, 6), use
-    )
+    label = _labels(text.code_span(name))[box]
+    inputs.formula_box(label, f"parameter-{name}-{box}", inputs.spell_number(value, 6), use, refusals)
 
 
 def _current(state: Session) -> Values:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from lsq import progress
 from lsq.app.session.session import Session
+from lsq.app.shell import stopping
 from lsq.app.shell.visitors import note_visit
 from lsq.app.widgets import downloads, text
 from lsq.base import InputError
@@ -22,7 +23,8 @@ _QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15
 def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
     """Yields what to call once the data is loaded, before the page itself."""
     st.html(f"<style>{_STYLE}</style>")
-    bar = st.container(key="progress").empty()
+    with st.container(key="progress", horizontal=True, wrap=False, vertical_alignment="center"):
+        bar, button = st.empty(), st.empty()
     notices = st.container(key="notices")
     visit = note_visit(state)
     if page != visit.page:
@@ -30,13 +32,19 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
         state.notices.clear_seen()
     run = visit.latest_run = object()
     due = time.monotonic() + _QUIET_SECONDS
+    has_button = False
 
     def show_progress(task: str, fraction: float | None) -> None:
         # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
-        nonlocal due
+        nonlocal due, has_button
         if time.monotonic() > due or fraction is None or visit.latest_run is not run:
             bar.progress(fraction or 0.0, task)
             due = time.monotonic() + _UPDATE_SECONDS
+            if stopping.is_stopped(state, page):
+                raise stopping.Stopped
+            if not has_button:
+                has_button = True
+                stopping.stop_button(button, state, page)
 
     def begin() -> None:
         with notices:
@@ -47,11 +55,17 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
 
     # An abandoned run ends before this one computes anything, so two never hold their arrays at once.
     with visit.running, progress.listening(show_progress):
-        with _showing_errors():
-            yield begin
-        with notices, _showing_errors():
-            downloads.deliver()
+        try:
+            with _showing_errors():
+                yield begin
+            with notices, _showing_errors():
+                downloads.deliver()
+            stopping.note_finished(state)
+        except stopping.Stopped:
+            with notices:
+                stopping.show_stopped(state)
     bar.empty()
+    button.empty()
     state.notices.mark_seen()
     visit.has_seen_a_page = True
 

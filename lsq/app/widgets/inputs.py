@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from lsq.app.session.session import session
 from lsq.base import InputError
@@ -74,8 +75,10 @@ def text_box(label: str, name: str, current: str, store: Store, **options: Any) 
     st.text_input(label, current, **binding(name, current, store), **options)
 
 
-def formula_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
-    """Show a box in which text that is refused stays, with its mistake pointed at."""
+def formula_box(
+    label: str, name: str, current: str, store: Store, beside: DeltaGenerator | None = None, **options: Any
+) -> None:
+    """Show a box in which text that is refused stays, with its mistake pointed at after the box or in `beside`."""
     state = session()
     drafts = state.memory(_Inputs).drafts
     draft = drafts.get(name)
@@ -90,7 +93,7 @@ def formula_box(label: str, name: str, current: str, store: Store, **options: An
             drafts[name] = (state.work, current), typed, error.with_traceback(None)
 
     text_box(label, name, draft[1] if draft else current, use, **options)
-    with st.container():
+    with beside or st.container():
         if draft:
             st.html(markup.mistake(draft[2]))
 
@@ -107,13 +110,13 @@ def text(name: str, label: str = "", **options: Any) -> None:
 
 def number(name: str, **options: Any) -> None:
     """Show a box for a number, which goes back to its default when emptied. Streamlit's own cannot be emptied."""
-    label, current, store = _setting(name)
+    state, (label, current, _) = session(), _setting(name)
     read = read_whole if SETTINGS[name].kind is int else read_number
 
     def use(typed: str) -> None:
-        store(read(typed) if typed.strip() else None)
+        state.become(state.project.change(**{name: read(typed) if typed else None}))
 
-    text_box(label, name, spell_number(current), use, **options)
+    formula_box(label, name, spell_number(current), use, **options)
 
 
 def spell_number(value: float | None, digits: int = 15) -> str:
