@@ -6,9 +6,8 @@ from lsq.app.widgets import text
 from lsq.messages import say
 from lsq.present import markup
 from lsq.present.charts.distance_charts import can_compare_distances, distance_charts
-from lsq.present.charts.fit_charts import fit_chart
-from lsq.present.summary.text_tables import coefficient_table
-from lsq.solve.curve_space import why_no_surface
+from lsq.present.live.answer_view import is_about_answer
+from lsq.present.summary.text_tables import coefficient_table, comparison_table
 
 state = session()
 method_controls.toolbar(state)
@@ -18,17 +17,16 @@ with st.container():
     # Above the views, since these change how the line should be read.
     for warning in model.warnings:
         text.callout("warning", warning)
-if why_no_surface(model):
-    text.notes(says.verdict)
-    text.chart(fit_chart(state.answerable_summary()[0], state.project.presentation.log_x))
-else:
-    live_views.show(state)
+live_views.show(state)
 if fit.moved and can_compare_distances(model):
     for place, chart in zip(st.columns(2), distance_charts(model, fit.moved), strict=True):
         with place:
             text.chart(chart)
 st.subheader(say("Parameters") if model.spec.curve else say("Coefficients"), anchor=False)
-if model.spec.by:
+if model.spec.by and is_about_answer(fit):  # the groups' own values are beside the chart
+    text.notes([*says.about_groups, *says.about_held_out_rows])
+    st.html(f"<div>{markup.text_table(comparison_table(summary))}</div>")
+elif model.spec.by:
     st.html(markup.answer(summary))
 st.html(f'<div class="lsq-narrow">{markup.text_table(coefficient_table(summary))}</div>')
 text.notes([*([] if model.spec.by else says.about_held_out_rows), *says.about_r_squared, *model.notes])

@@ -55,6 +55,8 @@ def sweep(model: Model, descent: Descent) -> Sweep:
     plan = descent.plan(model)
     rates = _slider_rates(plan)
     if plan.has_closed_form:
+        if exact_best := _best_tick(plan, None)[0]:  # the slider has a stop there, so the arrow keys reach it too
+            rates = np.sort([exact_best, *np.delete(rates, np.abs(np.log(rates / exact_best)).argmin())])
         horizon = _horizon(plan, float(steps_needed(plan, np.array([default_rate(plan)]))[0]))
         preview, runs = plan, leap(plan, rates, steps_needed(plan, rates), _WHOLE_STEPS, horizon)
     else:

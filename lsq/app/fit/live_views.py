@@ -10,14 +10,19 @@ from lsq.app.widgets import inputs
 from lsq.app.widgets.components import Message, mount
 from lsq.base import InputError
 from lsq.messages import in_app
+from lsq.present.live.answer_view import answer_panel, fitted_lines, is_about_answer, still_scene
+from lsq.present.live.data_view import ChartChoices, DataView
+from lsq.present.live.packing import Json, with_digest
 from lsq.present.live.scene import Scene
 from lsq.present.live.words import live_words
+from lsq.present.summary.series import shows_one_group
 from lsq.project.record import Project
+from lsq.solve.curve_space import why_no_surface
 from lsq.solve.descent.gradient_descent import Descent
 from lsq.teach.fixes import offer_fix, raw_warning
 from lsq.teach.sweep import sweep
 
-_CHANGEABLE = {*Descent.declared(), "log_loss", "method"}
+_CHANGEABLE = {*Descent.declared(), "log_loss", "method", "log_x", "means", "group"}
 
 
 @dataclass
@@ -29,22 +34,28 @@ class _RefusedRate:
 
 
 def show(state: Session) -> None:
-    project, fit = state.project, state.run.fit
+    project, fit, look = state.project, state.run.fit, state.project.presentation
     descent, spec = project.descent, project.spec
-    scene = Scene.of(fit, descent.scale, project.view.axes)
-    at_any_rate = replace(descent, rate=None)
-    slider_key = (
-        state.cached("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex) if fit.plan else None
-    )
-    # A descent is about the way there; the other methods are about the answer.
-    errors = None if fit.plan or fit.why_no_errors else state.run.inference.coefficients.errors
+    view = DataView.of(fit.model, ChartChoices(look.log_x, look.means, project.view.group))
+    scene, slider_key, at_any_rate = None, None, replace(descent, rate=None)
+    # The map would be of the first group's parameters, whichever group is picked.
+    if why_no_surface(fit.model) or (is_about_answer(fit) and shows_one_group(fit.model)):
+        backdrop, run = still_scene(state.summary, view)
+    else:
+        scene = Scene.of(fit, descent.scale, project.view.axes)
+        errors = None if fit.plan or fit.why_no_errors else state.run.inference.coefficients.errors
+        backdrop, run = scene.backdrop(view), scene.run(errors)
+        if fit.plan:
+            slider_key = state.cached("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex)
+    if is_about_answer(fit) or not scene:
+        backdrop = _with_answer(state, backdrop, view)
     data = {
         # Zoom is kept for as long as this stays the same.
-        "subject": str(hash((state.work, spec.target, spec.features, spec.logged, spec.curve))),
+        "subject": str(hash((state.work, spec.targets, spec.features, spec.logged, spec.curve))),
         "logLoss": project.view.log_loss,
         "decimal": state.run.table.reading.decimal,
-        "backdrop": scene.backdrop(),
-        "run": (run := scene.run(errors)),
+        "backdrop": backdrop,
+        "run": run,
         "sliderKey": slider_key,
         "rateChoice": _rate_choice(state),
         "words": live_words(),
@@ -55,9 +66,16 @@ def show(state: Session) -> None:
     with st.container(key="later"):
         fix = state.cached("fix", fit, lambda: offer_fix(descent, fit))
         _send_later(state, "fix", run["digest"], fix and {"label": fix.label, "changes": fix.changes})
-        if slider_key:
+        if scene and slider_key:
             slider = state.cached("slider", slider_key, lambda: scene.slider(sweep(fit.model, at_any_rate)))
             _send_later(state, "slider", slider_key, slider)
+
+
+def _with_answer(state: Session, backdrop: Json, view: DataView) -> Json:
+    inference, summary = state.run.inference, state.summary
+    lines = state.cached("fitted lines", (inference, view.choices), lambda: fitted_lines(summary, view))
+    panel = state.cached("answer panel", inference, lambda: answer_panel(summary))
+    return backdrop | {"data": with_digest(backdrop["data"] | lines), "answer": panel}
 
 
 def _rate_choice(state: Session) -> dict[str, object]:

@@ -14,6 +14,7 @@ from lsq.messages import Message, in_app, listing, say, say_count, together
 from lsq.model.model import Model
 from lsq.present.files.page import Page, page
 from lsq.present.live.browser_model import MOST_COEFFICIENTS
+from lsq.present.live.data_view import ChartChoices, DataView
 from lsq.present.live.packing import PLOTLY_SCRIPT, Json, pack
 from lsq.present.live.scene import Scene
 from lsq.present.live.words import BOTH_FORMS, blanks, live_words
@@ -82,7 +83,7 @@ def playground_scene(model: Model, descent: Descent, axes: tuple[str, ...]) -> J
     scene = Scene.of(replace(descent, steps=0).solve(model), descent.scale, axes)
     space, identity = plan.cost.space, np.eye(model.size)
     return {
-        "backdrop": scene.backdrop(),
+        "backdrop": scene.backdrop(DataView.of(model, ChartChoices())),
         "slider": scene.zones(sweep(model, descent)),
         "plan": {
             "rate": default_rate(plan),

@@ -1,4 +1,4 @@
-"""What the browser needs to compute the predictions and the cost of a line that it has never been sent."""
+"""This is what the browser needs to compute the predictions and the cost of a line that it has never been sent."""
 
 from collections.abc import Sequence
 
@@ -18,15 +18,15 @@ MOST_COEFFICIENTS = 40
 
 
 def rows_for(model: Model, inputs: Sequence[Array]) -> Array:
-    """A linear model's design; or a curve's inputs, and then where the parameters of the row's level begin."""
+    """Return a linear model's design, or a curve's inputs and then the places of each row's parameters."""
     if model.is_linear:
         return np.where(np.isnan(np.sum(inputs, axis=0))[:, None], np.nan, as_linear(model).basis.design(inputs))
-    curve = as_curve(model).curve
-    level = np.searchsorted(list(model.levels(-1)), inputs[-1]) if model.spec.by else np.zeros(len(inputs[0]))
-    return np.column_stack([*inputs[: len(curve.columns)], level * len(curve.names)])
+    columns = as_curve(model).curve.columns
+    return np.column_stack([*inputs[: len(columns)], model.slots[model.groups_of(inputs)]])
 
 
 def model_view(cost: Cost) -> Json:
+    """Return the model's formula, and for a small model the rows that its cost is summed over."""
     model = cost.model
     view: Json = {"logged": model.target.log, "level": 0.0, "curve": None, "cost": None}
     if model.is_linear:

@@ -1,6 +1,7 @@
 """These are the sentences and captions around the live views that depend on the fit."""
 
 from lsq.messages import Message, say, with_commas
+from lsq.model.model import Model
 from lsq.solve.cost import Cost
 from lsq.solve.fit import Fit, Pace
 from lsq.teach.landscape import Landscape
@@ -8,7 +9,7 @@ from lsq.teach.landscape import Landscape
 
 def guide(fit: Fit) -> Message:
     """Return one sentence on what the method is doing, and what to try next."""
-    if fit.solver.pace is Pace.DESCENT:
+    if fit.plan:
         return say(
             "Gradient descent improves the fit in small steps, each downhill on the cost of its misses; "
             "drag the learning rate to change their size."
@@ -16,8 +17,7 @@ def guide(fit: Fit) -> Message:
     if fit.solver.pace is Pace.RECURSIVE:
         return say("The fit is updated as each row comes in; press Play to watch it settle.")
     return say(
-        "{method} looks for the fit whose squared misses add up to the least; open Diagnose to check it, "
-        "or Export to save the figure.",
+        "{method} looks for the fit that misses the data least; open Diagnose to check it, or Export to save it.",
         method=fit.solver.label,
     )
 
@@ -36,6 +36,10 @@ def cost_name(cost: Cost) -> Message:
     return with_commas(names)
 
 
+def mean_square_name(model: Model) -> Message:
+    return with_commas([say("mean squared error"), *[say("weighted")] * (model.weights is not None)])
+
+
 def surface_note(land: Landscape, is_scaled: bool) -> Message:
     """Return the caption of the cost surface."""
-    return with_commas([say("scaled") if is_scaled else say("unscaled"), *land.notes, say("drag to turn")])
+    return with_commas([say("scaled") if is_scaled else say("unscaled"), *(land.notes or [say("drag to turn")])])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq.base import Array
-from lsq.messages import say, with_commas
-from lsq.present.charts.style import LEVELS
-from lsq.present.live.browser_model import model_view, rows_for
+from lsq.messages import say
+from lsq.model.model import Model
+from lsq.present.live.browser_model import model_view
 from lsq.present.live.captions import cost_name, guide, surface_note
+from lsq.present.live.data_view import MOST_CELLS, DataView
 from lsq.present.live.packing import Json, pack, with_digest
-from lsq.present.summary.sampling import MOST_POINTS
-from lsq.present.summary.series import axis_of, dots, levels_of, strands
+from lsq.present.summary.series import axis_of
 from lsq.present.summary.text_tables import r_squared_label
 from lsq.solve.cost import Cost
 from lsq.solve.curve_space import space_for
@@ -24,7 +24,6 @@ from lsq.teach.sweep import ZONE_LABELS, Sweep
 
 _EQUATION_TERMS = 6
 _MOST_PARAMETERS = 30  # that a formula can have
-_MOST_CELLS = 40_000  # in any one matrix that is sent
 _TONES = {
     Outcome.MINIMUM: "good",
     Outcome.LOOSE: "warning",
@@ -35,6 +34,29 @@ _TONES = {
     Outcome.DIVERGED: "error",
     Outcome.PREVIEW: "note",
 }
+
+
+def shown_terms(model: Model) -> int:
+    return _EQUATION_TERMS if model.is_linear else _MOST_PARAMETERS
+
+
+def equation_view(model: Model) -> Json:
+    """Return the equation with gaps for its numbers, and what is counted beside it."""
+    return {
+        "template": model.template(_EQUATION_TERMS),
+        "rSquaredLabel": r_squared_label(model),
+        "counts": [(say("rows used"), len(model.y)), *model.rows.counts.items()],
+    }
+
+
+def verdict_view(verdict: Verdict) -> Json:
+    return {
+        "status": verdict.status,
+        "isPreview": verdict.outcome is Outcome.PREVIEW,
+        "headline": verdict.headline,
+        "detail": verdict.detail,
+        "tone": _TONES[verdict.outcome],
+    }
 
 
 def map_view(land: Landscape, cost: Cost) -> Json:
@@ -88,10 +110,6 @@ class Scene:
                 frame, extra = default_start(cost)[None], trace.parameters[:1]
         return cls(fit, cost, landscape(cost, chosen_axes(model, axes), frame, extra), trace)
 
-    @property
-    def _shown_terms(self) -> int:
-        return _EQUATION_TERMS if self.fit.model.is_linear else _MOST_PARAMETERS
-
     def _slice(self) -> Json:
         """Return the solution and the coefficients at the map's optimum, and their change along each of its axes."""
         space, centre, moves = self.cost.space, self.cost.optimum, np.zeros((2, self.fit.model.size))
@@ -103,13 +121,15 @@ class Scene:
             "coefficients": pack(space.coefficients(np.vstack([centre, moves]))),
         }
 
-    def backdrop(self) -> Json:
+    def backdrop(self, view: DataView) -> Json:
         """Return the parts that no change of rate moves."""
         model, cost = self.fit.model, self.cost
-        return {
-            "template": model.template(_EQUATION_TERMS),
-            "rSquaredLabel": r_squared_label(model),
-            "counts": [(say("rows used"), len(model.y)), *model.rows.counts.items()],
+        if cost.loss.quadratic:
+            data = view.rows()
+        else:
+            data = view.rows(say("dashed: least squares") if axis_of(model) else say("grey: least squares"))
+            data["leastSquares"] = pack(least_squares_solution(model))
+        return equation_view(model) | {
             "kind": self.fit.solver.pace,
             "takesStart": self.fit.plan is not None or not model.is_linear,
             "slice": self._slice(),
@@ -117,58 +137,14 @@ class Scene:
             "guide": guide(self.fit),
             "minimum": cost.minimum,
             "model": model_view(cost),
-            "data": with_digest(self._data_view()),
+            "data": with_digest(data | view.for_any_solution()),
             "map": map_view(self.land, cost),
-        }
-
-    def _data_view(self) -> Json:
-        """Return the rows to show. The browser computes a line, or predictions, from `rows` and a solution."""
-        model = self.fit.model
-        axis, target = axis_of(model), model.target
-        shown = dots(model, MOST_POINTS if axis else min(600, _MOST_CELLS // model.size))
-        has_rows = axis is None or len(shown.y) * model.size <= _MOST_CELLS
-        unit = 1000 if axis and axis.is_time else 1  # the browser counts milliseconds
-        least_squares = say("dashed: least squares") if axis else say("grey: least squares")
-        notes = [
-            None if self.cost.loss.quadratic else least_squares,
-            say("hollow: held out") if shown.is_held.any() else None,
-            shown.note,
-        ]
-        view = {
-            "x": pack(shown.x / unit),
-            "y": pack(shown.y),
-            "level": pack(shown.level),
-            "used": len(shown.rows),
-            "lines": pack(shown.lines),
-            "arrival": pack(shown.rows + 1),
-            "bars": None if shown.bars is None or axis is None else pack(shown.bars),
-            "levels": list(zip(levels_of(model).values(), LEVELS, strict=False)),
-            "note": with_commas(filter(None, notes)),
-            "rows": pack(rows_for(model, shown.inputs)) if has_rows else None,
-            "leastSquares": None if self.cost.loss.quadratic else pack(least_squares_solution(model)),
-        }
-        if axis is None:
-            return view | {
-                "along": None,
-                "heading": say("Predicted against actual"),
-                "titles": [
-                    say("actual {target}", target=target.column.label),
-                    say("predicted {target}", target=target.column.label),
-                ],
-            }
-        along, each = strands(model)
-        return view | {
-            "heading": say("Data and fit"),
-            "dates": axis.is_time and ("clock" if axis.column.clock_only else "calendar"),
-            "along": pack(along / unit),
-            "strands": [pack(rows_for(model, inputs)) for inputs in each],
-            "titles": [axis.column.label, target.column.label],
         }
 
     def run(self, errors: Array | None = None) -> Json:
         """Return the current run, with every frame that playback shows. `errors` are those of its last."""
         last = len(self.trace.steps) - 1
-        whole = int(np.clip(_MOST_CELLS // (2 * self.fit.model.size), 20, 250))
+        whole = int(np.clip(MOST_CELLS // (2 * self.fit.model.size), 20, 250))
         kept = (
             kept_steps(last, whole)
             if self.fit.solver.pace is Pace.DESCENT
@@ -176,7 +152,7 @@ class Scene:
         )
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
         run = with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
-        run["errors"] = None if errors is None else pack(errors[: self._shown_terms])
+        run["errors"] = None if errors is None else pack(errors[: shown_terms(self.fit.model)])
         return run
 
     def slider(self, swept: Sweep) -> Json:
@@ -212,11 +188,7 @@ class Scene:
             "steps": pack(trace.steps),
             "path": pack(np.column_stack([*self.land.project(trace.parameters), trace.losses])),
             "solutions": pack(solutions),
-            "coefficients": pack(coefficients[:, : max(self._shown_terms, last_on_map + 1)]),
+            "coefficients": pack(coefficients[:, : max(shown_terms(model), last_on_map + 1)]),
             "rSquared": pack(model.r_squared(solutions)),
-            "status": verdict.status,
-            "isPreview": verdict.outcome is Outcome.PREVIEW,
-            "headline": verdict.headline,
-            "detail": verdict.detail,
-            "tone": _TONES[verdict.outcome],
+            **verdict_view(verdict),
         }

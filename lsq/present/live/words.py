@@ -1,6 +1,6 @@
 """These are the texts that the browser writes itself. Each is sent as a template, with its blanks still to fill."""
 
-from lsq.messages import say, say_count
+from lsq.messages import say
 from lsq.present.live.packing import Json
 
 
@@ -76,7 +76,8 @@ def _view_words() -> Json:
         "nowAtRow": say("at row {step}", **blanks("step")),
         "rSquaredHelp": say("The share of the target's variation that the fit explains. 1 is a perfect fit."),
         "fileLine": say("line {line}", **blanks("line")),
-        "meanOf": [say_count("mean of {count} row", "mean of {count} rows", count) for count in BOTH_FORMS],
+        "meanAndSD": say("mean ± SD: {mean} ± {sd}", **blanks("mean", "sd")),
+        "firstGroups": say("The first {shown} of {total}.", **blanks("shown", "total")),
         "fitOutside": say("the fit is outside this view"),
         "yourLine": say("Your line: {values}", **blanks("values")),
         "costHeading": say("Cost"),
@@ -109,6 +110,10 @@ def _control_words() -> Json:
         "enlargeSurface": say("Enlarge the surface"),
         "enlargeHelp": say("Enlarge, or put back"),
         "logScale": say("Log scale"),
+        "logX": say("Log x"),
+        "means": say("Mean ± SD"),
+        "answerHeading": say("The answer"),
+        "findGroup": say("Find a group"),
         "iteration": say("Iteration"),
         "stepBack": say("Step back"),
         "stepForward": say("Step forward"),

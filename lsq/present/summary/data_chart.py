@@ -8,7 +8,7 @@ from lsq.base import Array
 from lsq.messages import say
 from lsq.model.variable import Variable
 from lsq.present.summary.sampling import MOST_POINTS
-from lsq.present.summary.series import Dots, axis_of, dots, levels_of, strands, zero_place
+from lsq.present.summary.series import Dots, axis_of, dots, levels_of, strands, zero_place, zero_stretch
 from lsq.stats.bands import bands
 from lsq.stats.inference import Inference
 from lsq.stats.prediction import Predictions
@@ -69,7 +69,7 @@ def _with_zero(chart: DataChart) -> DataChart:
     if zero is None:
         return chart
     is_zero = chart.along == 0
-    along = np.concatenate([[zero / 1.3, zero * 1.3, zero * 1.4], chart.along[~is_zero]])
+    along = np.concatenate([zero_stretch(zero), chart.along[~is_zero]])
     lines = [
         {key: np.concatenate([values[is_zero].repeat(2), [np.nan], values[~is_zero]]) for key, values in line.items()}
         for line in chart.lines

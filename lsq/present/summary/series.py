@@ -107,6 +107,11 @@ def zero_place(x: Array) -> float | None:
     return float(10 ** np.floor(np.log10(above.min() / 4))) if len(above) and (x == 0).any() else None
 
 
+def zero_stretch(zero: float) -> list[float]:
+    """Return the ends of the short level line that shows the fit at x = 0, and a place in the gap after it."""
+    return [zero / 1.3, zero * 1.3, zero * 1.4]
+
+
 def strands(
     model: Model, also: Array | None = None, geometric: bool = False, group: str = ""
 ) -> tuple[Array, list[list[Array]]]:

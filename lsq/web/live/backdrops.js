@@ -1,6 +1,6 @@
 // A backdrop is the part of a view that holds still: its axes, and the Plotly traces behind its marks.
 import { isDate, spelling } from "./flat.js";
-import { formatNumber, formatTime } from "./format.js";
+import { formatNumber, formatTime, shapeOf } from "./format.js";
 import { hoverOf, literal } from "./marks.js";
 import { say } from "./words.js";
 
@@ -19,44 +19,111 @@ function padded(...series) {
 export const named = (name, value, type) =>
   say("named", { name, value: isDate(type) ? formatTime(value, type) : formatNumber(value, 7) });
 
+const describeX = (data, x) => named(data.titles[0], x === data.zero ? 0 : x, data.xType);
+
 /** Returns the lines of text for a row of the data: where it is in the file, its group and its values. */
 export function describeRow(data, i) {
-  const across = named(data.titles[0], data.x[i], data.dates);
-  const values = data.along ? [across, named(data.titles[1], data.y[i])] : [across];
+  const values = [describeX(data, data.x[i]), data.hasAxis && named(data.titles[1], data.y[i])];
   return [say("fileLine", { line: String(data.lines[i]) }), data.levels[data.level[i]][0], ...values].filter(Boolean);
 }
 
-function rowTraces(data, xAxis, opacity) {
+/** Returns error bars for some of the values. `limits` holds the low ends and the high ends of them all. */
+const errorBars = (limits, values, chosen, color) => ({
+  array: chosen.map((i) => limits[1][i] - values[i]),
+  arrayminus: chosen.map((i) => values[i] - limits[0][i]),
+  color,
+  thickness: 1,
+  width: chosen.length > 60 ? 0 : 2,
+});
+
+function markerTrace(name, series, chosen, data, marker) {
+  const write = spelling({ type: data.xType });
+  return { name, mode: "markers", x: chosen.map((i) => write(series.x[i])), y: chosen.map((i) => series.y[i]), marker };
+}
+
+function rowTraces(data, opacity) {
   const size = data.x.length > 300 ? 3.5 : data.x.length > 20 ? 6 : 9;
-  const every = [...data.x.keys()];
-  return data.levels.flatMap(([, colour], level) =>
-    [false, true].flatMap((isHeld) => {
-      const rows = every.filter((i) => data.level[i] === level && i >= data.used === isHeld);
-      if (!rows.length) return [];
-      const bars = (limits, values) => ({
-        array: rows.map((i) => limits[1][i] - values[i]),
-        arrayminus: rows.map((i) => values[i] - limits[0][i]),
-        color: colour,
-        thickness: 1,
-        width: 0,
-      });
-      return {
-        name: isHeld ? "held out" : "rows",
-        mode: "markers",
-        x: rows.map((i) => spelling(xAxis)(data.x[i])),
-        y: rows.map((i) => data.y[i]),
-        marker: { color: colour, size, opacity, symbol: isHeld ? "circle-open" : "circle" },
-        ...(data.bars && !isHeld && { error_y: bars(data.bars, data.y) }),
-        ...hoverOf(rows.map((i) => describeRow(data, i))),
-      };
-    }),
-  );
+  const every = [...data.x.keys()].filter((i) => data.xType !== "log" || data.x[i] > 0);
+  return data.levels.flatMap(([, color], level) => {
+    const [own, { symbol }] = [every.filter((i) => data.level[i] === level), shapeOf(level)];
+    const [used, held] = [own.filter((i) => i < data.used && !data.means), own.filter((i) => i >= data.used)];
+    const rows = (name, chosen, symbol) => ({
+      ...markerTrace(name, data, chosen, data, { color, size, opacity, symbol }),
+      ...hoverOf(chosen.map((i) => describeRow(data, i))),
+    });
+    const bars = {
+      ...(data.bars && { error_y: errorBars(data.bars, data.y, used, color) }),
+      ...(data.xBars && { error_x: errorBars(data.xBars, data.x, used, color) }),
+    };
+    return [{ ...rows("rows", used, symbol), ...bars }, rows("held out", held, `${symbol}-open`)];
+  });
+}
+
+const spreadOf = ({ y, sd }) => [-1, 1].map((sign) => y.map((mean, i) => mean + sign * (sd[i] || 0)));
+
+function meanTraces(data) {
+  const { means } = data;
+  return data.levels.map(([name, color], level) => {
+    const own = [...means.x.keys()].filter((i) => means.level[i] === level);
+    const describe = (i) => {
+      const values = { mean: formatNumber(means.y[i]), sd: formatNumber(means.sd[i], 3) };
+      return [name, describeX(data, means.x[i]), say("meanAndSD", values)].filter(Boolean);
+    };
+    return {
+      ...markerTrace("means", means, own, data, { color, size: 8, symbol: shapeOf(level).symbol }),
+      error_y: errorBars(spreadOf(means), means.y, own, color),
+      ...hoverOf(own.map(describe)),
+    };
+  });
+}
+
+function bandTraces({ fitted, levels, xType }, theme) {
+  const write = spelling({ type: xType });
+  return fitted.lines.map(({ mean_lower: lower, mean_upper: upper }, level) => {
+    const known = [...fitted.x.keys()].filter((i) => Number.isFinite(lower[i] + upper[i]));
+    // Each unbroken stretch is one outline: along its upper edge, and back along its lower.
+    const stretches = Object.values(Object.groupBy(known, (i, place) => i - place));
+    const outline = stretches.flatMap((own) => [
+      ...own.map((i) => [write(fitted.x[i]), upper[i]]),
+      ...own.toReversed().map((i) => [write(fitted.x[i]), lower[i]]),
+      [null, null],
+    ]);
+    const [x, y] = [0, 1].map((axis) => outline.map((point) => point[axis]));
+    const fillcolor = levels.length > 1 ? levels[level][1] : theme.path;
+    return { name: "band", mode: "none", x, y, fill: "toself", fillcolor, opacity: 0.16, hoverinfo: "skip" };
+  });
+}
+
+function xAxisOf({ x, xBars, xType, zero, titles }) {
+  const axis = { title: titles[0], type: xType };
+  if (xType !== "log") return { ...axis, range: padded(x, ...(xBars ?? [])) };
+  const range = padded(x.map(Math.log10));
+  if (!zero) return { ...axis, range };
+  const first = Math.round(Math.log10(zero)) + 1;
+  const decades = Array.from({ length: Math.max(Math.floor(range[1]) - first + 1, 0) }, (_, i) => 10 ** (first + i));
+  const kept = decades.filter((_, i) => i % Math.ceil(decades.length / 7) === 0);
+  return { ...axis, range, ticks: [[zero, "0"], ...kept.map((value) => [value, formatNumber(value, 1)])] };
+}
+
+/** Returns the dotted line that breaks a log axis between its place for zero and the rest. */
+function axisBreak(zero, theme) {
+  const line = { color: theme.grey, width: 1, dash: "dot" };
+  return { type: "line", x0: 1.8 * zero, x1: 1.8 * zero, yref: "paper", y0: 0, y1: 1, line };
 }
 
 export function dataChart({ data, kind }, theme) {
-  const x = { range: padded(data.x), title: data.titles[0], type: data.dates };
-  const y = { range: padded(data.y, ...(data.bars ?? [])), title: data.titles[1] };
-  return { theme, axes: [x, y], traces: data.along ? rowTraces(data, x, kind === "recursive" ? 0.18 : 0.8) : [] };
+  const heights = data.means ? [...spreadOf(data.means), data.y.slice(data.used)] : [data.y, ...(data.bars ?? [])];
+  const traces = [
+    ...(data.fitted?.band ? bandTraces(data, theme) : []),
+    ...(data.hasAxis ? rowTraces(data, kind === "recursive" ? 0.18 : 0.8) : []),
+    ...(data.means ? meanTraces(data) : []),
+  ];
+  return {
+    theme,
+    axes: [xAxisOf(data), { range: padded(...heights), title: data.titles[1] }],
+    traces: traces.filter(({ x }) => x.length),
+    shapes: data.zero ? [axisBreak(data.zero, theme)] : [],
+  };
 }
 
 /** Returns the cost's axes. They follow the start and not the run, so a diverging curve leaves through the top. */

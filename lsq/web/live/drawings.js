@@ -94,9 +94,11 @@ export function descentDrawing({ map, kind, slice }, run, cursor, box) {
     { name: "optimum", points: [optimum], hover: describeOptimum },
     { ...head, name: hasArrived ? "arrived" : "head" },
   ];
+  // On the map, each end's label goes on the side away from the path.
+  const isClimbing = box.ranges.length === 2 && there[1] - box.toShares(points[0])[1] > 0.15;
   const labels = [
-    label(say("optimum"), optimum, 18, box),
-    ...starts.map((point) => label(say("start"), point, -15, box)),
+    label(say("optimum"), optimum, isClimbing ? -18 : 18, box),
+    ...starts.map((point) => label(say("start"), point, isClimbing ? 16 : -15, box)),
     ...others.slice(0, box.ranges.length === 3 ? 0 : 1).map((point) => label(say("localMinimum"), point, 16, box)),
   ];
   return { marks, labels };
@@ -119,16 +121,24 @@ export function costDrawing({ minimum, kind }, run, cursor, box) {
   const hover = (i) => [stepName(kind, run.steps[i]), named(say("cost"), run.path[i][2])];
   const path = route(points, cursor, box, run.status === "diverged", hover);
   const [height, cost] = [box.toShares([0, minimum])[1], formatNumber(minimum, 4)];
+  const late = box.toShares(points.find(([step]) => box.toShares([step, minimum])[0] > 0.55) ?? points.at(-1))[1];
+  const isCrowded = late - height > 0.04 && late - height < 0.3; // the curve is still on its way down, over the label
+  const beside = isCrowded ? { across: 0.06, anchor: "left" } : { across: 0.93, anchor: "right" };
   const note =
     height >= 0 && height <= 1
-      ? { text: say("minimum", { cost }), point: box.fromShares([0.93, height]), shift: -13 }
+      ? {
+          text: say("minimum", { cost }),
+          point: box.fromShares([beside.across, height]),
+          shift: -13,
+          anchor: beside.anchor,
+        }
       : { text: say(height > 1 ? "minimumAbove" : "minimumBelow", { cost }), point: box.fromShares([0.98, 0.9]) };
   return {
     marks: [
       { name: "guide", lines: levelLine(minimum, box) },
       ...path.filter(({ name }) => name !== "dots" || points.length <= 25),
     ],
-    labels: [{ ...note, anchor: "right" }],
+    labels: [{ anchor: "right", ...note }],
   };
 }
 
@@ -150,7 +160,8 @@ class Predictor {
   }
 
   predictions(rows, solution) {
-    return rows.map((i) => [this.data.x[i], this.model.shown(this.data.rows[i], solution)]);
+    const { data, model } = this;
+    return rows.map((i) => [data.x[i], model ? model.shown(data.rows[i], solution) : data.predicted[i]]);
   }
 
   /** Returns upright lines from some of the rows to the fit. */
@@ -166,7 +177,7 @@ export function dataDrawing({ data, kind }, model, run, cursor, box) {
   const { used } = predictor;
   const arrived = used.filter((i) => kind !== "recursive" || data.arrival[i] <= run.steps[Math.floor(cursor)]);
   const outside = [{ text: say("fitOutside"), point: box.fromShares([0.5, 0.5]) }];
-  if (!data.along) {
+  if (!data.hasAxis) {
     const predicted = (name, rows) => {
       const points = predictor.predictions(rows, solution);
       return { name, points, hover: (j) => [...describeRow(data, rows[j]), named(data.titles[1], points[j][1])] };
@@ -180,16 +191,22 @@ export function dataDrawing({ data, kind }, model, run, cursor, box) {
     ];
     return { marks, labels: fitted.points.some((point) => box.holds(point)) ? [] : outside };
   }
-  const curves = predictor.curves(solution);
+  const curves = model
+    ? predictor.curves(solution)
+    : data.fitted.lines.map(({ fit }) => Array.from(data.fitted.x, (x, i) => [x, fit[i]]));
   const [isSingle, isShown] = [curves.length === 1, curves.some((curve) => box.cut(curve).length)];
-  const hasResiduals = kind !== "recursive" && used.length <= MOST_RESIDUALS && isShown && !data.bars;
+  const hasResiduals = kind !== "recursive" && used.length <= MOST_RESIDUALS && isShown && !data.bars && !data.means;
   const marks = [
     { name: "guide", lines: data.leastSquares ? predictor.curves(data.leastSquares) : [] },
     { name: "points", points: kind === "recursive" ? arrived.map((i) => [data.x[i], data.y[i]]) : [] },
     { name: "residuals", lines: hasResiduals ? predictor.residuals(solution) : [] },
     // With few rows, a halo would hide those on the line.
-    { name: "halo", lines: used.length > 300 && isSingle && data.along.length <= 500 ? curves : [] },
-    ...curves.map((curve, i) => ({ name: "path", lines: [curve], colour: isSingle ? undefined : data.levels[i][1] })),
+    { name: "halo", lines: used.length > 300 && isSingle && curves[0].length <= 510 ? curves : [] },
+    ...curves.map((curve, i) => ({
+      name: curves.length > 6 ? "slim" : "path",
+      lines: [curve],
+      colour: isSingle ? undefined : data.levels[i][1],
+    })),
   ];
   return { marks, labels: isShown ? [] : outside };
 }
@@ -197,7 +214,7 @@ export function dataDrawing({ data, kind }, model, run, cursor, box) {
 /** Returns the user's own line over the data, with its misses, and their squares while it is held. */
 export function ownLineDrawing({ data }, model, { solution, isHeld }) {
   const predictor = new Predictor(data, model);
-  if (!data.along)
+  if (!data.hasAxis)
     return { marks: [{ name: "tried", points: predictor.predictions(predictor.used, solution) }], labels: [] };
   const misses = predictor.residuals(solution);
   const marks = [

@@ -33,7 +33,7 @@ function axisLayout(axis, range, pixels, theme) {
     zeroline: false,
     ticks: "",
     ticklabelstandoff: 2,
-    automargin: true,
+    automargin: title !== "",
     exponentformat: "e",
     minexponent: 5,
     minorloglabels: "complete",
@@ -80,7 +80,7 @@ export class FlatPlot extends Plot {
     const square = isSquare && !this.zoom;
     return {
       xaxis: { ...xaxis, ...(square && { constrain: "domain" }) },
-      yaxis: { ...yaxis, ...(square && { constrain: "domain", scaleanchor: "x" }) },
+      yaxis: { ...yaxis, ...(square && { constrain: "domain", constraintoward: "top", scaleanchor: "x" }) },
       margin: isBare ? { l: 0, r: 0, t: 0, b: 0 } : { l: 50, r: 10, t: 6, b: 38 },
       // A finger scrolls the page, until it picks one of the chart's tools.
       dragmode: this.graph.layout?.dragmode ?? (IS_TOUCH ? false : "zoom"),

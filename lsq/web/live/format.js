@@ -10,6 +10,12 @@ export function formatNumber(value, digits = 5) {
   return text.replace(/^-/, "−");
 }
 
+/** Returns R² as wording.py's `r_squared_text` does, with enough digits not to round an inexact fit up to 1. */
+function formatRSquared(value) {
+  const gap = 1 - value;
+  return formatNumber(value, gap > 1e-13 && gap < 1 ? Math.max(4, 1 - Math.floor(Math.log10(gap))) : 4);
+}
+
 export const formatCount = (value) => value.toLocaleString("en-US");
 
 /** Returns milliseconds as a date, or for the kind "clock" as a time of day. */
@@ -25,8 +31,17 @@ export function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-export function legendKey(name, colour) {
+const SHAPES = Object.entries({ circle: "●", square: "■", diamond: "◆", "triangle-up": "▲" });
+
+/** Returns the marker of a level, which tells it from the others where its colour alone would not. */
+export function shapeOf(level) {
+  const [symbol, sign] = SHAPES[level % SHAPES.length];
+  return { symbol, sign };
+}
+
+export function legendKey(name, colour, level = 0) {
   const key = element("span", name, "lsq-key");
+  key.dataset.sign = shapeOf(level).sign;
   key.style.setProperty("--key", colour);
   return key;
 }
@@ -58,7 +73,7 @@ export function showSummary(root, backdrop, run, frame, cost, midway) {
   const rSquared = run.rSquared[frame];
   const scores = [
     ...(midway ? [[midway]] : []),
-    [backdrop.rSquaredLabel, formatNumber(rSquared, rSquared > 0.9999 ? 7 : 4), say("rSquaredHelp")],
+    [backdrop.rSquaredLabel, formatRSquared(rSquared), say("rSquaredHelp")],
     [say("cost"), formatNumber(cost, 4), backdrop.costName],
     ...backdrop.counts.map(([name, count]) => [name, formatCount(count)]),
   ];

@@ -150,7 +150,7 @@ export class Hand {
     const { frame } = this.line;
     const size = slice?.solution[0].length;
     const inView =
-      data.along && size <= 2 && data.strands.length === 1
+      data.strands && size <= 2 && data.strands.length === 1
         ? [...data.along.keys()].filter((i) =>
             isInside([frame.toPixels([data.along[i], 0])[0]], [frame.low[0]], frame.high),
           )

@@ -1,4 +1,5 @@
 // This ties the views, the slider, the player and the user's own line to the data that Python sends.
+import { AnswerPanel } from "./answer-panel.js";
 import * as backdrops from "./backdrops.js";
 import { readTheme } from "./colours.js";
 import * as drawings from "./drawings.js";
@@ -52,8 +53,9 @@ export default class Live {
     };
     this.hand = new Hand(this.plots, redraw, () => this.player.pause(), start);
     this.verdict = new VerdictBox(find(".lsq-verdict"), send);
-    this.logBox = find("[data-testid=lsq-loss] input");
-    this.logBox.onchange = () => send({ log_loss: this.logBox.checked });
+    this.answer = new AnswerPanel(find(".lsq-result"), (group) => send({ group }));
+    this.options = root.querySelectorAll("input[type=checkbox]");
+    for (const box of this.options) box.onchange = () => send({ [box.name]: box.checked });
     // Parts that come while a message is on its way belong to what that message replaces.
     this.onPart = () => this.fromPython && this.withLaterParts();
     arrivals.addEventListener("part", this.onPart);
@@ -83,25 +85,26 @@ export default class Live {
   show({ backdrop, run, slider, rateChoice, subject, logLoss, decimal, words }) {
     const { root, plots } = this;
     useWords(words, root);
-    if (backdrop.kind !== this.backdrop?.kind) this.enlarge(backdrop.kind === "direct" ? "line" : "");
+    if (!backdrop.answer !== !this.backdrop?.answer) this.enlarge("");
     if (backdrop.map?.digest !== this.backdrop?.map?.digest && !this.hand.isDragging) this.hand.drop();
     const theme = readTheme(root);
-    Object.assign(this, { backdrop, subject, logLoss, theme, model: new Model(backdrop.model) });
+    Object.assign(this, { backdrop, subject, logLoss, theme, model: backdrop.model && new Model(backdrop.model) });
     const { data, map } = backdrop;
     this.hand.update(backdrop, this.model);
-    Object.assign(root.dataset, { kind: backdrop.kind, hasMap: Boolean(map) });
+    Object.assign(root.dataset, { kind: backdrop.kind, hasMap: Boolean(map), hasAnswer: Boolean(backdrop.answer) });
     root.classList.remove("lsq-loading");
     // Warnings above take room from the views, so that these still fit the window.
     const scrolled = root.closest("[data-testid=stMain]")?.scrollTop ?? window.scrollY;
     root.style.setProperty("--top", `${Math.round(root.getBoundingClientRect().top + scrolled)}px`);
-    this.logBox.checked = logLoss;
+    this.showOptions({ ...data.options, log_loss: logLoss });
+    this.answer.show(backdrop.answer, data.levels);
     this.showCaptions();
     this.showRateChoice(run, rateChoice);
     // During a drag, the thumb decides which run is shown, on whatever surface has just arrived.
     this.showRun(this.slider.update(slider, run.rate, decimal) ?? run);
 
     const version = (...parts) => JSON.stringify([theme.dark, words.cost, ...parts]);
-    plots.line.show(subject, version(data.digest, backdrop.kind === "recursive"), () =>
+    plots.line.show(`${subject} ${data.xType}`, version(data.digest, backdrop.kind === "recursive"), () =>
       backdrops.dataChart(backdrop, theme),
     );
     if (!map) return;
@@ -112,11 +115,19 @@ export default class Live {
     plots.surface.show(subject, version(map.digest, heights), () => backdrops.surfaceChart(map, heights, theme));
   }
 
+  /** Sets each check box by its name. One whose value is null is not on offer. */
+  showOptions(values) {
+    for (const box of this.options) {
+      box.checked = values[box.name];
+      box.parentElement.hidden = values[box.name] === null;
+    }
+  }
+
   showCaptions() {
     const { data, map, costName, takesStart, guide } = this.backdrop;
     const { line, loss, contour, surface } = this.plots;
-    const keys = data.levels.filter(([name]) => name).map((level) => legendKey(...level));
-    line.caption(data.heading, ...keys, data.note);
+    const keys = data.levels.filter(([name]) => name).map((level, i) => legendKey(...level, i));
+    line.caption(data.heading, ...keys, [data.fitted?.band, data.note].filter(Boolean).join(", "));
     loss.caption(say("costHeading"), costName);
     contour.caption(say("mapHeading"), say(takesStart ? "clickToStart" : "eachPointIsAFit"));
     surface.caption(say("surfaceHeading"), map?.note ?? "");
@@ -180,11 +191,10 @@ export default class Live {
       (box) => drawings.dataDrawing(backdrop, model, run, cursor, box),
       () => drawings.ownLineDrawing(backdrop, model, hand),
     );
-    draw(
-      plots.loss,
-      (box) => drawings.costDrawing(backdrop, run, cursor, box),
-      (box) => drawings.ownCostDrawing(hand, box),
-    );
+    if (backdrop.kind !== "direct") {
+      const drawing = (box) => drawings.costDrawing(backdrop, run, cursor, box);
+      draw(plots.loss, drawing, (box) => drawings.ownCostDrawing(hand, box));
+    }
     for (const plot of backdrop.map ? [plots.contour, plots.surface] : []) {
       const drawing = (box) => drawings.descentDrawing(backdrop, run, cursor, box);
       draw(plot, drawing, (box) => drawings.probeDrawing(hand, box));
@@ -195,11 +205,12 @@ export default class Live {
 
   /** Shows the map's two parameters as the descent sees them and in the file's units, if it runs on scaled ones. */
   showTheta({ point, coefficients }) {
-    const { map } = this.backdrop;
+    const { map, answer } = this.backdrop;
     const pair = (value) => `(${map.names.map((_, i) => formatNumber(value(i), 3)).join(", ")})`;
-    const text = map?.scales
-      ? say("theta", { scaled: pair((i) => point[i] / map.scales[i]), own: pair((i) => coefficients[map.axes[i]]) })
-      : "";
+    const text =
+      !answer && map.scales
+        ? say("theta", { scaled: pair((i) => point[i] / map.scales[i]), own: pair((i) => coefficients[map.axes[i]]) })
+        : "";
     const line = this.find(".lsq-theta");
     if (line.textContent !== text) line.textContent = text;
   }

@@ -5,6 +5,7 @@
 const STYLES = {
   halo: { colour: "paper", width: 5, opacity: 0.7 },
   path: { colour: "path", width: 2.4 },
+  slim: { colour: "path", width: 1.6 },
   thin: { colour: "path", width: 1 },
   ahead: { colour: "path", width: 1.3, opacity: 0.45 },
   steps: { colour: "path", width: 0 },
@@ -72,7 +73,7 @@ export function traceOf(mark, theme, spell) {
 
 /** Returns a label, { text, point, shift, anchor }, as a Plotly annotation. `places` holds its point's coordinates. */
 export function annotationOf({ text, shift = 0, anchor = "center" }, theme, [x, y, z]) {
-  const shadow = [-1, 1].flatMap((x) => [-1, 1].map((y) => `${x}px ${y}px 1px ${theme.paper}`)).join();
+  const shadow = [-1, 0, 1].flatMap((x) => [-1, 0, 1].map((y) => `${x}px ${y}px 1px ${theme.paper}`)).join();
   const font = { size: 12, color: theme.text, shadow };
   return { text: literal(text), x, y, z, yshift: -shift, xanchor: anchor, showarrow: false, font };
 }

@@ -58,9 +58,9 @@ export class Model {
       for (let j = 0; j < row.length; j++) total += row[j] * solution[j];
       return total;
     }
-    const inputs = row.length - 1;
+    const inputs = row.length - this.slopes.length;
     for (let j = 0; j < inputs; j++) this.values[j] = row[j];
-    for (let j = 0; j < this.slopes.length; j++) this.values[inputs + j] = solution[row[inputs] + j];
+    for (let j = 0; j < this.slopes.length; j++) this.values[inputs + j] = solution[row[inputs + j]];
     return this.value(this.values);
   }
 
@@ -91,7 +91,8 @@ export class Model {
     const gradient = Array.from(solution, () => 0);
     rows.forEach((row, i) => {
       const pull = this.multiplier * weights[i] * this.pullOf([this.predict(row, solution) - y[i]]);
-      if (this.curve) this.slopes.forEach((slope, j) => (gradient[row.at(-1) + j] += pull * slope(this.values)));
+      if (this.curve)
+        this.slopes.forEach((slope, j) => (gradient[row.at(j - this.slopes.length)] += pull * slope(this.values)));
       else row.forEach((cell, j) => (gradient[j] += pull * cell));
     });
     return gradient;

@@ -137,7 +137,7 @@ export class Plot {
 
   caption(title, ...notes) {
     this.figure.querySelector("figcaption b").textContent = title;
-    this.figure.querySelector("figcaption span").replaceChildren(...notes);
+    this.figure.querySelector("figcaption > span").replaceChildren(...notes);
   }
 
   remove() {

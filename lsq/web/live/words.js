@@ -2,12 +2,13 @@
 
 const templates = {};
 
-/** Takes the templates, and writes those that the elements under `root` ask for by `data-say` and `data-label`. */
+/** Takes the templates, and writes those that the elements under `root` ask for in their data attributes. */
 export function useWords(words, root) {
   Object.assign(templates, words);
   for (const node of root.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
   for (const node of root.querySelectorAll("[data-label]")) node.ariaLabel = say(node.dataset.label);
   for (const node of root.querySelectorAll("[data-help]")) node.title = say(node.dataset.help);
+  for (const node of root.querySelectorAll("[data-placeholder]")) node.placeholder = say(node.dataset.placeholder);
 }
 
 /** Returns a text with its blanks filled. A text with a singular and a plural is chosen by the blank `count`. */

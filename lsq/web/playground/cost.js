@@ -35,7 +35,8 @@ export class Cost {
     const rows = model.cost.rows.map((row) => {
       if (!model.curve) return row;
       model.predict(row, solution);
-      return solution.map((_, j) => model.slopes[j - row.at(-1)]?.(model.values) ?? 0);
+      const places = row.slice(-model.slopes.length);
+      return solution.map((_, j) => model.slopes[places.indexOf(j)]?.(model.values) ?? 0);
     });
     return this.plan.toSolution.map((move) => rows.map((row) => dot(move, row)));
   }
