@@ -20,6 +20,7 @@ bench: .venv/dev
 	$(BIN)/python -m benchmarks
 
 .venv/app: pyproject.toml requirements.txt
+	@$(PYTHON) lsq/python_version.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
 	touch $@

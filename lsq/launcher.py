@@ -1,96 +1,116 @@
-"""Start the app through Streamlit's own command, which finds the config beside app.py."""
+"""The launcher starts the app through Streamlit's own command, which finds the config beside app.py."""
 
 import secrets
 import socket
 import threading
-import time
 import webbrowser
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from lsq.addresses import LOOPBACK_NAMES, Address, addresses_in_environment, parse_address
+from lsq.allowance import allowance_in_environment
 from lsq.base import InputError
-from lsq.wording import quoted
+from lsq.messages import say
 
 _USUAL_PORTS = range(8501, 8601)
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
 
 
 @dataclass(frozen=True)
-class _Offer:
-    name: str
-    data: bytes
-    password: str  # empty while only this computer can connect
+class _Launch:
+    """This is what the command asked for. `streamlit run app.py` asks for nothing."""
+
+    file: tuple[str, bytes] | None = None
+    password: str = ""  # for the file; it is empty while only this computer can connect
+    addresses: tuple[Address, ...] = ()
+    opens_browser: bool = False
+    is_usual_port_taken: bool = False
 
 
-_offer: _Offer | None = None
+_launch = _Launch()
 
 
 def file_to_open(parameters: Mapping[str, str]) -> tuple[str, bytes] | None:
-    """The file that was named on the command line. Visitors from the network never get it."""
-    if _offer is None:
-        return None
+    """Return the file that was named on the command line. Visitors from the network never get it."""
     given = parameters.get("open", "")
-    is_owner = not _offer.password or secrets.compare_digest(given.encode(), _offer.password.encode())
-    return (_offer.name, _offer.data) if is_owner else None
+    is_owner = not _launch.password or secrets.compare_digest(given.encode(), _launch.password.encode())
+    return _launch.file if is_owner else None
 
 
 def launch(file: tuple[str, bytes] | None, port: int | None, browser: bool, serve_as: list[str]) -> None:
-    global _offer
-    hosts, port = _hosts_and_port(serve_as, port)
-    address = _EVERYWHERE if hosts else _LOOPBACK
-    port = _free_port(address, port)
-    _offer = file and _Offer(*file, secrets.token_urlsafe(16) if hosts else "")
-    own = f"http://localhost:{port}" + (f"/?open={_offer.password}" if _offer and _offer.password else "")
-    lines = [f"lsq is at {own}", *(f"The address to hand out: http://{host}:{port}" for host in hosts)]
-    threading.Thread(target=_announce, args=(port, lines, own if browser else None), daemon=True).start()
+    """Run the app until it is stopped."""
+    global _launch
+    addresses = (*map(parse_address, serve_as), *addresses_in_environment())
+    allowance_in_environment()  # so that a mistake in it is one line, and not the server's traceback
+    wanted = _wanted_port(addresses, port)
+    interface = _LOOPBACK if all(address.is_proxied for address in addresses) else _EVERYWHERE
+    port = _free_port(interface, wanted)
+    password = secrets.token_urlsafe(16) if file and addresses else ""
+    _launch = _Launch(file, password, addresses, browser, not wanted and port != _USUAL_PORTS[0])
 
     package = Path(__file__).parent
     installed = package / "_app" / "app.py"
     arguments = ["run", str(installed if installed.exists() else package.parent / "app.py")]
     # As flags, so that neither the environment nor a personal Streamlit config can widen them.
-    arguments += [f"--server.address={address}", f"--server.port={port}", "--browser.gatherUsageStats=false"]
-    arguments += [f"--server.allowedHosts={host}" for host in ("localhost", _LOOPBACK, *hosts)]
-    arguments += [f"--browser.serverAddress={host}" for host in hosts[:1]]
-    arguments += ["--server.headless=true", "--logger.hideWelcomeMessage=true"]
+    arguments += [f"--server.address={interface}", f"--server.port={port}", "--browser.gatherUsageStats=false"]
+    arguments += [f"--server.allowedHosts={host}" for host in LOOPBACK_NAMES]
+    arguments += ["--server.headless=true", "--logger.hideWelcomeMessage=true", *_serving_flags(addresses)]
     from streamlit.web import cli
 
     cli.main(arguments, prog_name="lsq")
 
 
-def _hosts_and_port(serve_as: list[str], port: int | None) -> tuple[list[str], int | None]:
-    """People give a whole address as readily as a name."""
-    hosts = []
-    for text in serve_as:
-        try:
-            parts = urlsplit(text.strip() if "//" in text else f"//{text.strip()}")
-            host, own_port = (parts.hostname or "").encode("idna").decode(), parts.port
-        except ValueError:
-            host = ""
-        if not host.replace(".", "").replace("-", "").replace("_", "").isalnum():
-            raise InputError(f"{quoted(text)} is not a computer's name or IPv4 address (--serve-as pc.local).")
-        if own_port and port not in (None, own_port):
-            raise InputError(f"{quoted(text)} names the port {own_port}, but the app is to use {port}.")
-        hosts.append(host)
-        port = port or own_port
-    return hosts, port
+def _serving_flags(addresses: tuple[Address, ...]) -> list[str]:
+    """Return Streamlit's flags for serving others under these addresses."""
+    if len({address.path for address in addresses}) > 1:
+        raise InputError(say("The addresses to serve as must all have the same path."))
+    flags = [f"--server.allowedHosts={address.host}" for address in addresses]
+    flags += [f"--browser.serverAddress={address.host}" for address in addresses[:1]]
+    flags += [f"--server.baseUrlPath={address.path}" for address in addresses[:1] if address.path]
+    if addresses and all(address.is_proxied for address in addresses):
+        # Uploads inside another site's frame need this, and browsers accept it only over TLS.
+        flags += ["--server.xsrfCookieSameSite=none", "--server.xsrfCookiePartitioned=true"]
+    return flags
 
 
-def _free_port(address: str, wanted: int | None) -> int:
+def _wanted_port(addresses: tuple[Address, ...], port: int | None) -> int | None:
+    """Return the port that the flag or an address names, if any does. A proxy's port is not the app's."""
+    for address in addresses:
+        if address.port and not address.is_proxied:
+            if port not in (None, address.port):
+                raise InputError(
+                    say(
+                        "An address names the port {named}, but the app is to use {port}.",
+                        named=address.port,
+                        port=port,
+                    )
+                )
+            port = address.port
+    return port
+
+
+def _free_port(interface: str, wanted: int | None) -> int:
     for port in [wanted] if wanted else _USUAL_PORTS:
-        with suppress(OSError), socket.create_server((address, port)):
+        with suppress(OSError), socket.create_server((interface, port)):
             return port
-    raise InputError(f"The port {wanted or _USUAL_PORTS[0]} is taken or not allowed. Choose another (--port).")
+    text = say("The port {port} is taken or not allowed. Choose another (--port).", port=wanted or _USUAL_PORTS[0])
+    raise InputError(text)
 
 
-def _announce(port: int, lines: list[str], url_to_open: str | None) -> None:
-    """Once the server answers. Given an `st.App`, Streamlit opens no browser itself."""
-    while True:
-        with suppress(OSError), socket.create_connection((_LOOPBACK, port), timeout=1):
-            break
-        time.sleep(0.1)
-    print(*lines, "Press Ctrl+C to stop it.", sep="\n", flush=True)
-    if url_to_open:
-        webbrowser.open(url_to_open)
+def announce(host: str, port: int, path: str) -> None:
+    """Print where the server listens, and open the browser if asked. Given an `st.App`, Streamlit opens none."""
+    # A browser keeps work by address, so every way of starting gives the same name for this computer.
+    own = Address("localhost" if host in (_LOOPBACK, _EVERYWHERE) else host, path=path).url(port)
+    own = f"{own.rstrip('/')}/?open={_launch.password}" if _launch.password else own
+    lines = [say("lsq is at {address}", address=own)]
+    lines += [say("The address to hand out: {address}", address=address.url(port)) for address in _launch.addresses]
+    if _launch.is_usual_port_taken:
+        usual = _USUAL_PORTS[0]
+        lines.append(
+            say("The usual port, {port}, is taken. Work that your browser keeps under it is still there.", port=usual)
+        )
+    print(*lines, say("Press Ctrl+C to stop it."), sep="\n", flush=True)
+    if _launch.opens_browser:
+        threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()

@@ -4,18 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from lsq.allowance import check_time
+
 Listener = Callable[[str, float | None], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 
 def report(task: str, fraction: float) -> None:
+    check_time()
     if listener := _listener.get():
         listener(task, min(fraction, 1.0))
 
 
 def announce(task: str) -> None:
-    """For a long call that cannot report. It is shown at once."""
+    """Show at once that a long call has begun, which cannot report its progress."""
+    check_time()
     if listener := _listener.get():
         listener(task, None)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from lsq import allowance
 from lsq.base import MEGABYTE, Indices, InputError
 from lsq.data.cells import Row, filled, is_value, is_word
 from lsq.data.layout import Layout
@@ -28,6 +29,9 @@ class Body:
 
 def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned: bool) -> Body:
     """Return the columns in a span of the text. `aligned` means that spaces, not separators, parted its cells."""
+    if allowance.current:  # counting the lines first would slow down everyone else
+        rows = max(utf8.count(mark, span.start, span.stop) for mark in (b"\n", b"\r"))
+        allowance.check_table(rows, max(len(layout.headings), layout.usual_width))
     has_quotes = utf8.find(b'"', span.start, span.stop) >= 0
     try:
         columns, ragged = _split(pa.py_buffer(utf8)[span], separator, layout.usual_width, has_quotes)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lsq import progress
+from lsq import allowance, progress
 from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Indices, InputError
 from lsq.data.added_columns import added_columns, with_pointers
 from lsq.data.columns import read_column
@@ -108,6 +108,7 @@ def release_memory() -> None:
 
 
 def _check_size(size: int) -> None:
+    allowance.check_file(size)
     if size > MAX_FILE_BYTES:
         raise InputError(say("The file is larger than {size} MB, which is the limit.", size=MAX_FILE_BYTES // MEGABYTE))
 

@@ -23,7 +23,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from lsq import progress
+from lsq import allowance, progress
 from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
 from lsq.data.cells import Row, filled, has_value, is_value
 from lsq.data.excerpt import Source
@@ -71,7 +71,8 @@ def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
     try:
         if data.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                allowance.check_unpacked(size := sum(part.file_size for part in archive.infolist()))
+                if size > MAX_UNPACKED_BYTES:
                     limit = MAX_UNPACKED_BYTES // MEGABYTE
                     raise InputError(say("The workbook unpacks to over {limit} MB, the limit.", limit=limit))
         yield CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -183,6 +184,7 @@ def _find_sheet(wanted: str, sheets: tuple[str, ...]) -> str:
 
 
 def _check_reach(corner: Place) -> None:
+    allowance.check_table(corner[0] + 1, corner[1] + 1)
     if (corner[0] + 1) * (corner[1] + 1) > _MOST_CELLS or corner[1] >= MAX_COLUMNS:
         problem = say(
             "The sheet reaches to cell {cell}, which is past the limit of {columns:,} columns or {cells:,} cells.",

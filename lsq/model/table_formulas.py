@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lsq import formula as language
+from lsq.allowance import check_table
 from lsq.base import MAX_COLUMNS, Array, InputError, Mask
 from lsq.data.levels import level_key
 from lsq.data.new_rows import options_for_new_rows
@@ -84,6 +85,7 @@ def with_computed(table: Table, texts: Sequence[str]) -> Table:
     """Return the table with these computed columns, each of which may use those before it."""
     if len(table.columns) + len(texts) > MAX_COLUMNS:
         raise InputError(say("The table would have more than {most:,} columns, which is the limit.", most=MAX_COLUMNS))
+    check_table(len(table), len(table.columns) + len(texts))
     for text in texts:
         table = with_column(table, computed(table, text))
     return table

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lsq.allowance import check_model
 from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
 from lsq.messages import listing, say, say_count, together
 from lsq.model.basis import INTERCEPT, Basis, Term, power_name
@@ -103,6 +104,7 @@ def check_size(terms: int, rows: Rows) -> None:
     blanks = {"terms": terms, "rows": len(rows)}
     if terms > MAX_TERMS:
         raise InputError(say("The model has {terms:,} terms; the limit is {limit}.", terms=terms, limit=MAX_TERMS))
+    check_model(len(rows), terms)
     if terms * len(rows) > MAX_DESIGN_CELLS:
         text = say(
             "{rows:,} rows by {terms} terms is over the limit of {limit:,} cells.", limit=MAX_DESIGN_CELLS, **blanks

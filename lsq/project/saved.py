@@ -16,6 +16,7 @@ from typing import Any
 
 import msgspec
 
+from lsq import allowance
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.edits import Edit
 from lsq.data.examples import EXAMPLES
@@ -124,6 +125,7 @@ def _bytes_of(archive: zipfile.ZipFile, source: Source) -> bytes:
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    allowance.check_file(archive.getinfo(name).file_size)
     if archive.getinfo(name).file_size > most:
         raise InputError(f"This project unpacks to more than {most // MEGABYTE} MB, which is the limit.")
     with archive.open(name) as member:

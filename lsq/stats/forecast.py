@@ -18,6 +18,7 @@ from lsq.wording import quoted
 
 MOST_PERIODS = 10_000
 _MONTHS_PER = {"month": 1, "year": 12}
+_DAY, _MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _SPAN = re.compile(rf"(?:for |next )?(\d{{1,6}}) *({'|'.join(DAYS_PER)}|period|row)s?")
 
 
@@ -133,7 +134,7 @@ def _days_of_months(known: pd.DatetimeIndex, ahead: Indices) -> Any:
     """Return the rows' usual day in each of these months after the last row's."""
     days = known.to_numpy().astype("M8[D]")
     # Rows that fall on both sides of the 1st belong to the month that starts nearest.
-    months = (days + (15 if np.ptp(known.day) > 20 else 0)).astype("M8[M]")
+    months = (days + _DAY * (15 if np.ptp(known.day) > 20 else 0)).astype("M8[M]")
     offset = 30 if known.is_month_end.all() else int(np.median((days - months).astype(int)))
-    firsts = months[-1] + ahead
-    return np.minimum(firsts.astype("M8[D]") + offset, (firsts + 1).astype("M8[D]") - 1)
+    firsts = months[-1] + _MONTH * ahead
+    return np.minimum(firsts.astype("M8[D]") + _DAY * offset, (firsts + _MONTH).astype("M8[D]") - _DAY)

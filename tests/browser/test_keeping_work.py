@@ -186,7 +186,7 @@ def test_only_its_own_visitor_can_fetch_a_file(page, browser, server):
 def test_share_save_and_reopen(page, tmp_path):
     pick(page, "Model", "Polynomial")
     page.get_by_role("button", name="Save or share").click()
-    expect(page.get_by_test_id("stCode")).to_contain_text("degree=2")
+    expect(page.get_by_label("The link")).to_have_value(re.compile("degree=2"))
     page.keyboard.press("Escape")
     load(page, MINE, "mine.csv")
     pick(page, "Model", "Polynomial")

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
 
+from lsq.allowance import OutOfTime
 from lsq.app.session.job import Job
 from lsq.base import InputError
 from lsq.data.table import ReadOptions
@@ -92,7 +93,7 @@ class Loader:
                 opened = loading.job.result()
             except CancelledError:
                 continue  # something newer has taken its place
-            except InputError as error:
+            except (InputError, OutOfTime) as error:
                 if self.loading is loading:
                     self._refuse(loading.project.source.name, error, loading.project)
             except Exception:
@@ -121,6 +122,6 @@ class Loader:
         self.refusal = None
         self.uploads += 1
 
-    def _refuse(self, name: str, error: InputError, project: Project | None) -> None:
+    def _refuse(self, name: str, error: Exception, project: Project | None) -> None:
         self.stop()
         self.refusal = Refusal(together(say("{file} was not loaded.", file=quoted(name)), message_of(error)), project)

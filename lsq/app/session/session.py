@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from lsq.allowance import OutOfTime
 from lsq.app.session.loader import Loader, new_work_id
 from lsq.app.session.notices import Notices
 from lsq.base import InputError
@@ -87,7 +88,7 @@ class Session:
         """Apply an action, and return whether it was allowed. One that is refused leaves a notice."""
         try:
             self.become(action(self.project))
-        except InputError as error:
+        except (InputError, OutOfTime) as error:
             self.notices.add(error)
             return False
         return True
@@ -97,7 +98,10 @@ class Session:
 
     def change_if_it_fits(self, **changes: Any) -> None:
         """Apply typed changes, or raise InputError and keep the last good fit."""
-        self.become(checked_change(self.run, changes))
+        try:
+            self.become(checked_change(self.run, changes))
+        except OutOfTime as error:
+            raise InputError(message_of(error)) from None
 
     def load_example(self, key: str) -> None:
         self.loader.open(open_project(from_link({"example": key})[0]), new_work_id())

@@ -1,4 +1,4 @@
-"""What surrounds every page: styles, progress, errors and the link in the address bar."""
+"""The frame surrounds every page with styles, progress, errors and the link in the address bar."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,11 +8,13 @@ from pathlib import Path
 import streamlit as st
 
 from lsq import progress
+from lsq.allowance import OutOfTime, restart_clock
 from lsq.app.session.session import Session
 from lsq.app.shell import stopping
 from lsq.app.shell.visitors import note_visit
 from lsq.app.widgets import downloads, text
 from lsq.base import InputError
+from lsq.messages import say
 from lsq.present import markup
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
@@ -21,7 +23,7 @@ _QUIET_SECONDS, _UPDATE_SECONDS = 0.5, 0.15
 
 @contextmanager
 def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
-    """Yields what to call once the data is loaded, before the page itself."""
+    """Yield what to call once the data is loaded, before the page itself."""
     st.html(f"<style>{_STYLE}</style>")
     with st.container(key="progress", horizontal=True, wrap=False, vertical_alignment="center"):
         bar, button = st.empty(), st.empty()
@@ -55,6 +57,7 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
 
     # An abandoned run ends before this one computes anything, so two never hold their arrays at once.
     with visit.running, progress.listening(show_progress):
+        restart_clock()  # a callback may have used up this thread's time, and the page must still say so
         try:
             with _showing_errors():
                 yield begin
@@ -74,11 +77,20 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
 def _showing_errors() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, OutOfTime) as error:
         text.callout("error", error)
 
 
+def show_no_room() -> None:
+    text.callout(
+        "warning",
+        say("This server has as many visitors as it can hold. Close any other tabs with lsq, and reload in a minute."),
+    )
+
+
 def show_failure(_: Exception) -> bool:
-    """Streamlit has already logged the traceback."""
-    text.callout("error", "lsq hit a fault of its own here. Your data is still loaded; the terminal has the details.")
+    """Tell the user of an unforeseen error, whose traceback Streamlit has already logged."""
+    text.callout(
+        "error", say("lsq hit a fault of its own here. Your data is still loaded; the terminal has the details.")
+    )
     return True

@@ -7,20 +7,22 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from lsq import allowance
 from lsq.app.session.session import Session
 from lsq.app.shell.visitors import Visit, holder_of
 from lsq.base import MEGABYTE
 
 MAX_KEPT_BYTES = 25 * MEGABYTE
-_ADDRESS = "/lsq-files"
+_ADDRESS = "lsq-files"
 
 
 def address_for(state: Session) -> str:
+    """Return where a visitor's files are, relative to the app's own address."""
     return f"{_ADDRESS}/{state.memory(Visit).ticket}"
 
 
-def routes() -> list[Route]:
-    path = _ADDRESS + "/{ticket}/{digest}"
+def routes(base_path: str) -> list[Route]:
+    path = f"{base_path}/{_ADDRESS}/{{ticket}}/{{digest}}"
     return [Route(path, _give, methods=["GET"]), Route(path, _take_back, methods=["PUT"])]
 
 
@@ -36,9 +38,10 @@ async def _take_back(request: Request) -> Response:
     data = bytearray()
     if (state := holder_of(request.path_params["ticket"])) is None:
         return Response(status_code=404)
+    most = min(MAX_KEPT_BYTES, allowance.current.megabytes * MEGABYTE) if allowance.current else MAX_KEPT_BYTES
     async for part in request.stream():
         data += part
-        if len(data) > MAX_KEPT_BYTES:
+        if len(data) > most:
             return Response(status_code=413)
     state.memory(Visit).returned_files.append((request.path_params["digest"], bytes(data)))
     return Response(status_code=204)

@@ -49,6 +49,7 @@ def _texts() -> dict[str, str]:
     """Return all that the browser's side can show."""
     return {
         "recent": say("Recent work"),
+        "elsewhere": say("Look for work kept under localhost"),
         "forget": say("Forget all work kept in this browser"),
         "question": say("Forget all the work and files that this browser keeps? That cannot be undone."),
         "confirm": say("Forget it all"),

@@ -1,4 +1,4 @@
-"""What the server does besides running pages: it serves scripts and files to keep, loads ahead, and frees memory."""
+"""Besides running pages, the server serves scripts and files to keep, loads libraries ahead, and frees memory."""
 
 import asyncio
 import ctypes
@@ -11,43 +11,50 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import streamlit as st
+from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount
 from starlette.staticfiles import StaticFiles
 
-from lsq.app.shell import kept_files
+from lsq.app.shell import hosting, kept_files
 from lsq.app.shell.plotly_script import PLOTLY_VERSION, plotly_route
 from lsq.app.shell.visitors import free_departed_visitors, has_served
 from lsq.base import MEGABYTE, WEB
+from lsq.launcher import announce
 
 ICON = str(Path(__file__).with_name("icon.svg"))
 LOGO = str(Path(__file__).with_name("logo.svg"))
-COMPONENTS = {name: WEB / name for name in ("live", "later", "racing", "chart", "keeper", "shell")}
+COMPONENTS = {name: WEB / name for name in ("live", "later", "racing", "chart", "keeper", "link", "shell")}
 _SOURCES = b"".join(path.read_bytes() for folder in COMPONENTS.values() for path in sorted(folder.glob("*.js")))
 # The address changes with the content, so a browser never runs a cached old version.
-ASSETS = f"/lsq-assets/{hashlib.sha256(_SOURCES + PLOTLY_VERSION.encode()).hexdigest()[:12]}"
+ASSETS = f"lsq-assets/{hashlib.sha256(_SOURCES + PLOTLY_VERSION.encode()).hexdigest()[:12]}"
+MIDDLEWARE = [Middleware(hosting.RefusingOtherHosts)]
 _M_MMAP_THRESHOLD = -3
 _SLOW_TO_IMPORT = ("sklearn.linear_model", "scipy.optimize", "lsq.present.files.report")
 
 
 def routes() -> list[BaseRoute]:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it registered as plain text
-    scripts = [Mount(f"{ASSETS}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
-    return [*scripts, plotly_route(ASSETS), *kept_files.routes()]
+    assets = f"{hosting.base_path()}/{ASSETS}"
+    scripts = [Mount(f"{assets}/{name}", StaticFiles(directory=folder)) for name, folder in COMPONENTS.items()]
+    return [*scripts, plotly_route(assets), *kept_files.routes(hosting.base_path())]
 
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
+    hosting.configure()
     if platform.libc_ver()[0] == "glibc":
         # By default, arrays of up to 32 MB come from per-thread heaps that never shrink.
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, MEGABYTE)
     tasks = [asyncio.create_task(work) for work in (free_departed_visitors(), _load_ahead())]
+    announce(st.get_option("server.address") or "localhost", st.get_option("server.port"), hosting.base_path()[1:])
     yield
     for task in tasks:
         task.cancel()
 
 
 async def _load_ahead() -> None:
-    """Libraries that take a second to import, once the first visitor has their page."""
+    """Import the libraries that take a second, once the first visitor has their page."""
     while not has_served():
         await asyncio.sleep(0.2)
     for name in _SLOW_TO_IMPORT:

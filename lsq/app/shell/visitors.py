@@ -1,4 +1,4 @@
-"""Who is on the server. Streamlit drops a departed visitor's session only when the next one comes, so we close it."""
+"""The server tracks its visitors, because Streamlit frees a departed one's session only when the next one comes."""
 
 import asyncio
 import gc
@@ -12,6 +12,7 @@ import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from lsq import allowance
 from lsq.app.session.session import Session
 from lsq.data.reader import release_memory
 
@@ -22,7 +23,7 @@ _SWEEP_SECONDS = 1
 class Visit:
     """This is what the server keeps of one visitor, besides their work."""
 
-    page: str = ""
+    page: str | None = None
     has_seen_a_page: bool = False
     last_seen: float = 0.0
     latest_run: object = None  # of the page's script
@@ -42,11 +43,20 @@ def note_visit(state: Session) -> Visit:
     return visit
 
 
+def has_room() -> bool:
+    """Return whether the visitor of this run is in already, or a shared server can take one more."""
+    context = get_script_run_ctx()
+    if not (allowance.current and context) or context.session_id in _sessions:
+        return True
+    return sum(map(Runtime.instance().is_active_session, list(_sessions))) < allowance.current.visitors
+
+
 def has_served() -> bool:
     return any(state.memory(Visit).has_seen_a_page for state in list(_sessions.values()))
 
 
 def holder_of(ticket: str) -> Session | None:
+    """Return the session whose browser was given this ticket."""
     for state in list(_sessions.values()):
         if secrets.compare_digest(state.memory(Visit).ticket.encode(), ticket.encode()):
             return state
@@ -58,13 +68,17 @@ async def free_departed_visitors() -> None:
     patience = st.get_option("server.disconnectedSessionTTL") - 3 * _SWEEP_SECONDS
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        departed = []
+        absent: dict[str, float] = {}  # the seconds for which each has been away
         for key, state in list(_sessions.items()):
             visit = state.memory(Visit)
             if Runtime.instance().is_active_session(key):
                 visit.last_seen = time.monotonic()
-            elif time.monotonic() - visit.last_seen > patience:
-                departed.append(key)
+            else:
+                absent[key] = time.monotonic() - visit.last_seen
+        # Each reload leaves a session behind, so on a full server those go at once, the oldest first.
+        excess = max(len(_sessions) - allowance.current.visitors, 0) if allowance.current else 0
+        oldest = sorted(absent, key=absent.__getitem__, reverse=True)
+        departed = [key for rank, key in enumerate(oldest) if rank < excess or absent[key] > patience]
         for key in departed:
             Runtime.instance().close_session(key)
             _sessions.pop(key).close()

@@ -1,4 +1,4 @@
-"""Mount one of our JavaScript modules in the page, and hear each of its messages once, in order."""
+"""A component is one of our JavaScript modules in the page. Each of its messages is heard once, in order."""
 
 import time
 from collections import Counter
@@ -14,7 +14,9 @@ from lsq.app.shell.server import ASSETS, COMPONENTS
 Message = dict[str, Any]
 _LOADER = """
 export default function (component) {{
-  const load = (path) => import(location.origin + "{assets}/" + path);
+  // A proxy may add a path that the server knows nothing of, so the address follows Streamlit's own script's.
+  const app = new URL("../../", document.querySelector("script[src*='static/js/']").src);
+  const load = (path) => import(`${{app}}{assets}/${{path}}`);
   const loaded = Promise.all([load("shell/mount.js"), load("{name}/index.js")]);
   loaded.then(([{{ mount }}, module]) => mount(component, module.default));
   return () => loaded.then(([{{ unmount }}]) => unmount(component));
@@ -36,7 +38,7 @@ class _Answered(Counter[str]):
 def mount(
     name: str, state: Session, data: dict[str, Any], hear: Callable[[Message], None] | None = None, place: str = ""
 ) -> None:
-    """Streamlit keeps only the later of two quick messages, so the browser repeats each until it is answered."""
+    """Show a component. It repeats each message until answered, as Streamlit keeps only the later of two quick ones."""
     key, answered = f"{name}{place}-{state.id}", state.memory(_Answered)
 
     def received() -> None:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from lsq.app.session.session import session
 from lsq.base import InputError
@@ -21,6 +22,7 @@ from lsq.project.record import SETTINGS
 from lsq.wording import quoted
 
 T = TypeVar("T")
+_UPLOADS_HELD = 3  # the data, new rows and unknowns
 Store = Callable[[Any], object]
 
 
@@ -30,7 +32,7 @@ class _Inputs:
 
     shown: dict[str, tuple[int, object]] = field(default_factory=dict)  # each one's generation and value
     drafts: dict[str, tuple[object, str, InputError]] = field(default_factory=dict)  # refused text, and why
-    uploaded: set[str] = field(default_factory=set)  # the ids of the files that have been used
+    uploaded: list[str] = field(default_factory=list)  # the ids of the files that have been used
 
 
 def binding(name: str, current: object, store: Store) -> dict[str, Any]:
@@ -187,10 +189,18 @@ def uploader(
         if file is None:
             removed()
         elif file.file_id not in state.memory(_Inputs).uploaded:  # as in `binding`
-            state.memory(_Inputs).uploaded.add(file.file_id)
+            state.memory(_Inputs).uploaded.append(file.file_id)
+            _free_old_uploads(state.memory(_Inputs).uploaded)
             use(file.name, file.getvalue())
 
     st.file_uploader(label, key=key, on_change=uploaded)
+
+
+def _free_old_uploads(file_ids: list[str]) -> None:
+    """Free all but the latest uploads. Streamlit holds that of a replaced uploader until the visitor leaves."""
+    if context := get_script_run_ctx():
+        for file_id in file_ids[:-_UPLOADS_HELD]:
+            context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
 
 
 def as_is(names: Sequence[str]) -> dict[str, str]:

@@ -4,6 +4,9 @@ import * as store from "./store.js";
 
 const TAB_KEY = "lsq-work";
 const YEAR_SECONDS = 365 * 24 * 3600;
+const APP = new URL("../../../", import.meta.url);
+// Inside another site's frame, a cookie gets through only if it is set for that site alone, and over TLS.
+const COOKIE_RULES = window.top !== window && isSecureContext ? "samesite=none; secure; partitioned" : "samesite=lax";
 const otherTabs = new BroadcastChannel("lsq");
 
 // These outlive a restart of the server even where the browser refuses all storage.
@@ -75,7 +78,7 @@ export default class Keeper {
   }
 
   update({ cookie, arrivedBy, session, filesAt, texts, work }) {
-    Object.assign(this, { cookie, filesAt, texts });
+    Object.assign(this, { cookie, filesAt: new URL(filesAt, APP), texts });
     for (const part of this.root.querySelectorAll("[data-text]"))
       if (part.textContent !== texts[part.dataset.text]) part.textContent = texts[part.dataset.text];
     const isFirst = session !== greeted;
@@ -120,7 +123,7 @@ export default class Keeper {
     const isStored = work.isUntouched || (await save(files));
     if (!isStored) await save({}); // there may be room for the choices alone
     if (!work.isUntouched)
-      await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; samesite=lax`));
+      await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; ${COOKIE_RULES}`));
     if (!(await succeeds(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work))))) return this.texts.refused;
     return isStored ? "" : this.texts.fileRefused;
   }
@@ -135,7 +138,7 @@ export default class Keeper {
     this.inTurn(async () => {
       forgotten = current?.choices;
       await attempt(() => sessionStorage.removeItem(TAB_KEY));
-      await attempt(() => (document.cookie = `${this.cookie}=; path=/; max-age=0`));
+      await attempt(() => (document.cookie = `${this.cookie}=; path=/; max-age=0; ${COOKIE_RULES}`));
       await attempt(store.clear);
       this.say(this.texts.forgotten);
       await this.showRecent();
@@ -151,6 +154,9 @@ export default class Keeper {
     const isFirstOfItsCopies = (work) => works.find(({ choices }) => choices === work.choices) === work;
     const isOnScreen = (work) => work.id === current?.id || work.choices === current?.choices;
     const others = works.filter((work) => isFirstOfItsCopies(work) && !isOnScreen(work));
+    // The launcher says localhost, and a browser keeps that name's work apart from this number's.
+    this.part("elsewhere").hidden = location.hostname !== "127.0.0.1";
+    this.part("elsewhere").href = Object.assign(new URL(APP), { hostname: "localhost" });
     const version = JSON.stringify(others.map(({ id, time }) => [id, time]));
     const isInTab = await attempt(() => JSON.parse(sessionStorage.getItem(TAB_KEY)).isOwn, false);
     this.part("forget").hidden = !works.length && !isInTab;

@@ -1,0 +1,62 @@
+"""The server answers only under the names that it was given, and bounds each visitor when any name is not its own."""
+
+import sys
+from urllib.parse import urlsplit
+
+import streamlit as st
+from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartParser
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import config
+
+from lsq import allowance
+from lsq.addresses import LOOPBACK_NAMES, addresses_in_environment, is_listed
+from lsq.messages import say
+
+
+def base_path() -> str:
+    """Return the path that every route starts with, such as "/lsq", or an empty one."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def configure() -> None:
+    """Take in what the environment asks for. Call it as the server starts, when Streamlit has read its secrets."""
+    MultiPartParser.spool_max_size = sys.maxsize  # or an upload of over 1 MB would pass through a temporary file
+    if hosts := st.get_option("server.allowedHosts"):
+        hosts = [*hosts, *(address.host for address in addresses_in_environment())]
+        config.set_option("server.allowedHosts", hosts)
+    if not hosts or {*hosts, st.get_option("server.address")} - {*LOOPBACK_NAMES, "::1"}:
+        allowance.current = allowance.allowance_in_environment()
+        config.set_option(
+            "server.maxUploadSize", min(allowance.current.megabytes, st.get_option("server.maxUploadSize"))
+        )
+
+
+class RefusingOtherHosts:
+    """This middleware explains a refusal. Streamlit refuses only the page's socket, which leaves the page blank."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        host = _host_asked_for_page(scope)
+        if host is None or is_listed(host, st.get_option("server.allowedHosts")):
+            await self._app(scope, receive, send)
+            return
+        text = say(
+            "lsq does not answer to the name {host}. To allow it, whoever runs lsq must start it with "
+            "--serve-as {host} or set LSQ_SERVE_AS to that name.",
+            host=host,
+        )
+        await PlainTextResponse(text, 403, {"X-Content-Type-Options": "nosniff"})(scope, receive, send)
+
+
+def _host_asked_for_page(scope: Scope) -> str | None:
+    """Return the host in a browser's request for a page. A health check may use any name, and gets None."""
+    if scope["type"] != "http" or "text/html" not in (headers := Headers(scope=scope)).get("accept", ""):
+        return None
+    try:
+        return urlsplit(f"//{headers.get('host', '')}").hostname
+    except ValueError:
+        return None
