@@ -11,7 +11,7 @@ from lsq.base import InputError
 from lsq.data.edits import with_edits
 from lsq.data.table import Column, Kind, ReadOptions, Table
 from lsq.messages import Message, listing, say
-from lsq.model.spec import ModelSpec
+from lsq.model.spec import ModelSpec, read_cell
 from lsq.project.opening import (
     Opened,
     adapted,
@@ -42,7 +42,8 @@ def open_after(new: Project, earlier: Project, earlier_table: Table | None) -> O
         opened = open_project(fresh, table)
         return replace(opened, notes=[_nothing_applies(earlier)] if _set_up(earlier) else [])
 
-    project = replace(earlier, source=new.source, reading=reading, edits=()).set({"excluded": frozenset()})
+    project = replace(earlier, source=new.source, reading=reading, edits=())
+    project = project.set({"excluded": frozenset(), "excluded_cells": ()})
     if earlier_table:
         project = _with_same_rows(project, table, earlier, earlier_table)
     project = adapted(project, with_edits(table, project.edits))
@@ -115,8 +116,15 @@ def _with_same_rows(project: Project, table: Table, earlier: Project, earlier_ta
         with suppress(InputError):
             table, project = with_edits(table, earlier.edits), replace(project, edits=earlier.edits)
     before = with_edits(earlier_table, earlier.edits) if project.edits else earlier_table
-    lines = _matching_lines(earlier.spec.excluded, before, table, names)
-    return project.set({"excluded": frozenset(new for _, new in lines if new is not None)})
+    cells = [read_cell(cell) for cell in earlier.spec.excluded_cells]
+    wanted = [*earlier.spec.excluded, *(line for line, _ in cells)]
+    moved = {old: new for old, new in _matching_lines(wanted, before, table, names) if new is not None}
+    return project.set(
+        {
+            "excluded": frozenset(moved[line] for line in earlier.spec.excluded if line in moved),
+            "excluded_cells": tuple(f"{moved[line]}:{name}" for line, name in cells if line in moved and name in names),
+        }
+    )
 
 
 def _matching_lines(
@@ -155,6 +163,8 @@ def _set_up(project: Project) -> dict[str, object]:
         chosen[quoted(SETTINGS["weighting"].label)] = spec.weights
     if spec.excluded:
         chosen[say("the excluded rows")] = len(spec.excluded)
+    if spec.excluded_cells:
+        chosen[quoted(SETTINGS["excluded_cells"].label)] = len(spec.excluded_cells)
     if project.edits:
         chosen[say("the edits")] = project.edits
     return chosen

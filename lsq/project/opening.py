@@ -101,9 +101,9 @@ def adapted(project: Project, edited: Table) -> Project:
         return tuple(found)
 
     target = "".join(present([before.target]))
-    plain = ModelSpec(target, present(before.features), computed=computed, excluded=before.excluded)
+    plain = ModelSpec(target=target, features=present(before.features), computed=computed, excluded=before.excluded)
     spec = choose_columns(table, plain)
-    choices = _choices(replace(before, logged=present(before.logged)))
+    choices = _choices(replace(before, logged=present(before.logged), more_targets=present(before.more_targets)))
     # A table that cannot be fitted until a column is settled is no reason to drop anything.
     is_fittable = _can_be_built(spec, table)
 

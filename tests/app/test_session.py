@@ -145,7 +145,7 @@ def test_a_corrected_file_keeps_the_set_up_and_can_drop_it():
 def test_what_no_longer_applies_is_dropped_and_named():
     state = loaded(LINE, computed=["u = 2*z", "v = 2*x"], weights="z", weighting="sd", where="g == 'a'", degree=2)
     notes = reloaded(state, "x,y\n1,3\n2,5\n3,8\n")
-    assert state.project.spec == ModelSpec("y", ("x",), degree=2, computed=("v = 2*x",))
+    assert state.project.spec == ModelSpec(target="y", features=("x",), degree=2, computed=("v = 2*x",))
     assert "were dropped: “u = 2*z”, “Weights” and “Keep only the rows where”" in notes
 
 
@@ -158,7 +158,7 @@ def test_a_model_whose_target_is_gone_keeps_the_rest():
 def test_an_unrelated_file_starts_afresh():
     state = loaded(LINE, degree=2, steps=7)
     assert "does not apply" in reloaded(state, "a,b\n1,3\n2,5\n")
-    assert (state.project.spec, state.project.descent) == (ModelSpec("b", ("a",)), Descent())
+    assert (state.project.spec, state.project.descent) == (ModelSpec(target="b", features=("a",)), Descent())
 
 
 def test_an_exclusion_follows_its_row_and_never_strikes_another():
@@ -166,6 +166,13 @@ def test_an_exclusion_follows_its_row_and_never_strikes_another():
     notes = reloaded(state, "x,y\n0,1\n1,3\n2,50\n3,7\n4,9\n5,11\n")
     assert state.project.spec.excluded == {4}
     assert "only in part: the excluded rows" in notes
+
+
+def test_an_excluded_replicate_follows_its_row_too():
+    rows = "1,3,3\n2,5,50\n3,7,7\n"
+    state = loaded(f"x,a,b\n{rows}", target="a", more_targets=["b"], features=["x"], excluded_cells=["3:b"])
+    reloaded(state, f"x,a,b\n0,1,1\n{rows}")
+    assert (state.project.spec.targets, state.project.spec.excluded_cells) == (("a", "b"), ("4:b",))
 
 
 @pytest.mark.parametrize(("corrected", "expected"), [("1,3\n2,50\n3,8\n", [3, 5, 8]), ("1,3\n2,6\n3,7\n", [3, 6, 7])])

@@ -1,21 +1,15 @@
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.browser import driving
 from tests.helpers import unavailable
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
+def browser():
     if not driving.find_chromium():
         unavailable("Chromium is not on PATH, and LSQ_CHROMIUM does not name it")
-    return driving.launch_chromium(playwright)
+    with driving.chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

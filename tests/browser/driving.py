@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from playwright.sync_api import Browser, Locator, Page, Playwright, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 LSQ = (sys.executable, "-m", "lsq", "--no-browser", "--port")
 OTHER_NAME = "classroom.test"
@@ -79,11 +79,7 @@ def find_chromium() -> str | None:
 @contextmanager
 def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield launch_chromium(playwright, *flags)
-
-
-def launch_chromium(playwright: Playwright, *flags: str) -> Browser:
-    return playwright.chromium.launch(executable_path=find_chromium(), args=[*_FLAGS, *flags])
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=[*_FLAGS, *flags])
 
 
 def new_page(browser: Browser, width: int = 1366, height: int = 768, webgl: bool = False, **options: Any) -> Page:

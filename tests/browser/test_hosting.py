@@ -68,8 +68,8 @@ def test_work_in_a_frame_carries_on_when_its_replica_stops(browser, tmp_path):
         replicas = {own: stack.enter_context(serving(command, own)) for own in ports}
         page = new_page(browser, ignore_https_errors=True)
         stack.callback(page.context.close)
-        (course := tmp_path / "course.html").write_text(f"<iframe src='{address}data' width=1300 height=740></iframe>")
-        page.goto(course.as_uri())
+        page.goto(f"http://127.0.0.1:{ports[0]}/lsq/_stcore/health")  # any page of another site will do
+        page.set_content(f"<iframe src='{address}data' width=1300 height=740></iframe>")
         app = page.frames[1]
         wait_until_kept(app)
         load(MINE, "mine.csv")
