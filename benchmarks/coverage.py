@@ -29,4 +29,7 @@ def intervals(samples: int = 1_000) -> None:
 def decimal_slips(samples: int = 1_000) -> None:
     for noise in (0.01, 0.02, 0.05):
         show(f"A line with {noise:.0%} noise", sim.coverage(partial(sim.slips, noise=noise), samples, seed=1))
-    show("Michaelis-Menten with 2% noise", sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 5, seed=1))
+    show(
+        "Michaelis-Menten with 2% noise",
+        sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 5, seed=1),
+    )

@@ -41,7 +41,10 @@ def _of_groups(result, truths, derived):
     """Return the coverage among the groups that have a fit, and the lowest limit of the second-last parameter."""
     fitted = [g for g, group in enumerate(result.groups) if group["status"] == "ok"]
     names, size = result.groups[0]["terms"], len(truths)
-    found = {name: np.mean([holds(result.intervals[g * size + j], truths[j]) for g in fitted]) for j, name in enumerate(names)}
+    found = {
+        name: np.mean([holds(result.intervals[g * size + j], truths[j]) for g in fitted])
+        for j, name in enumerate(names)
+    }
     positive = names.index("Km" if "Km" in names else "EC50")
     lowest = min(-np.inf if (low := result.intervals[g * size + positive][0]) is None else low for g in fitted)
     return found | {"derived": np.mean([holds(result.derived[g], derived) for g in fitted])}, lowest
@@ -62,7 +65,9 @@ def unequal_groups(rng):
 
 def shared_plateaus(rng):
     x = np.array([0, 1, 3, 10, 30, 100, 300, 1000, 3000])
-    frame = pd.DataFrame({"x": x} | {name: 100 - 95 * x / (x + half) + rng.normal(0, 4, 9) for name, half in (("a", 20), ("b", 150))})
+    frame = pd.DataFrame(
+        {"x": x} | {name: 100 - 95 * x / (x + half) + rng.normal(0, 4, 9) for name, half in (("a", 20), ("b", 150))}
+    )
     start = {"y0": 100, "yinf": 5, "EC50": 50, "hill": 1}
     result = lsq.fit(frame, ["a", "b"], "x", curve="dose-response", share=["y0", "yinf"], compare="EC50", start=start)
     [both] = result.comparisons
@@ -78,7 +83,9 @@ def errors_in_x(rng):
     frame = pd.DataFrame({"x": x + rng.normal(0, 0.25, 15), "sd": 0.3})
     keywords = {"x_sd": 0.25, "weights": "sd", "weighting": "sd"}
     line = lsq.fit(frame.assign(y=1 + 2 * x + rng.normal(0, 0.3, 15)), "y", "x", **keywords)
-    curve = lsq.fit(frame.assign(y=20 * np.exp(-x / 4) + rng.normal(0, 0.3, 15)), "y", "x", curve="decay", start=[20, 4], **keywords)
+    curve = lsq.fit(
+        frame.assign(y=20 * np.exp(-x / 4) + rng.normal(0, 0.3, 15)), "y", "x", curve="decay", start=[20, 4], **keywords
+    )
     return {"slope": holds(line.intervals[1], 2), "time constant": holds(curve.intervals[1], 4)}
 
 
@@ -114,7 +121,9 @@ def calibrations(rng):
         return 0.02 + 0.01 * x + rng.normal(0, 0.002 + 0.0003 * x, count)
 
     weighted = pd.DataFrame({"x": x, "y": read(x, 8), "sd": 0.002 + 0.0003 * x})
-    unknowns = pd.DataFrame({"sample": ["high", "low", *["thrice"] * 3], "y": [*read(85, 1), *read(3, 1), *read(40, 3)]})
+    unknowns = pd.DataFrame(
+        {"sample": ["high", "low", *["thrice"] * 3], "y": [*read(85, 1), *read(3, 1), *read(40, 3)]}
+    )
     found = lsq.fit(weighted, "y", "x", weights="sd", weighting="sd", calibrate=unknowns).calibrations
     repeated = pd.DataFrame({"x": x} | {name: 0.01 * x + rng.normal(0, 0.01, 8) for name in ("r1", "r2", "r3")})
     readings = pd.DataFrame({"sample": "s", "A": 0.4 + rng.normal(0, 0.01, 3)})
