@@ -12,6 +12,9 @@ from lsq.model.curve_model import CurveModel
 from lsq.solve.linearised import Linearised
 from lsq.solve.optimum import grouped
 from lsq.solve.search import GroupedPoints, derived_limits, minimise_groups, profile_limits, search_groups
+from lsq.solve.search.group_search import search_independent
+
+_REFIT_STEPS = 40
 
 Derivation = Callable[[Array], tuple[Array, Array]]  # from a group's parameters to a value and its gradient
 
@@ -54,13 +57,14 @@ def rise_when_shared(near: Linearised, tested: Mask, groups: Indices, variances:
     return max(float(together.rss.sum() - (near.rss / variances)[groups].sum()), 0.0)
 
 
-def rss_without_each_row(near: Linearised, is_at_minimum: bool) -> Array | None:
+def rss_without_each_row(near: Linearised) -> Array | None:
     """Return the least sum of squares of a single curve with each row left out in turn."""
     if not isinstance(model := near.model, CurveModel):
         return None
     count, points = len(near.y), _points(model, near, near.y, near.weights)[0]
     left_out, kept = np.nonzero(~np.eye(count, dtype=bool))
     rows, nothing_shared = GroupedPoints.of(points.take(kept), left_out), np.zeros(model.size, dtype=bool)
-    if is_at_minimum:
-        return minimise_groups(model.curve, rows, nothing_shared, np.tile(near.solution, (count, 1)), 40).rss
-    return search_groups(model.curve, rows, nothing_shared).rss
+    # A wild row can drag the fit into another valley, so the other rows are searched afresh as well.
+    searched = search_independent(model.curve, rows, _REFIT_STEPS, is_final=False).best.rss
+    descended = minimise_groups(model.curve, rows, nothing_shared, np.tile(near.solution, (count, 1)), _REFIT_STEPS).rss
+    return np.asarray(np.fmin(searched, descended))

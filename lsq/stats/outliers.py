@@ -25,9 +25,12 @@ class Outliers:
 
 def outliers(inference: Inference) -> Outliers:
     model, rows = inference.model, inference.rows
-    freedom = inference.scatter.freedom[model.row_groups] - 1
+    spare = inference.scatter.freedom
+    if len(spare) == 1 and inference.fit.verdict.failed_groups:
+        spare = np.array([len(model.y) - model.size], dtype=float)  # without a wild row, it may have a minimum
+    freedom = spare[model.row_groups] - 1
     t = np.abs(_deleted_residuals(inference, freedom))
-    count, usable = len(t), np.maximum(inference.scatter.freedom - 1, 1)
+    count, usable = len(t), np.maximum(spare - 1, 1)
 
     def beyond(chance: float) -> Mask:
         return (t > t_quantile(1 - chance, usable)[model.row_groups]) & (freedom >= 1)
@@ -51,7 +54,7 @@ def _deleted_residuals(inference: Inference, freedom: Array) -> Array:
         return standardised  # a robust fit and its spread already leave an outlier out
     # One wild row bends a curve too far for its tangent to tell what would happen without the row.
     if len(inference.model.group_names) == 1 and freedom[0] >= 1 and fit.rows_used <= _MOST_REFITTED_ROWS:
-        rest = refits.rss_without_each_row(near, is_at_minimum=not fit.why_no_errors)
+        rest = refits.rss_without_each_row(near)
         if rest is not None:
             rounding = 1e-24 * inference.model.magnitude**2 * inference.model.total_weight
             return np.asarray(np.sqrt(np.maximum(near.rss[0] - rest, 0) * freedom / (rest + rounding)))

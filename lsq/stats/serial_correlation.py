@@ -19,8 +19,9 @@ Array = NDArray[np.floating[Any]]
 
 FEWEST_SPARE_TIMES = 5
 _GRID = np.tanh(np.arange(-20, 141) / 20)
-# Half the prior is on independence, so that independent rows lose little. Most of the rest is the reference prior.
-_PRIOR = np.where(_GRID < 0, 1 - _GRID**2, np.sqrt(1 - _GRID**2))
+# Half the prior is on independence, so that independent rows lose little. The rest is even below 0, and above 0 it
+# leans towards 1 as far as was needed for simulated intervals to hold their level.
+_PRIOR = (1 - _GRID**2) ** np.where(_GRID < 0, 1, 0.7)
 _PRIOR[_GRID == 0] = _PRIOR.sum()
 _QUANTILES = (np.arange(9) + 0.5) / 9
 

@@ -17,7 +17,10 @@ def test_a_computed_column_is_fitted_and_a_row_without_a_value_says_why(tmp_path
     assert result["coefficients"] == pytest.approx([intercept, slope])
     assert "line 5 (“S” has no value, because “T1” is empty)" in result["notes"][0]
     [g] = result["derived"]
+    margin = 4.30265273 * g["std_error"]  # Student's t on two degrees of freedom
     assert g == {
+        "lower": pytest.approx(g["value"] - margin),
+        "upper": pytest.approx(g["value"] + margin),
         "name": "g",
         "value": pytest.approx(4 * np.pi**2 / slope),
         "std_error": pytest.approx(g["value"] * result["std_errors"][1] / slope),

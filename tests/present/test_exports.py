@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -56,7 +57,8 @@ def test_the_script_reproduces_the_fit(tmp_path, keywords):
     assert list(terms) == result.terms
     values, _, errors = zip(*(value.partition(" +/- ") for value in values), strict=True)
     assert list(map(float, values)) == pytest.approx(result.coefficients, rel=1e-8)
-    assert [float(error) if error else None for error in errors] == pytest.approx(result.std_errors, rel=1e-5)
+    expected = np.array(result.std_errors, dtype=float)
+    assert [float(error or "nan") for error in errors] == pytest.approx(expected, rel=1e-5, nan_ok=True)
 
 
 def cells(frame):

@@ -41,6 +41,7 @@ def _pools(state, rng):
         "curve": ["", "", "power", "p + q*x"],
         "fix": [(), {"p": 0.5}],
         "bound": [(), {"q": (-1, None)}],
+        "read_as": [(), {"q": "parameter"}],
         "derive": [(), ("g = 2*slope, or not", "h = 1/b1")],
         "more_targets": [(), some(names)],
         "excluded_cells": [(), (f"{lines[0]}:{state.project.spec.target}",)],

@@ -58,7 +58,8 @@ def unequal_groups(rng):
     return {
         "the noisier group's slope": holds(result.intervals[1], 2),
         "difference of slopes": holds(result.intervals[3], 0),
-        "ratio of slopes": holds([both["ratio_lower"], both["ratio_upper"]], 1),
+        "ratio of slopes": both["ratio_lower"] is None  # unbounded, as the first slope may be 0
+        or holds([both["ratio_lower"], both["ratio_upper"]], 1),
         "test of the fits": result.group_tests["fits"]["p"] > 0.05,
     }
 

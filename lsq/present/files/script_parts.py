@@ -125,6 +125,7 @@ SERIAL_NEW_ROW = """    for g, own in allowance.items():
         of_row[here] = own.row_variance * of_row[here] - 2 * shared * np.sqrt(of_row[here])"""
 
 CALIBRATION = '''
+@np.errstate(over="ignore")  # a search may go far beyond the data
 def calibrate(name, level, reading, weight, dilution, guess):
     """Find the x at which the fit gives the reading, and those at which the reading leaves the prediction band."""
     from scipy.optimize import brentq
