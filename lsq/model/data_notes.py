@@ -4,7 +4,7 @@ from lsq.base import Array
 from lsq.data.numbers import likely_missing_code
 from lsq.data.table import Kind, ReadOptions
 from lsq.messages import Message, listing, say, say_count, together
-from lsq.model.gaps import rows_to_gain
+from lsq.model.gaps import gaps_by_column, rows_to_gain
 from lsq.model.rows import Rows
 from lsq.model.spec import ModelSpec
 from lsq.model.variable import Variable
@@ -24,7 +24,13 @@ def data_warnings(rows: Rows, variables: tuple[Variable, ...], data: tuple[Array
             "Gaps in the features cost {count:,} rows. Fill the gaps to keep them.",
             regained,
         )
-        warnings.append(ModelSpec.advice("impute", text))
+        costliest = (
+            say("{column} ({value})", column=quoted(one.column), value=f"{one.missing:,}")
+            for one in gaps_by_column(rows.table, rows.spec)
+            if one.costs_rows
+        )
+        where = say("The most are missing in {columns}.", columns=listing(costliest, most=3))
+        warnings.append(together(ModelSpec.advice("impute", text), where))
     for variable, values in zip(variables, data, strict=True):
         is_plain = variable.column.kind is Kind.NUMBER and not variable.log
         if is_plain and (code := likely_missing_code(values, variable.low, variable.high)):

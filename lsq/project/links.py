@@ -90,8 +90,9 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
     project = Project(Source(str(example.title), example=key)).set(values)
     asked = project.spec
-    if "curve" in link and "read_as" not in link:
-        asked = with_earlier_names(asked, table)
+    is_earlier = "curve" in link and "read_as" not in link
+    if is_earlier:
+        asked = with_earlier_names(asked, None)
     table = with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name
@@ -99,6 +100,8 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     if as_is and link.get("x") == "":
         return replace(project, spec=asked.in_names(lambda name: table.column(name).name))
     spec = choose_columns(table, asked)
+    if is_earlier:  # with the feature known, the names need holding only if today's rules disagree
+        spec = with_earlier_names(replace(spec, read_as=()), EXAMPLES[key].table())
     if as_is:
         return replace(project, spec=spec)
     model = build_model(table, spec)

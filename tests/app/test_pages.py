@@ -5,6 +5,7 @@ import pytest
 
 import lsq
 from lsq.app.session.session import Session
+from lsq.present.live.data_view import ChartChoices, DataView
 from lsq.present.live.scene import Scene
 from tests.app.pages import Shown, loaded
 from tests.helpers import fit_of, noisy_frame, plants, sales
@@ -68,7 +69,8 @@ def test_most_rows_left_out_is_said_above_the_charts():
 
 def test_what_goes_to_the_browser_does_not_grow_with_the_rows():
     def size(rows):
-        scene = Scene.of(fit_of(lsq.fit(noisy_frame(0, rows), method="gd")), True, ())
-        return len(json.dumps([scene.backdrop(), scene.run()], allow_nan=False))
+        fit = fit_of(lsq.fit(noisy_frame(0, rows), method="gd"))
+        scene, view = Scene.of(fit, True, ()), DataView.of(fit.model, ChartChoices())
+        return len(json.dumps([scene.backdrop(view), scene.run()], allow_nan=False))
 
     assert size(200_000) < 1.1 * size(2_000)

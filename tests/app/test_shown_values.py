@@ -8,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 
 from lsq.present.files.csv_files import prediction_frame, to_csv
+from lsq.present.live.data_view import ChartChoices, DataView
 from lsq.present.live.scene import Scene
 from tests.app.pages import Shown, loaded, unpacked
 from tests.helpers import noisy_frame
@@ -121,7 +122,7 @@ def test_what_the_live_views_are_sent():
     assert unpacked(run["coefficients"]).ravel().tolist() == near(path)
     assert unpacked(run["path"]).ravel().tolist() == near(np.c_[path, errors / 2])
     assert unpacked(run["rSquared"]).tolist() == near(1 - errors / Y.var())
-    drawn = scene.backdrop()["map"]
+    drawn = scene.backdrop(DataView.of(fit.model, ChartChoices()))["map"]
     corner = [unpacked(drawn["x"])[0], unpacked(drawn["y"])[-1]]
     assert unpacked(drawn["cost"])[-1, 0] == pytest.approx(np.mean((DESIGN @ corner - Y) ** 2) / 2)
     assert drawn["optimum"] == near([*ORACLE.params, ORACLE.ssr / 24])

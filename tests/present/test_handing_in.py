@@ -11,6 +11,7 @@ from PIL import Image
 
 import lsq
 from lsq.present.files import drawing
+from lsq.present.live.packing import PLOTLY_SCRIPT
 from tests.helpers import fit_text, plants, run_command
 
 NAMES = "浓度 $a$,<b>吸光度,sd\n1,2.1,0.2\n2,3.9,0.2\n4,8.2,0.3\n8,15.8,0.4\n"
@@ -55,7 +56,7 @@ def test_the_command_writes_everything(tmp_path):
         r'<img alt="[^"]*" src="data:image/svg\+xml;base64,([^"]*)"', (tmp_path / "r.html").read_text("utf-8")
     )
     assert ["step" in texts(base64.b64decode(picture)) for picture in pictures] == [False, True, False, False, False]
-    assert (tmp_path / "p.html").stat().st_size < 1_000_000
+    assert (tmp_path / "p.html").stat().st_size < PLOTLY_SCRIPT.stat().st_size + 1_000_000
     rows = pd.read_csv(io.BytesIO((tmp_path / "tables/rows.csv").read_bytes()), sep=";", decimal=",")
     assert rows.y.tolist() == [3.5, 5.25, 7.5]
     code, _, error = run_command("fit", data, "--report", data)

@@ -10,6 +10,7 @@ from lsq.app.session.session import Session
 from lsq.app.widgets import text
 from lsq.base import InputError
 from lsq.messages import say, together
+from lsq.model.gaps import gaps_by_column
 from lsq.model.rows import select_rows
 from lsq.present import markup
 
@@ -32,8 +33,18 @@ def file_lines(state: Session) -> None:
 
 
 def columns(state: Session) -> None:
-    rows = [(column.name, KINDS[column.kind], column.unit) for column in state.run.table.columns]
-    st.html(markup.table([say("column"), say("read as"), say("unit")], rows, numeric=False))
+    """Show each column's type. Those with gaps come first, in the order of the rows that they cost."""
+    table, spec = state.run.table, state.project.spec
+    gaps = state.run.cache.latest("gaps", (table, spec), lambda: gaps_by_column(table, spec), outlives_model=True)
+    by_name = {one.column: one for one in gaps}
+    header, rows = [say("column"), say("read as"), say("unit")], []
+    for name in dict.fromkeys([*by_name, *table.names]):
+        column, own = table.column(name), by_name.get(name)
+        counts = [f"{own.missing:,}", f"{own.alone:,}" if own.costs_rows else ""] if own else ["0", ""]
+        rows.append([name, KINDS[column.kind], column.unit, *(counts if gaps else [])])
+    st.html(markup.table([*header, *([say("missing"), say("rows to gain")] if gaps else [])], rows, numeric=False))
+    if any(one.costs_rows for one in gaps):
+        text.caption(say("The rows to gain are those that the model loses to that column's gaps alone."))
 
 
 def rows_left_out(state: Session) -> None:
