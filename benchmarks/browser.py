@@ -80,6 +80,7 @@ def hands() -> Rows:
         upload(page := opened(browser, app.url), decay.to_csv(index=False))
         wait_for(page, "[data-testid=lsq-equation]", "rows used 200")
         settle(page)
+        page.get_by_test_id("lsq-line").hover()
         handle = _track(page, ".lsq-handle >> nth=0", 0.5)
         page.mouse.move(middle := handle["x"] + handle["width"] / 2, handle["y"])
         page.mouse.down()

@@ -90,7 +90,8 @@ def test_only_documented_names_are_public():
 
 
 @pytest.mark.parametrize(
-    "keywords", [{"intercept": "False"}, {"level": "0.9"}, {"degree": 1.5}, {"curve": 3}, {"seed": "1"}, {"ridge": True}]
+    "keywords",
+    [{"intercept": "False"}, {"level": "0.9"}, {"degree": 1.5}, {"curve": 3}, {"seed": "1"}, {"ridge": True}],
 )
 def test_a_wrong_type_is_refused_with_the_keywords_name(keywords):
     with pytest.raises(lsq.InputError, match=f"The keyword {next(iter(keywords))} "):

@@ -178,7 +178,7 @@ def use_textbook_settings(page: Page) -> None:
 
 def choose(page: Page, label: str, option: str) -> None:
     box = page.get_by_role("combobox", name=label)
-    box.scroll_into_view_if_needed()
+    box.evaluate("box => box.scrollIntoView({ block: 'center' })")
     settle(page)  # a scroll closes the list
     box.click()
     box.fill(option)

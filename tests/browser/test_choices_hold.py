@@ -29,12 +29,6 @@ DEFAULTS = {"rate": None, "steps": None, "start": None, "scale": True, "optimize
 DEFAULTS |= {"decay": False}
 
 
-def with_any_errors(equation):
-    return re.compile(
-        "^" + re.sub(r"(?:−)?\d[\d.e\\-]*", r"\\(?\g<0>( ± \\S+\\))?", re.escape(equation).replace("\\ ", " ")) + "$"
-    )
-
-
 class Walker:
     """Keeps its own account of what was chosen, by the rules that the manual states."""
 
@@ -169,7 +163,7 @@ class Walker:
         assert {name: project.get(name) for name in ("method", *DEFAULTS)} == {"method": self.method, **self.chosen}
         fit = lsq.fit(EXAMPLES["ten"].table(), method=self.method, **(self.chosen if self.method == "gd" else {}))
         expect(page.get_by_test_id("lsq-verdict")).to_contain_text(fit_of(fit).verdict.headline)
-        expect(page.get_by_test_id("lsq-equation").locator(".lsq-formula")).to_have_text(with_any_errors(fit.equation))
+        expect(page.get_by_test_id("lsq-equation").locator(".lsq-formula")).to_have_text(fit.equation)
         expect(page.get_by_role("radio", name=fit_of(fit).solver.label, exact=True)).to_be_checked()
         if self.method == "gd":
             expect(page.get_by_role("textbox", name="Number of steps")).to_have_value(str(self.chosen["steps"] or ""))

@@ -74,7 +74,7 @@ def test_upload_fit_drag_and_reload(tab, server, tmp_path):
     tab.do("input.setFiles", element=tab.element("input[type=file]"), files=[str(path)])
     tab.shows("lsq-equation", "effect = 1 + 2 · dose")
 
-    slider = ".lsq-rate:not([aria-busy=true]) [role=slider]"
+    slider = ".lsq-rate:not([aria-busy=true]) input[type=range]"
     middle = {"type": "pointerMove", "origin": {"type": "element", "element": tab.element(slider)}, "x": 0, "y": 0}
     end = middle | {"x": tab.wait_for(f"document.querySelector({slider!r}).clientWidth")["value"] // 2 - 2}
     drag = [middle, {"type": "pointerDown", "button": 0}, end, {"type": "pointerUp", "button": 0}]

@@ -69,6 +69,8 @@ def test_each_point_of_a_scaled_map_is_a_line_in_the_files_units(ten):
 
 def test_descent_starts_where_the_line_was_left(ten):
     left, right = (ten.get_by_role("slider", name=f"{side} handle") for side in ("Left", "Right"))
+    expect(left).to_be_hidden()
+    ten.get_by_test_id("lsq-line").hover()
     resting = centre(left)
     aim, near_miss = centre(right) + np.array([0, 50]), np.array([12, -15])
     ten.mouse.move(*centre(right) + near_miss)
@@ -83,6 +85,7 @@ def test_descent_starts_where_the_line_was_left(ten):
     settle(ten)
     assert first_equation(ten) == pytest.approx([intercept, slope], rel=1e-3)
 
+    ten.get_by_role("group", name="The data and the fit").focus()
     for _ in range(4):
         left.press("ArrowUp")
     moved = own_line(ten)
@@ -103,7 +106,7 @@ def test_a_view_is_enlarged_with_the_slider_in_reach_and_ols_favours_the_data(te
     assert largest() == "lsq-loss"
     expect(ten.get_by_role("slider", name="Learning rate")).to_be_in_viewport(ratio=1)
     ten.get_by_text("OLS", exact=True).click()
-    expect(ten.get_by_test_id("lsq-equation")).to_contain_text(f"± {lsq.fit(TEN).std_errors[1]:.2g})")
+    expect(ten.get_by_test_id("lsq-answer")).to_contain_text(f"± {lsq.fit(TEN).std_errors[1]:.2g}")
     assert largest() == "lsq-line"
 
 
@@ -199,6 +202,7 @@ def test_the_playground_works_offline_and_takes_the_librarys_steps(page, tmp_pat
     hold_slider(page, 0.99, press=True)
     page.mouse.up()
     expect(page.get_by_test_id("lsq-verdict")).to_contain_text("Diverged")
+    page.get_by_test_id("lsq-line").hover()
     page.get_by_role("slider", name="Right handle").press("ArrowUp")
     left = own_line(page)
     page.get_by_role("slider", name="Right handle").press("Enter")

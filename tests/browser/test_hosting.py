@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.browser.driving import OTHER_NAME, new_page, serving, upload
-from tests.browser.keeping import shows, wait_until_idle, wait_until_kept
+from tests.browser.keeping import shows, wait_until_idle
 from tests.helpers import unavailable
 
 SHIPPED = Path(__file__).parents[2] / "deploy" / "nginx.conf"
@@ -58,7 +58,10 @@ def test_work_in_a_frame_carries_on_when_its_replica_stops(browser, tmp_path):
 
     def load(content, name):
         upload(app, content, name)
-        wait_until_kept(app, name)
+        shows(app, name)
+        # A private window refuses another site's frame all storage, so the page itself holds the work.
+        expect(app.get_by_test_id("lsq-keeper")).to_contain_text("refuses to keep your work")
+        wait_until_idle(app)
 
     port, *ports = free_ports(3)
     address = f"https://{OTHER_NAME}:{port}/lsq/"
@@ -71,11 +74,12 @@ def test_work_in_a_frame_carries_on_when_its_replica_stops(browser, tmp_path):
         page.goto(f"http://127.0.0.1:{ports[0]}/lsq/_stcore/health")  # any page of another site will do
         page.set_content(f"<iframe src='{address}data' width=1300 height=740></iframe>")
         app = page.frames[1]
-        wait_until_kept(app)
+        shows(app, "Rows left out")
         load(MINE, "mine.csv")
         app.get_by_role("combobox", name="Model").click()
         app.get_by_role("option", name="Polynomial").click()
-        wait_until_kept(app, '"degree": 2')
+        expect(app.get_by_label("Polynomial degree")).to_be_visible()
+        wait_until_idle(app)
 
         stale, first = app.get_by_label("Polynomial degree").element_handle(), replica()
         os.kill(replicas[first].pid, signal.SIGKILL)

@@ -25,7 +25,9 @@ def show(state: Session) -> None:
         table = state.run.table
         rows = min(max(_PREVIEW_CELLS // len(table.columns), 20), 1000, len(table))
         _read_only(table, rows, _MOST_HEIGHT, say("The table"))
-        text.caption(say("These are the first {rows:,} of {all:,} rows. Fits use them all.", rows=rows, all=len(table)))
+        if rows < len(table):
+            part = say("These are the first {rows:,} of {all:,} rows. Fits use them all.", rows=rows, all=len(table))
+            text.caption(part)
     else:
         _editor_and_computed_columns(state)
         text.caption(say("Double-click a cell to change it, or add rows at the bottom. Your file is not touched."))

@@ -43,8 +43,7 @@ def show(state: Session) -> None:
         backdrop, run = still_scene(state.summary, view)
     else:
         scene = Scene.of(fit, descent.scale, project.view.axes)
-        errors = None if fit.plan or fit.why_no_errors else state.run.inference.coefficients.errors
-        backdrop, run = scene.backdrop(view), scene.run(errors)
+        backdrop, run = scene.backdrop(view), scene.run()
         if fit.plan:
             slider_key = state.cached("slider key", (fit.model, at_any_rate, scene.land.axes), secrets.token_hex)
     if is_about_answer(fit) or not scene:

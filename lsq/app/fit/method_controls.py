@@ -22,6 +22,12 @@ COSTS = {CostConvention.MSE: say("1/m (mean squared error)"), CostConvention.HAL
 def toolbar(state: Session) -> None:
     """Show the methods, the chosen one's main settings, and the rest under More."""
     project, method = state.project, state.project.method
+    if project.spec.x_sd:
+        with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
+            text.paragraph(say("With errors in x, the method is orthogonal distance regression."))
+            if project.spec.curve:
+                parameter_controls.show(state)
+        return
     names = FOR_CURVES if project.spec.curve else [name for name in FOR_LINES if name != "rls" or name == method]
     offered = {name: METHODS[name](project.descent, project.recursive).label for name in names}
     with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):

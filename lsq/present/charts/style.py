@@ -50,7 +50,14 @@ def figure(title: str, x: str | Column, y: str | Column, note: str = "", height:
             "yaxis": axis(y),
             "height": height,
             "margin": {"l": 10, "r": 10, "t": 56 if note else 40, "b": 10},
-            "legend": {"orientation": "h", "yref": "container", "yanchor": "bottom", "y": 0, "x": 0},
+            "legend": {
+                "orientation": "h",
+                "yref": "container",
+                "yanchor": "bottom",
+                "y": 0,
+                "x": 0,
+                "traceorder": "normal",
+            },
             "showlegend": False,
             "hovermode": "closest",
         }

@@ -53,21 +53,21 @@ def still_scene(summary: Summary, view: DataView) -> tuple[Json, Json]:
     """Return the backdrop and the run of a fit that is shown without its cost surface."""
     fit, model = summary.fit, summary.model
     backdrop = equation_view(model) | {"kind": Pace.DIRECT, "guide": guide(fit), "costName": mean_square_name(model)}
-    values, errors = fit.estimates, summary.inference.coefficients.errors
+    if fit.moved:  # its cost is another: the distance along both axes
+        backdrop["costLabel"] = say("MSE")
+    values = fit.estimates
     if shows_one_group(model):
         [name] = levels_of(model, view.choices.group).values()
         whose = say("for {level}, one of {count:,}", level=quoted(name), count=len(model.group_names))
         backdrop["template"] = [*model.group_template(), (Part.TEXT, " "), (Part.TEXT, whose)]
-        own, group = summary.inference.own, model.group_names.index(name)
-        values, errors = own.values[group], own.errors[group]
+        values = summary.inference.own.values[model.group_names.index(name)]
     elif model.is_linear:
-        values, errors = values[: shown_terms(model)], errors[: shown_terms(model)]
+        values = values[: shown_terms(model)]
     run: Json = {
         "steps": [0],
         "path": pack([[0, 0, model.mean_square(fit.solution)]]),
         "solutions": [[]],
         "coefficients": pack([values]),
-        "errors": None if fit.why_no_errors else pack(errors),
         "rSquared": pack([model.r_squared(fit.solution)]),
     }
     return backdrop | {"data": view.rows()}, with_digest(run | verdict_view(fit.verdict))

@@ -141,8 +141,8 @@ class Scene:
             "map": map_view(self.land, cost),
         }
 
-    def run(self, errors: Array | None = None) -> Json:
-        """Return the current run, with every frame that playback shows. `errors` are those of its last."""
+    def run(self) -> Json:
+        """Return the current run, with every frame that playback shows."""
         last = len(self.trace.steps) - 1
         whole = int(np.clip(MOST_CELLS // (2 * self.fit.model.size), 20, 250))
         kept = (
@@ -151,9 +151,7 @@ class Scene:
             else np.unique(np.linspace(0, last, 2 * whole).astype(int))
         )
         trace = Trace(self.trace.steps[kept], self.trace.parameters[kept], self.trace.losses[kept])
-        run = with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
-        run["errors"] = None if errors is None else pack(errors[: shown_terms(self.fit.model)])
-        return run
+        return with_digest(self._run(trace, trace.parameters, self.fit.verdict, self.fit.rate))
 
     def slider(self, swept: Sweep) -> Json:
         """Return the slider's zones, and the run at each of its rates as far as the step that a drag shows."""

@@ -15,6 +15,7 @@ from lsq.wording import at_one_place, number, r_squared_text, share_text
 
 MOST_LISTED = 1_000
 NO_VALUE = "–"
+_MOST_WITH_INTERVALS = 50  # on the Fit page, which is not to wait for the profiles of hundreds of curves
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,10 @@ def coefficient_table(summary: Summary) -> TextTable:
         for place, (name, value, error) in enumerate(zip(names, fit.coefficients, errors, strict=False))
     ]
     header = [_term_heading(model), say("in the file's units"), say("standard error")]
+    if len(rows) <= _MOST_WITH_INTERVALS and not fit.why_no_errors:
+        header.append(_interval_heading(summary))
+        for row, one in zip(rows, summary.terms.itertuples(), strict=True):
+            row.append(interval(one.lower, one.upper))
     return TextTable(header, rows, first_of(len(fit.terms)))
 
 

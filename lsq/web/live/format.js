@@ -46,26 +46,24 @@ export function legendKey(name, colour, level = 0) {
   return key;
 }
 
-/** Returns a part of the equation as equation.py's `filled` writes it. An error goes with its number, in brackets. */
-function filled([part, content], values, errors) {
+/** Returns a part of the equation as equation.py's `filled` writes it. */
+function filled([part, content], values) {
   if (part === "text") return [content];
   if (part === "name") return [element("i", content)];
-  const [value, error] = [values[content], errors?.[content]];
+  const value = values[content];
   const isTerm = part === "added" || part === "subtracted";
   const number = element("b", (value < 0 && !isTerm ? "−" : "") + formatNumber(Math.abs(value)));
   const whole = element("span", "", "lsq-number");
-  if (error > 0) whole.append("(", number, element("small", ` ± ${formatNumber(error, 2)}`), ")");
-  else whole.append(...(part === "inner" && value < 0 ? ["(", number, ")"] : [number]));
+  whole.append(...(part === "inner" && value < 0 ? ["(", number, ")"] : [number]));
   return isTerm ? [value < 0 === (part === "added") ? " − " : " + ", whole] : [whole];
 }
 
 /** Shows the equation and the scores at one frame of the run. `midway` names its step, unless it is the last. */
 export function showSummary(root, backdrop, run, frame, cost, midway) {
-  const errors = frame === run.coefficients.length - 1 ? run.errors : null;
   const formula = root.querySelector(".lsq-formula");
-  formula.replaceChildren(...backdrop.template.flatMap((entry) => filled(entry, run.coefficients[frame], errors)));
+  formula.replaceChildren(...backdrop.template.flatMap((entry) => filled(entry, run.coefficients[frame])));
   // The size comes from the template, so that it holds still during a drag.
-  const letters = backdrop.template.map(([, content]) => content.length ?? (run.errors ? 17 : 9));
+  const letters = backdrop.template.map(([, content]) => content.length ?? 9);
   formula.style.setProperty(
     "--letters",
     letters.reduce((sum, count) => sum + count),
@@ -74,7 +72,7 @@ export function showSummary(root, backdrop, run, frame, cost, midway) {
   const scores = [
     ...(midway ? [[midway]] : []),
     [backdrop.rSquaredLabel, formatRSquared(rSquared), say("rSquaredHelp")],
-    [say("cost"), formatNumber(cost, 4), backdrop.costName],
+    [backdrop.costLabel ?? say("cost"), formatNumber(cost, 4), backdrop.costName],
     ...backdrop.counts.map(([name, count]) => [name, formatCount(count)]),
   ];
   root.querySelector(".lsq-scores").replaceChildren(

@@ -82,7 +82,7 @@ export class SolidPlot extends Plot {
     const { axes, theme } = this.chart;
     const [xaxis, yaxis, zaxis] = axes.map(({ range, title, type }) => ({
       range: [...range],
-      title: { text: fitted(title, 0.4 * Math.min(this.width, this.height)), font: { size: 12 } },
+      title: { text: fitted(title, 0.3 * Math.min(this.width, this.height)), font: { size: 12 } },
       showticklabels: type !== "none",
       gridcolor: theme.grid,
       zeroline: false,
@@ -93,7 +93,7 @@ export class SolidPlot extends Plot {
       minexponent: 5,
     }));
     // Plotly fits a scene to the height alone, so a narrow view needs a smaller box.
-    const side = Math.min((0.95 * (this.width - 50)) / this.height, (1.2 * (this.height - 60)) / this.height, 1);
+    const side = Math.min((0.95 * (this.width - 70)) / this.height, (1.2 * (this.height - 60)) / this.height, 1);
     const aspectratio = { x: side, y: side, z: Math.min(1.1 * side, 0.8) };
     const camera = cameraOf(this.graph) ?? structuredClone(HOME);
     const dragmode = this.graph.layout?.scene.dragmode ?? "turntable";
