@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench translations
 
 run: .venv/app
 	$(BIN)/lsq
@@ -18,6 +18,11 @@ lint: .venv/dev node_modules
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks
+
+translations: .venv/dev
+	$(BIN)/pybabel -q extract -k say -k say_count:1,2 -c Translators: --no-location --project lsq --version 0.3 -o .venv/lsq.pot app.py pages lsq
+	$(BIN)/pybabel -q update -D lsq -d lsq/locale -i .venv/lsq.pot --no-wrap --ignore-obsolete -N --ignore-pot-creation-date
+	$(BIN)/pybabel -q compile -D lsq -d lsq/locale
 
 .venv/app: pyproject.toml requirements.txt
 	@$(PYTHON) lsq/python_version.py

@@ -2,28 +2,33 @@
 
 import streamlit as st
 
-from lsq.app.session.session import session
+from lsq import language
+from lsq.app.session.session import session, visitors_language
 from lsq.app.shell import server
 from lsq.app.shell.frame import page_frame, show_failure, show_no_room
 from lsq.app.shell.visitors import has_room
 from lsq.app.sidebar import sidebar
 from lsq.messages import say
 
-PAGES = {
-    "fit": say("Fit"),
-    "data": say("Data"),
-    "steps": say("Steps"),
-    "compare": say("Compare"),
-    "diagnose": say("Diagnose"),
-    "predict": say("Predict"),
-    "export": say("Export"),
-}
-
 
 def main() -> None:
+    with language.using(visitors_language()):
+        show_page()
+
+
+def show_page() -> None:
+    titles = {
+        "fit": say("Fit"),
+        "data": say("Data"),
+        "steps": say("Steps"),
+        "compare": say("Compare"),
+        "diagnose": say("Diagnose"),
+        "predict": say("Predict"),
+        "export": say("Export"),
+    }
     st.set_page_config(page_title="lsq", page_icon=server.ICON, layout="wide", initial_sidebar_state="auto")
     st.logo(server.LOGO, icon_image=server.ICON, size="large")
-    pages = [st.Page(f"pages/{name}.py", title=title, default=name == "fit") for name, title in PAGES.items()]
+    pages = [st.Page(f"pages/{name}.py", title=title, default=name == "fit") for name, title in titles.items()]
     page = st.navigation(pages, position="top")
     if not has_room():
         show_no_room()

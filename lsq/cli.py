@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from lsq import language
 from lsq.arrays import source_of
 from lsq.base import InputError
 from lsq.data.reader import read_file
@@ -15,6 +16,7 @@ from lsq.data.table import ReadOptions
 from lsq.flags import add_flags, given_values
 from lsq.keywords import FIT_SETTINGS, check_request, new_project, run_new, run_saved, with_questions
 from lsq.launcher import launch
+from lsq.messages import say
 from lsq.present.summary.summary import Summary
 from lsq.project.presentation import TABLE_NAMES, Presentation
 from lsq.project.saved import from_file, is_project_file
@@ -24,11 +26,11 @@ from lsq.solve.fit import Status
 from lsq.wording import quoted
 
 _OUTPUTS = {
-    "report": ("FILE", "an HTML report"),
-    "playground": ("FILE", "the live views as one HTML file, which contains the plotted data"),
-    "figure": ("FILE", "a figure, as .svg, .png or .pdf"),
-    "script": ("FILE", "a zip of a Python script and the cleaned data"),
-    "tables": ("FOLDER", "the results as CSV files"),
+    "report": ("FILE", say("an HTML report")),
+    "playground": ("FILE", say("the live views as one HTML file, which contains the plotted data")),
+    "figure": ("FILE", say("a figure, as .svg, .png or .pdf")),
+    "script": ("FILE", say("a zip of a Python script and the cleaned data")),
+    "tables": ("FOLDER", say("the results as CSV files")),
 }
 
 
@@ -39,36 +41,38 @@ class _Parser(argparse.ArgumentParser):
 
 def _port(text: str) -> int:
     if not (text.isdecimal() and 0 < int(text) < 65536):
-        raise argparse.ArgumentTypeError("must be a number from 1 to 65535")
+        raise argparse.ArgumentTypeError(say("must be a number from 1 to 65535"))
     return int(text)
 
 
 def _app_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="lsq", description="Start the app. To print a fit instead, see `lsq fit --help`.")
-    parser.add_argument("file", nargs="?", metavar="FILE", help="a data file or a project to open")
+    parser = _Parser(prog="lsq", description=say("Start the app. To print a fit instead, see `lsq fit --help`."))
+    parser.add_argument("file", nargs="?", metavar="FILE", help=say("a data file or a project to open"))
     parser.add_argument("--port", type=_port, metavar="N")
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--no-browser", action="store_true", help=say("do not open a browser"))
     parser.add_argument(
-        "--serve-as", action="append", default=[], metavar="HOST", help="let the network in, under this name"
+        "--serve-as", action="append", default=[], metavar="HOST", help=say("let the network in, under this name")
     )
     return parser
 
 
 def _fit_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="lsq fit", argument_default=argparse.SUPPRESS, epilog="COL is a name or a 1-based position.")
-    parser.add_argument("file", metavar="FILE", help="a data file, or a project whose choices the flags override")
-    parser.add_argument("--json", action="store_true", default=False, help="print JSON")
-    parser.add_argument("--predict", metavar="FILE", default=None, help="new rows, with columns matched by name")
-    parser.add_argument(
-        "--forecast", metavar="UNTIL", default=None, help='a date, a span such as "3 years", or a number of rows'
+    parser = _Parser(
+        prog="lsq fit", argument_default=argparse.SUPPRESS, epilog=say("COL is a name or a 1-based position.")
     )
-    parser.add_argument("--calibrate", metavar="FILE", default=None, help="unknowns: their names and readings")
-    outputs = parser.add_argument_group("files to write")
+    parser.add_argument("file", metavar="FILE", help=say("a data file, or a project whose choices the flags override"))
+    parser.add_argument("--json", action="store_true", default=False, help=say("print JSON"))
+    parser.add_argument("--predict", metavar="FILE", default=None, help=say("new rows, with columns matched by name"))
+    parser.add_argument(
+        "--forecast", metavar="UNTIL", default=None, help=say('a date, a span such as "3 years", or a number of rows')
+    )
+    parser.add_argument("--calibrate", metavar="FILE", default=None, help=say("unknowns: their names and readings"))
+    outputs = parser.add_argument_group(say("files to write"))
     for name, (metavar, what) in _OUTPUTS.items():
-        outputs.add_argument(f"--{name}", metavar=metavar, help=what)
+        outputs.add_argument(f"--{name}", metavar=metavar, help=str(what))
     groups: list[type[Settings]] = [*FIT_SETTINGS, Presentation, ReadOptions]
     for group in groups:
-        add_flags(parser.add_argument_group(group.title), group.declared().values())
+        add_flags(parser.add_argument_group(str(group.title)), group.declared().values())
     return parser
 
 
@@ -78,6 +82,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             # Redirected on Windows, output would be in a code page that lacks most names and signs.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    with language.using(language.of_this_computer()):
+        return _obey(arguments)
+
+
+def _obey(arguments: list[str]) -> int:
     try:
         if arguments[:1] == ["fit"]:
             return _fit(vars(_fit_parser().parse_args(arguments[1:])))
@@ -112,4 +121,4 @@ def _check_outputs(given: dict[str, Any]) -> None:
     outputs += [Path(given["tables"], f"{name}.csv") for name in TABLE_NAMES if "tables" in given]
     for path in outputs:
         if path.resolve() in inputs:
-            raise InputError(f"{quoted(path.name)} is being read, so it cannot also be written.")
+            raise InputError(say("{file} is being read, so it cannot also be written.", file=quoted(path.name)))

@@ -20,7 +20,7 @@ def add_flags(group: Any, settings: Iterable[Setting]) -> None:
             options["action"] = "append"
         elif own.kind is not str:
             options["type"] = _parser_of(own)
-        group.add_argument(own.flag, dest=own.name, help=own.help.replace("%", "%%") or None, **options)
+        group.add_argument(own.flag, dest=own.name, help=str(own.help).replace("%", "%%") or None, **options)
 
 
 def _parser_of(own: Setting) -> Callable[[str], Any]:

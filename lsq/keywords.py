@@ -96,7 +96,7 @@ def check_request(done: Run, values: Values, is_forecast: bool) -> list[str]:
         check_forecast(done.model)
     _check_unknowns(done, values)
     _ = done.predictions, done.calibrations  # so that a mistake in them is raised now
-    offer = "" if done.calibrations or why_not(done.model) else offer_of_own_unknowns(done.model)
+    offer = None if done.calibrations or why_not(done.model) else offer_of_own_unknowns(done.model)
     warning = raw_warning(project.descent, done.fit) if "rate" in values or project.view.typed_rate else ""
     return [
         *filter(None, [warning]),

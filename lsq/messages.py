@@ -1,13 +1,15 @@
 """What lsq says. A message is one whole sentence with named blanks, so that it can be translated.
 
-A message is a `str`, and reads as the command prints it. It also keeps its template and its blanks, so that an outlet
-can write it again in its own way. Joining or slicing one gives a plain `str` that has lost them: use `together`,
-`listing` or a blank instead.
+A message is a `str`, in the language that was current when it was made. It also keeps its template and its blanks, so
+that an outlet can write it again in the reader's language: `in_app` and `in_command` do that. Joining or slicing one
+gives a plain `str` that has lost them, so use `together`, `listing` or a blank instead.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
+
+from lsq import language
 
 
 class _Recipe(Protocol):
@@ -25,6 +27,9 @@ class Message(str):
     def __reduce__(self) -> tuple[Any, ...]:
         return Message, (self.recipe,)
 
+    def __str__(self) -> str:
+        return self.recipe.write(for_app=False)
+
 
 def _written(value: object, for_app: bool) -> object:
     return value.recipe.write(for_app) if isinstance(value, Message) else value
@@ -33,33 +38,37 @@ def _written(value: object, for_app: bool) -> object:
 @dataclass(frozen=True)
 class _Template:
     text: str
-    blanks: Mapping[str, object]
+    blanks: Mapping[str, Any]
     plural: str | None = None  # the text for when the blank `count` is not 1
 
     def write(self, for_app: bool) -> str:
-        text = self.text if self.plural is None or self.blanks["count"] == 1 else self.plural
+        catalogue = language.catalogue(language.current())
+        if self.plural is None:
+            text = catalogue.gettext(self.text)
+        else:
+            text = catalogue.ngettext(self.text, self.plural, self.blanks["count"])
         return text.format_map({name: _written(value, for_app) for name, value in self.blanks.items()})
 
 
 @dataclass(frozen=True)
 class _Series:
-    separator: str
+    separator: Message
     parts: tuple[object, ...]
 
     def write(self, for_app: bool) -> str:
-        return self.separator.join(str(_written(part, for_app)) for part in self.parts)
+        return str(self.separator).join(str(_written(part, for_app)) for part in self.parts)
 
 
 @dataclass(frozen=True)
 class _Advice:
     sentence: Message
-    flag: str
+    flag: Message
     control: Message
 
     def write(self, for_app: bool) -> str:
         text = self.sentence.recipe.write(for_app)
-        pointer = self.control.recipe.write(for_app) if for_app else self.flag
-        return f"{text[:-1]} ({pointer}){text[-1]}"
+        pointer = self.control if for_app else self.flag
+        return str(say("{sentence} ({setting}){stop}", sentence=text[:-1], setting=pointer, stop=text[-1]))
 
 
 def say(template: str, /, **blanks: object) -> Message:
@@ -74,26 +83,31 @@ def say_count(singular: str, plural: str, count: int, /, **blanks: object) -> Me
 
 def together(*sentences: str | None) -> Message:
     """Return whole sentences one after another, leaving out the empty ones."""
-    return Message(_Series(" ", tuple(filter(None, sentences))))
+    return Message(_Series(say("{sentence} {next}", sentence="", next=""), tuple(filter(None, sentences))))
 
 
 def with_commas(items: Iterable[object]) -> Message:
-    """Return the items with commas between them."""
-    return Message(_Series(", ", tuple(items)))
+    """Return phrases with commas between them."""
+    return Message(_Series(say("{phrase}, {next}", phrase="", next=""), tuple(items)))
+
+
+def _enumerated(items: Iterable[object]) -> Message:
+    """Chinese has another comma for the items of a list."""
+    return Message(_Series(say("{item}, {next}", item="", next=""), tuple(items)))
 
 
 def listing(items: Iterable[object], most: int = 6, either: bool = False) -> Message:
     """Return the items as they stand in a sentence: "a, b and c", or with `either`, "a, b or c"."""
     every = list(items)
     if len(every) > most:
-        return say("{items} and {count:,} more", items=with_commas(every[:most]), count=len(every) - most)
+        return say("{items} and {count:,} more", items=_enumerated(every[:most]), count=len(every) - most)
     if len(every) < 2:
-        return with_commas(every)
-    blanks = {"items": with_commas(every[:-1]), "last": every[-1]}
+        return _enumerated(every)
+    blanks = {"items": _enumerated(every[:-1]), "last": every[-1]}
     return say("{items} or {last}", **blanks) if either else say("{items} and {last}", **blanks)
 
 
-def advice(sentence: Message, flag: str, control: Message) -> Message:
+def advice(sentence: Message, flag: Message, control: Message) -> Message:
     """Return a sentence that points to a setting: to its flag in the command, and to its control in the app."""
     return Message(_Advice(sentence, flag, control))
 
@@ -117,3 +131,12 @@ def in_command(message: str) -> str:
 def in_app(message: str | Exception) -> str:
     """Return the text as the app and the report show it, where advice names a control and not a flag."""
     return str(_written(message_of(message) if isinstance(message, Exception) else message, for_app=True))
+
+
+def all_in_app(content: Any) -> Any:
+    """Return nested lists and dicts with every message in them written as `in_app` writes it."""
+    if isinstance(content, dict):
+        return {key: all_in_app(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return list(map(all_in_app, content))
+    return in_app(content) if isinstance(content, Message) else content

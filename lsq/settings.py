@@ -58,9 +58,8 @@ class Setting:
 
     def check(self, value: Any) -> None:
         if self.choices and value is not None and value not in self.choices:
-            raise InputError(
-                f"There is no {self.keyword} {quoted(str(value))}. The choices are {listing(self.choices)}."
-            )
+            blanks = {"keyword": self.keyword, "value": quoted(str(value)), "choices": listing(self.choices)}
+            raise InputError(say("There is no {keyword} {value}. The choices are {choices}.", **blanks))
 
     def accept(self, value: Any) -> Any:
         """Return the value in its declared type, from the looser forms that a program or a widget gives.
@@ -145,7 +144,7 @@ class Settings:
     """The base of a frozen dataclass of settings."""
 
     title: ClassVar[str] = ""  # over its flags
-    place: ClassVar[str] = "on the Fit page"  # where its controls are
+    place: ClassVar[str] = say("on the Fit page")  # where its controls are
 
     @classmethod
     def declared(cls) -> dict[str, Setting]:
@@ -171,14 +170,12 @@ class Settings:
         return values
 
     @classmethod
-    def advice(cls, name: str, sentence: str, *values: str) -> Message:
+    def advice(cls, name: str, sentence: Message, *values: str) -> Message:
         """Return the sentence with a pointer to the setting that settles it. `values` are suggested for its flag."""
         own = cls.declared()[name]
         flags = [f"{own.flag}{'=' if value.startswith('-') else ' '}{value}" for value in values] or [own.flag]
-        if not isinstance(sentence, Message):
-            sentence = say("{text}.", text=sentence)  # TRANSITIONAL
-        control = say("{label} {place}", label=quoted(own.label), place=cls.place)
-        return advice(sentence, " or ".join(flags), control)
+        control = say("“{label}” {place}", label=own.label, place=cls.place)
+        return advice(sentence, listing(flags, either=True), control)
 
     def values(self) -> list[tuple[Setting, Any]]:
         return [(own, getattr(self, name)) for name, own in self.declared().items()]

@@ -4,7 +4,7 @@ import math
 import re
 from decimal import Decimal
 
-from lsq.messages import say
+from lsq.messages import Message, say
 
 
 def number(value: float | None, digits: int = 5) -> str:
@@ -73,11 +73,9 @@ def plus_minus(value: float, error: float) -> str:
     return " ± ".join(at_one_place([value, error], error))
 
 
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
 def quoted(text: str) -> str:
     """Return a user's text as it stands inside a one-line message."""
+    if isinstance(text, Message):  # lsq's own words, which have yet to be written in the reader's language
+        return say("“{text}”", text=text)
     flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"

@@ -12,3 +12,11 @@ def reference():
     if not folder or not Path(folder).is_dir():
         unavailable("LSQ_REFERENCE_DATA does not name the folder of reference data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def english():
+    """The command follows the locale, and the tests expect its English."""
+    for name in ("LSQ_LANGUAGE", "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
+        os.environ.pop(name, None)
+    os.environ["LANG"] = "C.UTF-8"

@@ -90,7 +90,7 @@ def read_numbers(heading: Heading, cells: Any, decimal: str) -> tuple[Column, Ar
     if column.unit == "%":
         factors = dict.fromkeys(factors, Fraction(1, 100))
         column = replace(column, unit="", convention=Convention(percent_signs=True))
-        column = column.noting(say("{name} is in percent: 12% is read as 0.12.", name=name))
+        column = column.noting(say("{name} is in percent: {example} is read as 0.12.", example="12%", name=name))
     if marked := next((text for text, numeral in numbers.numerals.items() if numeral and numeral.is_marked), None):
         note = say("In {name}, the mark after a number such as {cell} was ignored.", name=name, cell=quoted(marked))
         column = column.noting(note)

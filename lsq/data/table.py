@@ -70,21 +70,26 @@ class Convention:
 class ReadOptions(Settings):
     """These are the user's overrides. None leaves the choice to the reader."""
 
-    place = "on the Data page"
+    title = say("reading the file")
+    place = say("on the Data page")
 
-    encoding: str | None = setting(None, "Encoding", metavar="NAME")
-    separator: str | None = setting(None, "Separator", "comma, semicolon, tab, space, bar, or the character", "SEP")
-    sheet: str | None = setting(None, "Sheet", metavar="NAME")
-    header: int | None = setting(None, "Names on line", "the line of the names; 0 for none", "LINE")
-    first_row: int | None = setting(None, "First data line", "the line on which the data starts", "LINE")
-    last_row: int | None = setting(None, "Last data line", "the line on which the data ends", "LINE")
-    transpose: bool | None = setting(None, "Series run", "the series run across, one to a row")
-    decimal: str | None = setting(None, "Decimal mark", "point or comma", "MARK")
-    date_order: str | None = setting(None, "Date order", "dmy or mdy", "ORDER")
-    missing: tuple[str, ...] = setting((), "Missing codes", "a value that means missing, as in --missing=-999", "CODE")
-    types: dict[str, str] = setting(dict, "Read as", "number, date or text", "COL=TYPE", flag="--type")
-    rename: dict[str, str] = setting(dict, "Rename", "a new name for a column", "COL=NAME")
-    keep_totals: bool = setting(False, "Keep totals rows", "treat totals rows as data")
+    encoding: str | None = setting(None, say("Encoding"), metavar="NAME")
+    separator: str | None = setting(
+        None, say("Separator"), say("comma, semicolon, tab, space, bar, or the character"), "SEP"
+    )
+    sheet: str | None = setting(None, say("Sheet"), metavar="NAME")
+    header: int | None = setting(None, say("Names on line"), say("the line of the names; 0 for none"), "LINE")
+    first_row: int | None = setting(None, say("First data line"), say("the line on which the data starts"), "LINE")
+    last_row: int | None = setting(None, say("Last data line"), say("the line on which the data ends"), "LINE")
+    transpose: bool | None = setting(None, say("Series run"), say("the series run across, one to a row"))
+    decimal: str | None = setting(None, say("Decimal mark"), say("point or comma"), "MARK")
+    date_order: str | None = setting(None, say("Date order"), say("dmy or mdy"), "ORDER")
+    missing: tuple[str, ...] = setting(
+        (), say("Missing codes"), say("a value that means missing, as in --missing=-999"), "CODE"
+    )
+    types: dict[str, str] = setting(dict, say("Read as"), say("number, date or text"), "COL=TYPE", flag="--type")
+    rename: dict[str, str] = setting(dict, say("Rename"), say("a new name for a column"), "COL=NAME")
+    keep_totals: bool = setting(False, say("Keep totals rows"), say("treat totals rows as data"))
     # For rows to predict from: the features that should be there, by name, with their types.
     expected: Mapping[str, Kind] = field(default_factory=dict)
     conventions: Mapping[str, Convention] = field(default_factory=dict)  # of the fitted table's columns

@@ -66,7 +66,7 @@ def filled(template: Template, values: Sequence[float | str]) -> str:
 
     def spelled(part: Part, content: str | int) -> str:
         if isinstance(content, str):
-            return content
+            return str(content)
         value = values[content]
         size, is_negative = (value, False) if isinstance(value, str) else (number(abs(value)), value < 0)
         if part in (Part.ADDED, Part.SUBTRACTED):

@@ -23,6 +23,13 @@ _SEPARATED = {
     " ": say("space-separated"),
     "|": say("bar-separated"),
 }
+_ROLES = {
+    "": "",
+    Role.NAMES: say("names"),
+    Role.UNITS: say("units"),
+    Role.DATA: say("data"),
+    Role.SKIPPED: say("skipped"),
+}
 STYLE = Path(__file__).with_name("markup.css").read_text(encoding="utf-8")
 
 
@@ -84,7 +91,8 @@ def file_lines(lines: Sequence[Line]) -> str:
         if before and line.number > before.number + 1:
             rows.append("<tr><td>⋮</td><td></td><td></td></tr>")
         role, text = line.role or "", escape(line.text.replace("\t", " ⇥ "))
-        rows.append(f'<tr class="lsq-{role}"><td>{line.number}</td><td>{role}</td><td>{text}</td></tr>')
+        cells = f"<td>{line.number}</td><td>{_escaped(_ROLES[role])}</td><td>{text}</td>"
+        rows.append(f'<tr class="lsq-{role}">{cells}</tr>')
     return f'<div class="lsq-table lsq-lines" tabindex="0" data-testid="lsq-lines"><table>{"".join(rows)}</table></div>'
 
 

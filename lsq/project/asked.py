@@ -8,6 +8,7 @@ from lsq.base import InputError
 from lsq.data.reader import from_frame, read_bytes
 from lsq.data.table import Column, ReadOptions, Table
 from lsq.data.typed import split_values
+from lsq.messages import say
 from lsq.model.model import Model
 from lsq.project.page_settings import Asking, Way
 from lsq.project.record import Source
@@ -87,7 +88,7 @@ def new_rows(asking: Asking, file: Source | None, model: Model) -> Table | None:
         return None
     rows = max(map(len, cells.values()))
     if any(len(values) not in (1, rows) for values in cells.values()):
-        raise InputError("Give each feature one value, or the same number of values as the others.")
+        raise InputError(say("Give each feature one value, or the same number of values as the others."))
     return rows_from_frame(
         model, pd.DataFrame({name: values * (rows // len(values)) for name, values in cells.items()})
     )

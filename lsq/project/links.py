@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from lsq import language
 from lsq.data.examples import EXAMPLES, OPENING
 from lsq.data.table import ReadOptions, Table
 from lsq.messages import say
@@ -88,7 +89,8 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     example = EXAMPLES[key]
     known = _parameters()
     values = {known[name].name: known[name].parse(text) for name, text in {**example.settings, **link}.items()}
-    project = Project(Source(str(example.title), example=key)).set(values)
+    with language.using(language.ENGLISH):  # what is stored is the same in any language
+        project = Project(Source(str(example.title), example=key)).set(values)
     asked = project.spec
     is_earlier = "curve" in link and "read_as" not in link
     if is_earlier:

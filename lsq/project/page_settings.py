@@ -1,4 +1,4 @@
-"""What is chosen or typed on the pages, besides the fit itself."""
+"""These settings are what is chosen or typed on the pages, besides the fit itself."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,11 +12,11 @@ from lsq.teach.homework.replay import Scaling
 
 @dataclass(frozen=True)
 class View(Settings):
-    log_loss: bool = setting(False, "Log scale")
-    axes: tuple[str, ...] = setting((), "Map")
+    log_loss: bool = setting(False, say("Log scale"))
+    axes: tuple[str, ...] = setting((), say("Map"))
     group: str = setting("", say("Show the group"))  # where there are too many to show them all
-    which_curve: bool = setting(False, "Compare")
-    typed_rate: bool = setting(False, "Exact rate")  # as opposed to dragged, or set by an example or a preset
+    which_curve: bool = setting(False, say("Compare"))
+    typed_rate: bool = setting(False, say("Exact rate"))  # as opposed to dragged, or set by an example or a preset
 
 
 class Tab(StrEnum):
@@ -27,25 +27,25 @@ class Tab(StrEnum):
 
 @dataclass(frozen=True)
 class Study(Settings):
-    """The Steps page. What is typed stays text, since its digits say how exact it is."""
+    """These are the choices on the Steps page. What is typed stays text, since its digits say how exact it is."""
 
-    tab: Tab | None = setting(None, "Tab")  # None follows the method
-    step: int = setting(1, "Step")
-    my_slope: str = setting("", "Your slope")  # one for each feature
-    my_intercept: str = setting("", "Your intercept")
-    my_rate: str = setting("", "Your rate")  # left empty, the rate, the steps and the cost follow the Fit page
-    my_steps: int | None = setting(None, "Your steps")
-    my_cost: CostConvention | None = setting(None, "Your cost")
-    my_scaling: Scaling = setting(Scaling.NONE, "Your scaling of x")
-    my_divisor: str = setting("1000", "Divide x by")
-    my_y_scaling: Scaling = setting(Scaling.NONE, "Your scaling of y")
-    my_y_divisor: str = setting("1000", "Divide y by")
-    my_first_slope: str = setting("0", "Starting slope")
-    my_first_intercept: str = setting("0", "Starting intercept")
+    tab: Tab | None = setting(None, say("Tab"))  # None follows the method
+    step: int = setting(1, say("Step"))
+    my_slope: str = setting("", say("Your slope"))  # one for each feature
+    my_intercept: str = setting("", say("Your intercept"))
+    my_rate: str = setting("", say("Your rate"))  # left empty, the rate, the steps and the cost follow the Fit page
+    my_steps: int | None = setting(None, say("Your steps"))
+    my_cost: CostConvention | None = setting(None, say("Your cost"))
+    my_scaling: Scaling = setting(Scaling.NONE, say("Your scaling of x"))
+    my_divisor: str = setting("1000", say("Divide x by"))
+    my_y_scaling: Scaling = setting(Scaling.NONE, say("Your scaling of y"))
+    my_y_divisor: str = setting("1000", say("Divide y by"))
+    my_first_slope: str = setting("0", say("Starting slope"))
+    my_first_intercept: str = setting("0", say("Starting intercept"))
 
     def __post_init__(self) -> None:
         if not (1 <= self.step <= MAX_STEPS and (self.my_steps is None or 1 <= self.my_steps <= MAX_STEPS)):
-            raise InputError(f"A step is a whole number from 1 to {MAX_STEPS:,}.")
+            raise InputError(say("A step is a whole number from 1 to {most:,}.", most=MAX_STEPS))
 
 
 class Way(StrEnum):
@@ -56,9 +56,9 @@ class Way(StrEnum):
 
 @dataclass(frozen=True)
 class Asking(Settings):
-    """The Predict page."""
+    """These are the choices on the Predict page."""
 
-    way: Way | None = setting(None, "New rows")  # None is ahead for a date, and otherwise typed
-    at: dict[str, str] = setting(dict, "Type values")  # by feature
-    ahead: str = setting("12", "Forecast to a date, or for a span")
-    readings: str = setting("", "Unknowns")
+    way: Way | None = setting(None, say("New rows"))  # None is ahead for a date, and otherwise typed
+    at: dict[str, str] = setting(dict, say("Type values"))  # by feature
+    ahead: str = setting("12", say("Forecast to a date, or for a span"))
+    readings: str = setting("", say("Unknowns"))

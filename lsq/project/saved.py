@@ -20,6 +20,7 @@ from lsq import allowance
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
 from lsq.data.edits import Edit
 from lsq.data.examples import EXAMPLES
+from lsq.messages import message_of, say, together
 from lsq.project.earlier_reading import with_earlier_reading
 from lsq.project.record import SETTINGS, Project, Source
 
@@ -27,8 +28,6 @@ FORMAT = 1
 SUFFIX = ".lsq"
 _CHOICES = "lsq-project.json"
 _MAX_CHOICES_BYTES = 16 * MEGABYTE
-_NEWER = "It was saved by a newer version of lsq. Upgrade lsq to open it."
-_DAMAGED = "This project is damaged"
 
 
 @dataclass(frozen=True)
@@ -79,11 +78,13 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
             new_rows, unknowns = (source(file) if file else None for file in (choices.new_rows, choices.unknowns))
             project = Project(source(choices.data), choices.edits, new_rows, unknowns).set(values)
     except InputError as error:
-        raise InputError(f"{_DAMAGED}: one of its settings is impossible. {error}") from None
+        raise InputError(
+            together(say("This project is damaged: one of its settings is impossible."), message_of(error))
+        ) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{_DAMAGED}: its settings cannot be read.") from None
+        raise InputError(say("This project is damaged: its settings cannot be read.")) from None
     if is_newer or project.source.example not in (None, *EXAMPLES):
-        raise InputError(_NEWER)
+        raise InputError(say("It was saved by a newer version of lsq. Upgrade lsq to open it."))
     return project if "transpose" in stored["settings"] else with_earlier_reading(project)
 
 
@@ -114,19 +115,21 @@ def from_file(data: bytes) -> Project:
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, zlib.error, RuntimeError, EOFError, OSError, ValueError, OverflowError):
-        raise InputError(f"{_DAMAGED}, or was not made by lsq.") from None
+        raise InputError(say("This project is damaged, or was not made by lsq.")) from None
 
 
 def _bytes_of(archive: zipfile.ZipFile, source: Source) -> bytes:
     data = _member(archive, f"files/{source.digest}", MAX_FILE_BYTES)
     if Source.file(source.name, data) != source:
-        raise InputError(f"{_DAMAGED}: its data is not what was saved.")
+        raise InputError(say("This project is damaged: its data is not what was saved."))
     return data
 
 
 def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
     allowance.check_file(archive.getinfo(name).file_size)
     if archive.getinfo(name).file_size > most:
-        raise InputError(f"This project unpacks to more than {most // MEGABYTE} MB, which is the limit.")
+        raise InputError(
+            say("This project unpacks to more than {limit} MB, which is the limit.", limit=most // MEGABYTE)
+        )
     with archive.open(name) as member:
         return member.read(most)

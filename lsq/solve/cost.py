@@ -8,6 +8,7 @@ import numpy as np
 
 from lsq import progress
 from lsq.base import Array, Indices, InputError, Mask
+from lsq.messages import say
 from lsq.model.curve_model import as_curve
 from lsq.model.factor import solve_triangular
 from lsq.model.model import Model
@@ -66,7 +67,7 @@ class Cost:
         size = max(2**16 // len(y), 1)
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(stack), size):
-                progress.report("Computing the cost", start / len(stack))
+                progress.report(say("Computing the cost"), start / len(stack))
                 residuals = self.space.predict(stack[start : start + size], design) - y
                 costs[start : start + size] = self.loss.value(residuals) @ shares
         return costs.reshape(parameters.shape[:-1]) * (self.multiplier / len(y))

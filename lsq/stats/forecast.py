@@ -20,6 +20,9 @@ MOST_PERIODS = 10_000
 _MONTHS_PER = {"month": 1, "year": 12}
 _DAY, _MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _SPAN = re.compile(rf"(?:for |next )?(\d{{1,6}}) *({'|'.join(DAYS_PER)}|period|row)s?")
+_CHINESE_UNITS = {"年": "year", "月": "month", "周": "week", "星期": "week", "天": "day", "小时": "hour"}
+_CHINESE_UNITS |= {"分钟": "minute", "秒": "second", "期": "row", "行": "row"}
+_CHINESE_SPAN = re.compile(rf"(\d{{1,3}}) *个?({'|'.join(_CHINESE_UNITS)})")  # so that 2030年 stays a year
 
 
 def can_forecast(model: Model) -> bool:
@@ -73,6 +76,8 @@ def _dates_so_far(model: Model) -> tuple[pd.DatetimeIndex, dict[int, pd.Datetime
 def _until(known: pd.DatetimeIndex, text: str, table: Table) -> pd.DatetimeIndex:
     """Return the dates that follow the known ones, as far as the text asks."""
     last, following = known[-1], _following(known)
+    span = _CHINESE_SPAN.fullmatch(text)
+    text = f"{span[1]} {_CHINESE_UNITS[span[2]]}" if span else text.removesuffix("年")
     is_year = text.isdecimal() and len(text) == 4 and last.year <= int(text) < last.year + 200
     span = None if is_year else _SPAN.fullmatch(f"{text} rows" if text.isdecimal() else text)
     if span and span[2] not in DAYS_PER:

@@ -40,13 +40,19 @@ class ColumnRole(StrEnum):
 class Calibrating(Settings):
     """These settings say where the unknowns are, and what their columns hold."""
 
-    title = "unknowns"
-    place = "on the Predict page"
+    title = say("unknowns")
+    place = say("on the Predict page")
 
     roles: dict[str, str] = setting(
-        dict, "Roles", "what a column holds: name, reading, dilution, group, sd or ignored", "COL=ROLE", flag="--role"
+        dict,
+        say("Roles"),
+        say("what a column holds: name, reading, dilution, group, sd or ignored"),
+        "COL=ROLE",
+        flag="--role",
     )
-    own_unknowns: bool = setting(False, "Calibrate these rows", "calibrate the rows that have a reading but no x")
+    own_unknowns: bool = setting(
+        False, say("Calibrate these rows"), say("calibrate the rows that have a reading but no x")
+    )
 
     def __post_init__(self) -> None:
         for role in set(self.roles.values()) - set(ColumnRole):

@@ -10,7 +10,7 @@ from lsq.base import Indices, InputError
 from lsq.data.new_rows import options_for_new_rows
 from lsq.data.table import Column, Kind, ReadOptions, Table, name_and_unit
 from lsq.data.units import unit_of
-from lsq.messages import say, say_count
+from lsq.messages import Message, say, say_count
 from lsq.model.model import Model
 from lsq.model.table_formulas import computed, passing, with_column
 from lsq.stats.roles import (
@@ -88,10 +88,10 @@ def rows_without_x(model: Model) -> Indices:
     return rows[~np.isin(table.lines[rows], list(spec.excluded))]
 
 
-def offer_of_own_unknowns(model: Model) -> str:
-    """Return a sentence on the rows that have a reading but no x, or an empty one if there are none."""
+def offer_of_own_unknowns(model: Model) -> Message | None:
+    """Return a sentence on the rows that have a reading but no x, if there are any."""
     if not (count := len(rows_without_x(model))):
-        return ""
+        return None
     return say_count(
         "{count:,} row has a reading but no {x}, and can be calibrated as an unknown.",
         "{count:,} rows have a reading but no {x}, and can be calibrated as unknowns.",

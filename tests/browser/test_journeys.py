@@ -105,7 +105,6 @@ def test_paste_settle_a_doubt_and_edit(page):
     expect(page.get_by_role("alert")).to_contain_text("“Decimal mark” on the Data page")
     page.keyboard.press("Escape")
     go(page, "Data")
-    page.get_by_text("Change how it is read").click()
     choose(page, "Decimal mark", "comma")
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Search")).to_be_visible()
@@ -176,9 +175,9 @@ def test_three_ic50s_and_a_figure_take_six_actions(page, tmp_path):
     choose(page, "Model", "Dose-response")
     choose(page, "Shared by all groups", "y0")
     choose(page, "Shared by all groups", "yinf")
+    page.keyboard.press("Escape")
     for drug, half in (("A", "9.9998"), ("B", "133.18"), ("C", "4802.")):
         expect(page.get_by_role("row", name=f"EC50[Drug {drug}]")).to_contain_text(re.compile(rf"{half}.*\d\sto\s\d"))
-    page.keyboard.press("Escape")
     go(page, "Export")
     assert download(page, "PDF", tmp_path).read_bytes().startswith(b"%PDF")
 

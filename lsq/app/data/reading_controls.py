@@ -14,7 +14,7 @@ from lsq.data.encoding import ENCODINGS, encoding_previews
 from lsq.data.reader import raw_lines
 from lsq.data.table import Kind, ReadOptions
 from lsq.data.workbook import is_workbook, sheet_names
-from lsq.messages import say
+from lsq.messages import in_app, say
 from lsq.present import markup
 from lsq.project.record import Project
 from lsq.wording import quoted
@@ -90,7 +90,7 @@ def _one_column(state: Session, controls: "_Controls") -> None:
 
 
 def _label(name: str) -> str:
-    return ReadOptions.declared()[name].label
+    return in_app(ReadOptions.declared()[name].label)
 
 
 class _Controls:
@@ -144,7 +144,7 @@ class _Controls:
             self.reread(**{name: inputs.read_whole(typed) if typed.strip() else None})
 
         current = inputs.spell_number(getattr(self.project().reading, name))
-        hint = say("automatic; 0 for none") if name == "header" else _AUTOMATIC
+        hint = say("automatic; 0 for none") if name == "header" else say("automatic")
         inputs.text_box(_label(name), f"{self.prefix}-{name}", current, use, placeholder=hint, width=_WIDTH)
 
     def _missing(self) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.widgets import inputs, text
 from lsq.base import InputError
-from lsq.messages import listing, message_of, say, say_count, together
+from lsq.messages import in_app, listing, message_of, say, say_count, together
 from lsq.model.spec import read_cell, read_lines, rows_among
 from lsq.present import markup
 from lsq.present.charts.diagnostic_charts import point_chart
@@ -53,7 +53,7 @@ def charts(state: Session) -> None:
     for place, (name, chart) in zip(st.columns(len(shown)), shown.items(), strict=True):
         key = f"{name}-{state.id}-{hash((state.run.table, state.project.spec, state.run.solver))}"
         event = place.plotly_chart(
-            point_chart(chart), key=key, on_select="rerun", config=CONFIG | _TOOLS, alt=chart.title
+            point_chart(chart), key=key, on_select="rerun", config=CONFIG | _TOOLS, alt=in_app(chart.title)
         )
         indices = [point["point_index"] for point in event.selection.points]
         picked |= {(int(chart.lines[i]), chart.columns[i] if chart.columns else "") for i in indices}

@@ -7,7 +7,7 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.widgets import downloads, inputs, text
 from lsq.base import InputError
-from lsq.messages import say
+from lsq.messages import in_app, say
 from lsq.present.files.figure import figure
 from lsq.present.summary.series import axis_of, dots
 from lsq.present.summary.summary import Summary
@@ -42,7 +42,7 @@ def show(state: Session, summary: Summary) -> None:
             downloads.button(say("PNG, 300 dpi"), f"{style.chart}.png", partial(draw, "png"))
     with picture:
         try:
-            st.image(svg().decode(), width="stretch", alt=_CHARTS[style.chart])
+            st.image(svg().decode(), width="stretch", alt=in_app(_CHARTS[style.chart]))
         except InputError as error:
             text.callout("error", error)
 

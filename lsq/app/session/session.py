@@ -13,6 +13,7 @@ from lsq.app.session.notices import Notices
 from lsq.base import InputError
 from lsq.changes import changed_to, checked_change, side_effects
 from lsq.data.table import ReadOptions
+from lsq.language import ENGLISH, matching
 from lsq.launcher import file_to_open
 from lsq.messages import message_of, say, together
 from lsq.present.summary.summary import Summary
@@ -26,6 +27,7 @@ from lsq.stats.roles import Calibrating
 T = TypeVar("T")
 
 SESSION_KEY = "lsq"
+LANGUAGE_COOKIE = "lsq-language"
 
 
 class Session:
@@ -35,8 +37,9 @@ class Session:
     work: str  # names the open work in the browser's storage
     is_inherited: bool  # some of its set-up came from the file that was open before
 
-    def __init__(self, parameters: Mapping[str, str]) -> None:
+    def __init__(self, parameters: Mapping[str, str], language: str = ENGLISH) -> None:
         self.id = secrets.token_hex(4)
+        self.language = language
         self.arrived_by = dict(parameters) if is_link(parameters) else {}
         self.notices = Notices()
         self.loader = Loader(self._adopt, lambda: (self.run, self.work))
@@ -75,7 +78,7 @@ class Session:
 
     def cached(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Return what a page computes from the model, which is computed again only if `key` has changed."""
-        return self.run.cache.latest(name, key, compute)
+        return self.run.cache.latest(name, (self.language, key), compute)
 
     def become(self, project: Project) -> None:
         """Make this the project, or raise InputError and change nothing."""
@@ -133,8 +136,15 @@ class Session:
         self.notices.replace(opened.notes)
 
 
+def visitors_language() -> str:
+    """Return the language that the visitor chose on an earlier visit, or else their browser's."""
+    if state := st.session_state.get(SESSION_KEY):
+        return str(state.language)
+    return matching(st.context.cookies.get(LANGUAGE_COOKIE) or st.context.locale)
+
+
 def session() -> Session:
     if SESSION_KEY not in st.session_state:
-        st.session_state[SESSION_KEY] = Session(st.query_params.to_dict())
+        st.session_state[SESSION_KEY] = Session(st.query_params.to_dict(), visitors_language())
     current: Session = st.session_state[SESSION_KEY]
     return current

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from lsq import progress
+from lsq import language, progress
 from lsq.allowance import OutOfTime, restart_clock
-from lsq.app.session.session import Session
+from lsq.app.session.session import Session, visitors_language
 from lsq.app.shell import stopping
 from lsq.app.shell.visitors import note_visit
 from lsq.app.widgets import downloads, text
 from lsq.base import InputError
-from lsq.messages import say
+from lsq.messages import in_app, say
 from lsq.present import markup
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8") + markup.STYLE
@@ -40,7 +40,7 @@ def page_frame(state: Session, page: str) -> Iterator[Callable[[], None]]:
         # Streamlit abandons a run only inside one of its own calls, so this is also what interrupts.
         nonlocal due, has_button
         if time.monotonic() > due or fraction is None or visit.latest_run is not run:
-            bar.progress(fraction or 0.0, task)
+            bar.progress(fraction or 0.0, in_app(task))
             due = time.monotonic() + _UPDATE_SECONDS
             if stopping.is_stopped(state, page):
                 raise stopping.Stopped
@@ -90,7 +90,8 @@ def show_no_room() -> None:
 
 def show_failure(_: Exception) -> bool:
     """Tell the user of an unforeseen error, whose traceback Streamlit has already logged."""
-    text.callout(
-        "error", say("lsq hit a fault of its own here. Your data is still loaded; the terminal has the details.")
-    )
+    with language.using(visitors_language()):
+        text.callout(
+            "error", say("lsq hit a fault of its own here. Your data is still loaded; the terminal has the details.")
+        )
     return True

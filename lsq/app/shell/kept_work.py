@@ -9,8 +9,10 @@ import streamlit as st
 from lsq.app.session.session import Session
 from lsq.app.shell.kept_files import MAX_KEPT_BYTES, address_for
 from lsq.app.shell.visitors import Visit
+from lsq.app.sidebar import language_switch
 from lsq.app.widgets.components import mount
 from lsq.base import MEGABYTE, InputError
+from lsq.data.examples import EXAMPLES
 from lsq.messages import listing, message_of, say, together
 from lsq.project.links import from_link, to_link
 from lsq.project.record import Project
@@ -35,6 +37,7 @@ def is_expected(state: Session) -> bool:
 def show(state: Session) -> None:
     data = {
         "cookie": _COOKIE,
+        "language": language_switch.for_browser(state),
         "arrivedBy": state.arrived_by,
         "texts": _texts(),
         "session": state.id,
@@ -78,10 +81,11 @@ def _work(state: Session) -> dict[str, Any]:
     shown = state.loader.awaited or state
     project, work = shown.project, shown.work
     small = [file.digest for file in project.files if file.data and len(file.data) <= MAX_KEPT_BYTES]
-    spec = project.spec
+    spec, example = project.spec, project.source.example
+    name = EXAMPLES[example].title if example else project.source.name
     return {
         "id": work,
-        "title": say("{file} (edited)", file=project.source.name) if project.edits else project.source.name,
+        "title": say("{file} (edited)", file=name) if project.edits else name,
         "about": say("{target} against {features}", target=spec.target, features=listing(spec.features, 3)),
         "choices": to_json(project),
         "link": state.link(),

@@ -4,7 +4,7 @@ import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.shell import kept_work
-from lsq.app.sidebar import model_controls, sharing
+from lsq.app.sidebar import language_switch, model_controls, sharing
 from lsq.app.widgets import inputs, text
 from lsq.data.examples import EXAMPLES
 from lsq.data.table import ReadOptions
@@ -16,6 +16,7 @@ from lsq.wording import quoted
 def show(state: Session) -> bool:
     """Show the sidebar, and return whether there is data to show a page for."""
     with st.sidebar:
+        language_switch.show(state)
         data, spec, work = st.container(), st.container(), st.container()
     ready = not kept_work.is_expected(state)
     if ready:

@@ -10,6 +10,7 @@ import streamlit as st
 
 from lsq.app.session.session import Session
 from lsq.app.shell.server import ASSETS, COMPONENTS
+from lsq.messages import all_in_app
 
 Message = dict[str, Any]
 _LOADER = """
@@ -50,7 +51,7 @@ def mount(
 
     html, css, js = _sources(name)
     component = st.components.v2.component(f"lsq_{name}", html=html, css=css, js=js, isolate_styles=False)
-    sent = {"answered": answered[name], "content": data}
+    sent = {"answered": answered[name], "content": all_in_app(data)}
     # The same data keeps its stamp, or every run would redraw it.
     stamp = state.cached(f"stamp {key}", sent, time.monotonic)
     component(key=key, data={**sent, "stamp": stamp}, on_messages_change=received)

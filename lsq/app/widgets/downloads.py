@@ -14,7 +14,7 @@ import pandas as pd
 import streamlit as st
 
 from lsq.app.session.session import session
-from lsq.messages import say
+from lsq.messages import in_app, say
 from lsq.present.files.csv_files import to_csv
 
 _PRESS = """<script>
@@ -36,7 +36,9 @@ class _Downloads:
 def button(label: str, name: str, make: Callable[[], bytes | str], place: str = "", **options: Any) -> None:
     """Show a button that downloads what `make` returns. `place` tells two buttons for one file apart."""
     downloads, key = session().memory(_Downloads), re.sub(r"\W", "-", f"download {place or name}")
-    st.button(label, key, on_click=setattr, args=(downloads, "wanted", key), icon=":material/download:", **options)
+    st.button(
+        in_app(label), key, on_click=setattr, args=(downloads, "wanted", key), icon=":material/download:", **options
+    )
     if downloads.wanted == key:
         downloads.making = name, make
 

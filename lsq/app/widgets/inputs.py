@@ -16,7 +16,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from lsq.app.session.session import session
 from lsq.base import InputError
 from lsq.data.typed import typed_number
-from lsq.messages import say
+from lsq.messages import in_app, say
 from lsq.present import markup
 from lsq.project.record import SETTINGS
 from lsq.wording import quoted
@@ -42,7 +42,7 @@ def binding(name: str, current: object, store: Store) -> dict[str, Any]:
     generation, shown = widgets.get(name, (0, current))
     generation += shown != current
     widgets[name] = generation, current
-    key = f"{name}-{state.id}-{generation}"
+    key = f"{name}-{state.id}-{state.language}-{generation}"
 
     def changed() -> None:
         if widgets[name] == (generation, st.session_state[key]):
@@ -58,7 +58,7 @@ def binding(name: str, current: object, store: Store) -> dict[str, Any]:
 
 def _setting(name: str) -> tuple[str, Any, Store]:
     state = session()
-    return SETTINGS[name].label, state.project.get(name), lambda value: state.change(**{name: value})
+    return in_app(SETTINGS[name].label), state.project.get(name), lambda value: state.change(**{name: value})
 
 
 def toggle(name: str, **options: Any) -> None:
@@ -74,7 +74,7 @@ def whole_number(name: str, least: int, most: int, label: str = "", **options: A
 
 
 def text_box(label: str, name: str, current: str, store: Store, **options: Any) -> None:
-    st.text_input(label, current, **binding(name, current, store), **options)
+    st.text_input(in_app(label), current, **binding(name, current, store), **options)
 
 
 def formula_box(
@@ -143,15 +143,15 @@ def read_whole(typed: str) -> int:
 
 def select_box(label: str, name: str, current: T, store: Store, choices: Mapping[T, str], **options: Any) -> None:
     """Show a menu of the texts in `choices`. Their values stay here, since Streamlit takes None for no choice."""
-    values = {shown: value for value, shown in choices.items()}
-    shown = choices.get(current)
+    values = {in_app(shown): value for value, shown in choices.items()}
+    shown = in_app(choices[current]) if current in choices else None
     index = None if shown is None else list(values).index(shown)
 
     def use(chosen: str | None) -> None:
         if chosen in values:
             store(values[chosen])
 
-    st.selectbox(label, list(values), index, **binding(name, shown, use), **options)
+    st.selectbox(in_app(label), list(values), index, **binding(name, shown, use), **options)
 
 
 def select(name: str, choices: Mapping[Any, str], **options: Any) -> None:
@@ -173,7 +173,7 @@ def segments(name: str, choices: Mapping[Any, str], current: object = None, **op
         list(choices),
         default=current,
         required=True,
-        format_func=choices.__getitem__,
+        format_func={value: in_app(shown) for value, shown in choices.items()}.__getitem__,
         **binding(name, current, store),
         **options,
     )

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from lsq.data.table import Column
-from lsq.messages import say
+from lsq.messages import in_app, say
 
 Figure = Any
 BLUE, ORANGE, GREEN, AMBER, PINK, GREY = "#2b8ccb", "#e2660c", "#009e73", "#d9a400", "#cc79a7", "#8a939e"
@@ -17,7 +17,7 @@ CONFIG = {"displaylogo": False, "showSendToCloud": False, "responsive": True}
 
 def literal(text: str) -> str:
     """Users' text for a Plotly label, where tags, %{…} and $…$ would otherwise act."""
-    return html.escape(text, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+    return html.escape(in_app(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
 def line_hover(digits: str = "") -> str:
@@ -45,7 +45,7 @@ def figure(title: str, x: str | Column, y: str | Column, note: str = "", height:
 
     return go.Figure(
         layout={
-            "title": {"text": literal(title), "font": {"size": 15}, "subtitle": {"text": note}, "x": 0},
+            "title": {"text": literal(title), "font": {"size": 15}, "subtitle": {"text": in_app(note)}, "x": 0},
             "xaxis": axis(x),
             "yaxis": axis(y),
             "height": height,

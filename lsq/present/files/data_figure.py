@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from lsq.base import Array, InputError
 from lsq.data.table import MICROSECONDS_PER_DAY
 from lsq.data.typed import typed_number
-from lsq.messages import say, say_count, together, with_commas
+from lsq.messages import in_app, say, say_count, together, with_commas
 from lsq.model.equation import filled
 from lsq.model.table_formulas import days_at
 from lsq.present.charts.style import BLUE, GREEN, GREY, LEVELS, ORANGE
@@ -72,12 +72,12 @@ def _title(set_label: Any, typed: str, own: str, width: int) -> None:
     if typed:
         typeset(set_label(typed, wrap=True))
     else:
-        set_label(textwrap.fill(own, width))
+        set_label(textwrap.fill(in_app(own), width))
 
 
 def _wrapped(line: str, width: int) -> str:
     """Return the line broken to the width, but never between a name, its value and its error."""
-    joined = line.replace(" ± ", "\0±\0").replace(" = ", "\0=\0")
+    joined = in_app(line).replace(" ± ", "\0±\0").replace(" = ", "\0=\0")
     return textwrap.fill(joined, width, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
 
 
@@ -227,5 +227,5 @@ def draw_points(panel: Any, chart: PointChart) -> None:
         panel.axline((0, chart.guide[0]), slope=chart.guide[1], color=GREY, linestyle=":")
         panel.set(**limits)
     panel.set(xlabel=chart.titles[0], ylabel=chart.titles[1])
-    panel.set_title("\n".join(filter(None, [chart.title, chart.note])), fontsize=10, loc="left")
+    panel.set_title("\n".join(map(in_app, filter(None, [chart.title, chart.note]))), fontsize=10, loc="left")
     panel.locator_params(nbins=5)

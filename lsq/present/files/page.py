@@ -2,6 +2,8 @@
 
 from html import escape
 
+from lsq.language import html_tag
+
 
 class Page(str):
     """In a notebook it shows as itself."""
@@ -17,7 +19,7 @@ class Page(str):
 def page(title: str, style: str, body: str) -> Page:
     policy = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:"
     return Page(
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        f'<!doctype html><html lang="{html_tag()}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}"><title>{escape(title)}</title>'
         f"<style>{style}</style></head><body>{body}</body></html>"

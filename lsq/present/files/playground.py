@@ -10,7 +10,7 @@ from html import escape
 import numpy as np
 
 from lsq.base import WEB, InputError
-from lsq.messages import Message, in_app, listing, say, say_count, together
+from lsq.messages import Message, all_in_app, in_app, listing, say, say_count, together
 from lsq.model.model import Model
 from lsq.present.files.page import Page, page
 from lsq.present.live.browser_model import MOST_COEFFICIENTS
@@ -59,7 +59,7 @@ def playground(model: Model, descent: Descent, axes: tuple[str, ...] = ()) -> Pa
 
 
 def _script(kind: str, content: Json, attributes: str = "") -> str:
-    text = json.dumps(content, allow_nan=False).replace("<", "\\u003c")  # or a name could close the element
+    text = json.dumps(all_in_app(content), allow_nan=False).replace("<", "\\u003c")  # or a name could close the element
     return f'<script type="{kind}"{attributes}>{text}</script>'
 
 

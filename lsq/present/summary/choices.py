@@ -2,6 +2,7 @@
 
 from lsq.messages import say, with_commas
 from lsq.model.curve_model import CurveModel
+from lsq.present.live.captions import cost_name
 from lsq.present.summary.summary import Summary
 from lsq.present.summary.text_tables import TextTable, cell
 from lsq.settings import Settings
@@ -16,9 +17,10 @@ def choices_table(summary: Summary) -> TextTable:
         chosen["curve"] = say("Formula"), model.curve.formula.text
     chosen["method"] = say("Method"), fit.solver.label
     if isinstance(fit.solver, Settings):
-        ran = (
-            {"rate": fit.rate, "steps": int(fit.descent[1].steps[-1]), "decay": fit.plan.decay < 1} if fit.plan else {}
-        )
+        ran: dict[str, object] = {}
+        if fit.plan:
+            ran = {"rate": fit.rate, "steps": int(fit.descent[1].steps[-1]), "decay": fit.plan.decay < 1}
+            ran |= {"optimizer": fit.plan.optimizer.label, "loss": fit.loss.title, "cost": cost_name(fit.plan.cost)}
         chosen |= {own.name: (own.label, ran.get(own.name, value)) for own, value in fit.solver.values()}
         if not (fit.plan and hasattr(fit.plan.optimizer, "beta")):
             chosen.pop("beta", None)

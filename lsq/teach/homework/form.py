@@ -18,7 +18,7 @@ from lsq.teach.homework.replay import Loop, Scaler, Scaling
 from lsq.wording import quoted
 
 NO_INTERCEPT = say("none")  # what to type for a loop that has none
-_OTHER_WORDS_FOR_NONE = ("none", "no", "n/a", "-", "–", "—")
+_OTHER_WORDS_FOR_NONE = ("none", "no", "n/a", "-", "–", "—", "无", "没有")
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _checked(form: Form, model: Model, reader: "_Reader") -> Feedback:
 def _readings(form: Form, model: Model, reader: "_Reader") -> list[_Reading]:
     """Return the ways to understand the two boxes, with the likeliest first. There is none without slopes."""
     features = len(model.features)
-    says_none = form.intercept.text.strip().casefold() in (NO_INTERCEPT, *_OTHER_WORDS_FOR_NONE)
+    says_none = form.intercept.text.strip().casefold() in (str(NO_INTERCEPT), *_OTHER_WORDS_FOR_NONE)
     slopes = reader.numbers(form.slopes, finite=False)
     intercept = [] if says_none else reader.numbers(form.intercept, finite=False)
     theta = slopes or intercept

@@ -31,6 +31,8 @@ async function attempt(work, fallback) {
 }
 
 const succeeds = (work) => attempt(async () => [await work()], null).then(Boolean);
+const setCookie = (pair, seconds) =>
+  attempt(() => (document.cookie = `${pair}; path=/; max-age=${seconds}; ${COOKIE_RULES}`));
 const askBeforeLeaving = (event) => event.preventDefault();
 
 /** Returns what this tab was showing, unless the visitor has since followed a link to something else. */
@@ -77,7 +79,9 @@ export default class Keeper {
     this.queue = this.queue.then(task);
   }
 
-  update({ cookie, arrivedBy, session, filesAt, texts, work }) {
+  update({ cookie, language, arrivedBy, session, filesAt, texts, work }) {
+    document.documentElement.lang = language.tag;
+    if (language.cookie) setCookie(language.cookie, YEAR_SECONDS);
     Object.assign(this, { cookie, filesAt: new URL(filesAt, APP), texts });
     for (const part of this.root.querySelectorAll("[data-text]"))
       if (part.textContent !== texts[part.dataset.text]) part.textContent = texts[part.dataset.text];
@@ -122,8 +126,7 @@ export default class Keeper {
     const save = (given) => succeeds(() => store.saveWork({ ...work, time: Date.now() }, given));
     const isStored = work.isUntouched || (await save(files));
     if (!isStored) await save({}); // there may be room for the choices alone
-    if (!work.isUntouched)
-      await attempt(() => (document.cookie = `${this.cookie}=1; path=/; max-age=${YEAR_SECONDS}; ${COOKIE_RULES}`));
+    if (!work.isUntouched) await setCookie(`${this.cookie}=1`, YEAR_SECONDS);
     if (!(await succeeds(() => sessionStorage.setItem(TAB_KEY, JSON.stringify(work))))) return this.texts.refused;
     return isStored ? "" : this.texts.fileRefused;
   }
@@ -138,7 +141,7 @@ export default class Keeper {
     this.inTurn(async () => {
       forgotten = current?.choices;
       await attempt(() => sessionStorage.removeItem(TAB_KEY));
-      await attempt(() => (document.cookie = `${this.cookie}=; path=/; max-age=0; ${COOKIE_RULES}`));
+      await setCookie(`${this.cookie}=`, 0);
       await attempt(store.clear);
       this.say(this.texts.forgotten);
       await this.showRecent();
