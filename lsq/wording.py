@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 
 from lsq.messages import Message, say
@@ -79,3 +80,8 @@ def quoted(text: str) -> str:
         return say("“{text}”", text=text)
     flat = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return f"“{flat if len(flat) <= 60 else flat[:59] + '…'}”"
+
+
+def text_width(text: str) -> int:
+    """Return a text's width in letters. A Chinese character is as wide as two."""
+    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

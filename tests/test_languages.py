@@ -125,7 +125,7 @@ class Pseudo(gettext.NullTranslations):
 
 
 # These are the same in any language: notation, formats, and examples of what to type.
-NOTATION = {"exp", "sin", "sqrt", "AIC", "VIF", "PDF", "SVG", "csv", "file", "ascii", "utf", "intercept", "slope"}
+NOTATION = {"exp", "sin", "sqrt", "AIC", "VIF", "PDF", "SVG", "csv", "file", "ascii", "utf"}
 NOTATION |= {"squared", "year", "and", "site", "north", "month", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug"}
 NOTATION |= {"Sep", "Oct", "Nov", "Dec", "Jan", "English", "scikit", "learn"}
 _READ_BY_PEOPLE = {"label", "help", "placeholder", "options", "content", "alt"}
@@ -156,7 +156,7 @@ def strings_in(content):
 def english_words(texts, state):
     table, project = state.run.table, state.project
     own = [table.frame.to_csv(), to_json(project).partition('"settings"')[0], project.spec.curve, project.spec.where]
-    own += [*project.uncertainty.derive, *project.spec.fix, "tau phi"]
+    own += [*project.uncertainty.derive, *project.spec.fix, "tau phi", *project.uncertainty.compare]
     allowed = NOTATION | set(re.findall("[A-Za-z]+", " ".join(own))) - {"format", "data", "name", "example"}
     plain = (re.sub(r"\\u\w{4}|\{\w+\}|&#?\w+;", " ", text) for text in texts)
     return {word for text in plain for word in re.findall("[A-Za-z]{3,}", text)} - allowed
@@ -190,7 +190,8 @@ def test_no_text_bypasses_the_catalogue(name, monkeypatch):
         elements = [node.proto for node in shown.app._tree if getattr(node, "proto", None) and node.type != "html"]
         titles = [node.value for node in (*shown.app.header, *shown.app.subheader)]
         texts = [shown.text, *titles, *(text for element in elements for text in texts_in(element))]
-        found[page] = english_words(texts, state)
+        # A derived value's formula calls the coefficients by these names.
+        found[page] = english_words(texts, state) - ({"intercept", "slope"} if page == "diagnose" else set())
     assert to_json(state.project) == stored
     if name != "in doubt":
         with language.using("xx"):

@@ -18,6 +18,7 @@ import pandas as pd
 
 from lsq.base import Array, Indices, InputError, Mask, Remembering
 from lsq.data.table import Table
+from lsq.messages import say
 from lsq.model.equation import Template
 from lsq.model.factor import row_blocks
 from lsq.model.rows import Rows
@@ -148,6 +149,10 @@ class Model(Remembering, ABC):
     def names(self) -> list[str]:
         everything = self.all_names
         return [everything[place] for place in self.places]
+
+    def spoken(self, name: str) -> str:
+        """Return a term's name as a reader sees it. Only the intercept's is lsq's own word, and is translated."""
+        return say("intercept") if name == "intercept" and not self.spec.curve and self.spec.intercept else name
 
     @property
     def size(self) -> int:

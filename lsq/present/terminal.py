@@ -1,7 +1,6 @@
 """The terminal gets a summary as plain text."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 
 from lsq.messages import in_command, say, together
@@ -9,7 +8,7 @@ from lsq.present.summary import text_tables
 from lsq.present.summary.statements import callout_of
 from lsq.present.summary.summary import Summary
 from lsq.present.summary.text_tables import interval
-from lsq.wording import number, plus_minus, r_squared_text, share_text
+from lsq.wording import number, plus_minus, r_squared_text, share_text, text_width
 
 _EVERY_ROW = 10**9
 
@@ -40,7 +39,11 @@ def _printable(line: str) -> str:
 
 def _terms(summary: Summary) -> list[list[str]]:
     return [
-        [one.term, number(one.estimate, 15), *_uncertainty(summary, one.estimate, one.std_error, one.lower, one.upper)]
+        [
+            summary.model.spoken(one.term),
+            number(one.estimate, 15),
+            *_uncertainty(summary, one.estimate, one.std_error, one.lower, one.upper),
+        ]
         for one in summary.terms.itertuples()
     ]
 
@@ -94,14 +97,10 @@ def _predictions(summary: Summary) -> list[str]:
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return the rows with their columns lined up. A Chinese character is as wide as two letters."""
-
-    def width(text: str) -> int:
-        return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
+    """Return the rows with their columns lined up."""
     cells = [list(map(in_command, row)) for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
     return [
-        "".join(f"  {text}{' ' * (most - width(text))}" for text, most in zip(row, widths, strict=True)).rstrip()
+        "".join(f"  {text}{' ' * (most - text_width(text))}" for text, most in zip(row, widths, strict=True)).rstrip()
         for row in cells
     ]

@@ -111,7 +111,8 @@ def _other_minima(cost: Cost, grid: Array, costs: Array) -> Array:
 
 
 def parameter_names(model: Model) -> list[str]:
-    return [*model.names[:-1], "slope"] if model.line_feature else model.names
+    names = list(map(model.spoken, model.names))
+    return [*names[:-1], say("slope")] if model.line_feature else names
 
 
 def _curve_window(cost: Cost, frame: Array, extra: Array, shown: list[int]) -> tuple[Array, Array]:

@@ -144,10 +144,10 @@ def work_step(fit: Fit, number: int) -> Step:
 
 def iterations(space: Space, trace: Trace) -> pd.DataFrame:
     """Return each step's coefficients in the file's units and, for a scaled run, as it held them."""
-    names = space.model.names
+    names = list(map(space.model.spoken, space.model.names))
     parts = [trace.losses[:, None], space.coefficients(trace.parameters), *([trace.parameters] * space.scaled)]
     scaled_names = [say("{name} (scaled)", name=name) for name in names if space.scaled]
-    step, *columns = unique_names([say("step"), say("cost"), *names, *scaled_names])
+    step, *columns = unique_names(list(map(str, [say("step"), say("cost"), *names, *scaled_names])))
     return pd.DataFrame(np.hstack(parts), columns=columns, index=pd.Index(trace.steps, name=step))
 
 

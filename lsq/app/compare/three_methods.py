@@ -20,7 +20,7 @@ def methods(state: Session) -> None:
     entries = state.cached("side by side", (model, descent), lambda: side_by_side(model, descent))
     first = entries[0].fit
     rows = [
-        *zip(first.terms, *(entry.fit.coefficients for entry in entries), strict=True),
+        *zip(map(model.spoken, first.terms), *(entry.fit.coefficients for entry in entries), strict=True),
         (say("mean squared error"), *(entry.fit.mse for entry in entries)),
         (say("time"), *(say("{time} ms", time=number(1000 * entry.seconds, 2)) for entry in entries)),
         (say("digits shared with the first"), None, *(int(entry.digits) for entry in entries[1:])),

@@ -111,7 +111,8 @@ def _axis(state: Session, label: str, which: int) -> None:
         axes[which] = name
         state.change(axes=axes)
 
-    inputs.select_box(label, f"axis-{which}", shown()[which], use, inputs.as_is(state.run.model.names))
+    model = state.run.model
+    inputs.select_box(label, f"axis-{which}", shown()[which], use, {name: model.spoken(name) for name in model.names})
 
 
 def _start(state: Session) -> None:

@@ -57,12 +57,13 @@ def more_targets(state: Session) -> None:
 
 def sharing(state: Session) -> None:
     spec = state.project.spec
-    names = list(spec.share)
+    names = inputs.as_is(spec.share)
     with suppress(InputError):  # the page says why, and what is shared can still be changed
-        if len(state.run.model.group_names) > 1:
-            names = list(dict.fromkeys([*(parameter.name for parameter in state.run.model.free), *names]))
+        if len((model := state.run.model).group_names) > 1:
+            names = {name: model.spoken(name) for name in [*(parameter.name for parameter in model.free), *names]}
     if names:
-        inputs.several("share", names, placeholder=say("Nothing"), help=say("One value is fitted for all the groups."))
+        why = say("One value is fitted for all the groups.")
+        inputs.several("share", list(names), format_func=names.__getitem__, placeholder=say("Nothing"), help=why)
 
 
 def by_column(state: Session) -> None:

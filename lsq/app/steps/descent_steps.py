@@ -1,8 +1,10 @@
 """This works through any step of a descent, beside the table of them all."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
+from lsq import language
 from lsq.app.session.session import Session
 from lsq.app.steps.marquardt_steps import derivatives
 from lsq.app.steps.typesetting import MOST_SYMBOLS, aligned, show_rows, show_table, stage
@@ -16,6 +18,10 @@ from lsq.wording import number, quoted, tex
 
 
 def descent_working(state: Session) -> None:
+    def for_file() -> pd.DataFrame:
+        with language.using(language.ENGLISH):  # a CSV file has the same header in any language
+            return iterations(plan.cost.space, trace).reset_index()
+
     fit = state.run.fit_by(state.project.descent)
     plan, trace = fit.descent
     last = last_whole_step(trace)
@@ -36,7 +42,7 @@ def descent_working(state: Session) -> None:
         show_table(table.iloc[:, :12], say("step"))
         if last < trace.steps[-1]:
             text.caption(say("Every step to {last:,}, then ever fewer, and the last.", last=last))
-        downloads.table(say("Download at full precision"), "iterations", table.reset_index)
+        downloads.table(say("Download at full precision"), "iterations", for_file)
 
 
 def _curve_symbols(plan: Plan) -> None:

@@ -66,13 +66,13 @@ def _normal_equations(model: LinearModel) -> None:
         text.paragraph(say("Ridge adds A = {ridge:g} times each term's variance s² to the diagonal.", ridge=ridge))
     st.latex(rf"(X^\top {w} X{' + A s^2' if ridge else ''})\,\theta = X^\top {w} y")
     (products, targets), coefficients = normal_equations(model), least_squares(model)[1]
-    size = min(model.size, 20)
+    size, names = min(model.size, 20), list(map(model.spoken, model.names))
     if size <= 4:
         st.latex(rf"{matrix(products)}\,\theta = {matrix(targets[:, None])}")
     else:
-        rows = ([name, *products[i, :size], targets[i]] for i, name in enumerate(model.names[:size]))
-        st.html(markup.table([f"Xᵀ{w}X", *model.names[:size], f"Xᵀ{w}y"], rows, 8))
-    st.html(markup.table([say("term"), say("solution θ")], zip(model.names, coefficients, strict=True), 10), width=420)
+        rows = ([name, *products[i, :size], targets[i]] for i, name in enumerate(names[:size]))
+        st.html(markup.table([f"Xᵀ{w}X", *names[:size], f"Xᵀ{w}y"], rows, 8))
+    st.html(markup.table([say("term"), say("solution θ")], zip(names, coefficients, strict=True), 10), width=420)
     cut = say("The first {size} terms are shown.", size=size) if size < model.size else None
     text.caption(
         together(say("lsq solves the same problem by QR, because forming XᵀX loses twice as many digits."), cut)

@@ -32,7 +32,8 @@ def show_table(frame: pd.DataFrame, index_name: str) -> None:
 
 
 def show_rows(frame: pd.DataFrame, total: int) -> None:
-    show_table(frame.iloc[:, -MOST_SYMBOLS - 4 :], say("line"))
+    shown = frame.iloc[:, -MOST_SYMBOLS - 4 :]
+    show_table(shown.mask(shown.abs() < 1e-14 * shown.abs().max(), 0.0), say("line"))  # or rounding would show
     if total > SHOWN_ROWS:
         text.caption(
             say("The first {shown} of {total:,} rows. The sums run over all of them.", shown=SHOWN_ROWS, total=total)

@@ -1,6 +1,6 @@
 """This figure shows the data and the fit, with the numbers that a reader would ask for."""
 
-import textwrap
+import re
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,12 @@ from lsq.present.summary.residual_charts import PointChart
 from lsq.present.summary.summary import Summary
 from lsq.project.presentation import Presentation
 from lsq.solve.fit import Outcome
-from lsq.wording import number, quoted, r_squared_text, share_text
+from lsq.wording import number, quoted, r_squared_text, share_text, text_width
 
 _MOST_DRAWN_AS_SHAPES = 300  # more points than this are drawn as a picture, which keeps the file small
 _MOST_QUOTED = 24
+# A line can break after a space or Chinese punctuation, and anywhere in a long word.
+_UNBROKEN = re.compile(r"(?: [=±] |[^ ，。、]){1,45}[ ，。、]*|.")
 
 
 def draw_data(canvas: Figure, summary: Summary, style: Presentation) -> None:
@@ -72,13 +74,17 @@ def _title(set_label: Any, typed: str, own: str, width: int) -> None:
     if typed:
         typeset(set_label(typed, wrap=True))
     else:
-        set_label(textwrap.fill(in_app(own), width))
+        set_label(_wrapped(own, width))
 
 
 def _wrapped(line: str, width: int) -> str:
     """Return the line broken to the width, but never between a name, its value and its error."""
-    joined = in_app(line).replace(" ± ", "\0±\0").replace(" = ", "\0=\0")
-    return textwrap.fill(joined, width, break_long_words=False, break_on_hyphens=False).replace("\0", " ")
+    lines = [""]
+    for piece in _UNBROKEN.findall(in_app(line)):
+        if lines[-1] and text_width(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _label(level: str, otherwise: str) -> str:

@@ -66,6 +66,8 @@ def render(draw: Callable[[Figure], None], kind: str, inches: tuple[float, float
                 characters=quoted(lacking),
             )
             raise InputError(refusal)
+        if len(families) > 1:  # most Chinese fonts are not TrueType, and some viewers refuse one that is embedded so
+            matplotlib.rcParams["pdf.fonttype"] = 3
         for text in texts:
             # Beside maths, text is drawn in the first font alone.
             own = _fonts_for(frozenset(text.get_text()) - {"\n"})[0][::-1] if text.get_parse_math() else families

@@ -84,11 +84,12 @@ def report(summary: Summary, style: Presentation) -> Page:
             markup.text_table(_data(summary)),
         ],
     }
-    title = style.heading or say("{target} against {features}", target=spec.target, features=listing(spec.features))
+    title = say("{target} against {features}", target=spec.target, features=listing(spec.features))
+    heading = style.heading if style.heading and style.heading.count("$") < 2 else title  # only a figure typesets
     body = "".join(
         f"<section><h2>{in_app(name)}</h2>{''.join(parts)}</section>" for name, parts in sections.items() if any(parts)
     )
-    return page(title, markup.STYLE + _PAGE_STYLE, f"<h1>{escape(title)}</h1>{body}")
+    return page(heading, markup.STYLE + _PAGE_STYLE, f"<h1>{escape(heading)}</h1>{body}")
 
 
 def _picture(summary: Summary, style: Presentation) -> str:

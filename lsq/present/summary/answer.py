@@ -61,11 +61,9 @@ def spoken_names(model: Model) -> list[str]:
     names = []
     for j, parameter in enumerate(model.free):
         feature = None if parameter.feature is None else model.features[parameter.feature]
-        name = parameter.name
+        name = model.spoken(parameter.name)
         if feature and model.axis is not None and model.symbols.get("slope") == j:
             name = say("slope")
-        elif name == "intercept" and not model.spec.curve:
-            name = say("intercept")
         if feature and feature.is_time and parameter.name == feature.name:
             unit, per = "" if model.target.log else model.target.column.unit, PER_TIME_UNIT[feature.time_unit]
             name = (

@@ -13,6 +13,8 @@ def choices_table(summary: Summary) -> TextTable:
     fit, model, spec = summary.fit, summary.model, summary.project.spec
     chosen = {own.name: (own.label, value) for own, value in spec.values() if value != own.default}
     chosen.pop("excluded", None)  # the rows left out have their own table
+    if not any(feature.is_time for feature in model.features):
+        chosen.pop("time_unit", None)
     if isinstance(model, CurveModel):
         chosen["curve"] = say("Formula"), model.curve.formula.text
     chosen["method"] = say("Method"), fit.solver.label

@@ -74,7 +74,8 @@ def _interval_heading(summary: Summary) -> str:
 
 def coefficient_table(summary: Summary) -> TextTable:
     """Return each coefficient with its error. A descent is exact to 7 digits, and other methods to more than 10."""
-    fit, model, names = summary.fit, summary.model, list(summary.fit.terms[:MOST_LISTED])
+    fit, model = summary.fit, summary.model
+    names = list(map(model.spoken, fit.terms[:MOST_LISTED]))
     for j, (parameter, spoken) in enumerate(zip(model.free, spoken_names(model), strict=True)):
         if parameter.feature is not None and model.features[parameter.feature].is_time:
             names[model.places[j]] = spoken
@@ -96,7 +97,7 @@ def term_table(summary: Summary) -> TextTable:
     terms = summary.terms.iloc[:MOST_LISTED]
     rows = [
         [
-            one.term,
+            summary.model.spoken(one.term),
             *_value_and_error(one.estimate, one.std_error, 4, 7),
             cell(one.t, 4),
             _chance(one.p),

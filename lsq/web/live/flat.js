@@ -24,7 +24,7 @@ export function fitted(title, pixels) {
 
 function axisLayout(axis, range, pixels, theme) {
   const { title, type, ticks } = axis;
-  const isNarrowLog = type === "log" && range[1] - range[0] < 1.5;
+  const decades = type === "log" ? range[1] - range[0] : 0;
   return {
     type: isDate(type) ? "date" : type === "log" ? "log" : "linear",
     range: range.map(spelling(axis)),
@@ -39,7 +39,7 @@ function axisLayout(axis, range, pixels, theme) {
     minorloglabels: "complete",
     showticklabels: type !== "none",
     showgrid: type !== "none",
-    ...(type === "log" && !isNarrowLog && { dtick: Math.ceil(((range[1] - range[0]) * 40) / pixels) }),
+    ...(decades > 0.8 && { dtick: decades < 1.5 ? "D2" : Math.ceil((decades * 40) / pixels) }),
     ...(type === "whole" && range[1] - range[0] < 6 && { dtick: 1 }),
     ...(type === "whole" && { tickformat: ",d" }),
     ...(type === "clock" && { tickformat: range[1] - range[0] < 6e5 ? "%H:%M:%S" : "%H:%M" }),

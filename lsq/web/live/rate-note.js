@@ -8,10 +8,11 @@ let last = {};
 /** Returns what to say of the rate. `isUsersOwn` says that they have just set it, and `work` names the open data. */
 export function rateNote({ rate, digest }, { isAutomatic, work }, isUsersOwn) {
   if (!rate) return "";
-  if (isUsersOwn || work !== last.work) last = { note: "" };
+  if (isUsersOwn || work !== last.work) last = {};
   else if (rate !== last.rate) {
     const blanks = { before: formatNumber(last.rate, 7), now: formatNumber(rate, 7) };
-    last.note = blanks.before === blanks.now ? "" : say(isAutomatic ? "rateNowAutomatic" : "rateChanged", blanks);
-  } else if (digest !== last.digest) last.note = "";
-  return Object.assign(last, { rate, digest, work }).note;
+    last.change = blanks.before !== blanks.now && [isAutomatic ? "rateNowAutomatic" : "rateChanged", blanks];
+  } else if (digest !== last.digest) last.change = null;
+  Object.assign(last, { rate, digest, work });
+  return last.change ? say(...last.change) : "";
 }

@@ -26,7 +26,7 @@ function show(refusal = "") {
       best: choices.start ? null : slider.best, // it was found from the first start
       runAt: (i) => (previews[i] ??= run(slider.rates[i], true)),
     },
-    rateChoice: { isAutomatic: choices.rate === null, refusal, warning: "" },
+    rateChoice: { work: "playground", isAutomatic: choices.rate === null, refusal, warning: "" },
     words: data.words,
     subject: "",
     logLoss: choices.log_loss,
