@@ -6,6 +6,7 @@ from benchmarks import browser, claims, curves, homework, latency, library, memo
 
 ALL = {
     "ols": library.ols,
+    "command": library.command,
     "descent": library.descent,
     "huber": library.huber,
     "csv": library.row_csv,

@@ -8,7 +8,7 @@ import pandas as pd
 from playwright.sync_api import Browser, Page
 
 from benchmarks.measuring import MILLION, Rows, ms
-from benchmarks.pages import BARE, RELEASE, WEBGL, data_file, first_release, load, opened, wait_for
+from benchmarks.pages import BARE, RELEASE, data_file, last_release, load, opened, wait_for
 from tests.browser.driving import choose, chromium, new_page, serving, settle, upload
 
 _SURFACE_PATH = "[data-testid=lsq-surface] :is(.path, .thin)"
@@ -51,7 +51,7 @@ def _track(page: Page, selector: str, height: float) -> dict[str, float]:
 
 
 def drag() -> Rows:
-    with chromium(*WEBGL) as browser, serving() as app, first_release() as then:
+    with chromium() as browser, serving() as app, last_release() as then:
         for rows in (100, MILLION):
             turns = [[_dragged(browser, server.url, rows) for server in (app, then)] for _ in range(3)]
             ours, before = np.median(turns, axis=0)

@@ -1,4 +1,4 @@
-"""How long a person waits, beside the first release and beside a bare Streamlit page."""
+"""These time how long a person waits, beside the last release."""
 
 import statistics
 import time
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from playwright.sync_api import Page
 
 from benchmarks.measuring import Rows, ms
-from benchmarks.pages import BARE, RELEASE, WEBGL, first_release, opened, wait_for
+from benchmarks.pages import LINE, RELEASE, last_release, opened, wait_for
 from tests.browser.driving import chromium, go, new_page, serving, settle
 
 # From the press until the line's view has changed and been painted.
@@ -38,7 +38,7 @@ def _click(page: Page, text: str) -> float:
 def clicks() -> Rows:
     kinds = {"a method": ["OLS", "Gradient descent"], "Scale features": ["Scale features"] * 2}
     times: dict[tuple[str, bool], list[float]] = {}
-    with chromium(*WEBGL) as browser, serving() as now, first_release() as then:
+    with chromium() as browser, serving() as now, last_release() as then:
         for server in (now, then) * 2:
             page = opened(browser, f"{server.url}/?example=valley")
             page.wait_for_timeout(3000)
@@ -61,7 +61,7 @@ def first_times() -> Rows:
 
     def compare(page: Page) -> None:
         page.get_by_role("link", name="Compare").click()
-        page.wait_for_selector(".lsq-lanes path.start[d^=M]")
+        page.wait_for_selector(".lsq-lanes [data-drawn]")
         wait_for(page, "[data-testid=stMain]", "digits shared")
 
     with chromium() as browser:
@@ -86,20 +86,15 @@ def first_times() -> Rows:
 def opening() -> Rows:
     times: dict[tuple[str, bool], list[float]] = {}
     with chromium() as browser:
-        for is_ours in (True, False) * 3:
-            with serving() if is_ours else serving(BARE) as server:
+        for is_now in (True, False) * 3:
+            with serving() if is_now else last_release() as server:
                 for state in ("cold", "warm"):
-                    page, began = new_page(browser), time.perf_counter()
+                    page, began = new_page(browser, webgl=True), time.perf_counter()
                     page.goto(server.url, wait_until="commit")
-                    wait_for(page, "[data-testid=lsq-line] .path[d^=M]" if is_ours else "input[type=file]")
-                    times.setdefault((state, is_ours), []).append(time.perf_counter() - began)
+                    wait_for(page, LINE)
+                    times.setdefault((state, is_now), []).append(time.perf_counter() - began)
                     page.wait_for_timeout(3000)
                     page.context.close()
     for state in ("cold", "warm"):
-        ours, theirs = (statistics.median(times[state, is_ours]) for is_ours in (True, False))
-        yield (
-            f"Opening the address, on a {state} server",
-            ms(ours),
-            f"a bare page: {ms(theirs)}",
-            f"{ours / theirs:.2f}× the time",
-        )
+        ours, theirs = (statistics.median(times[state, is_now]) for is_now in (True, False))
+        yield f"Opening, on a {state} server", ms(ours), f"{RELEASE}: {ms(theirs)}", f"{ours / theirs:.2f}× the time"

@@ -1,11 +1,15 @@
 """The library against its alternatives. Every call starts from the frame or the file, so nothing is cached."""
 
+import compileall
 import io
 import multiprocessing
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -111,3 +115,13 @@ def growth() -> Rows:
         f"{time_taken / small_time:.1f}×",
     )
     yield "Read and fit 5M rows: memory", mb(size), f"500,000 rows: {mb(small_size)}", f"{size / small_size:.1f}×"
+
+
+def command() -> Rows:
+    compileall.compile_dir(Path(lsq.__file__).parent, quiet=1)  # as installing does
+    with tempfile.TemporaryDirectory() as folder:
+        frame(100).to_csv(path := Path(folder, "data.csv"), index=False)
+        commands = (["-m", "lsq", "fit", str(path)], ["-c", "import pandas"])
+        works = (partial(subprocess.run, [sys.executable, *own], check=True, capture_output=True) for own in commands)
+        ours, theirs = medians(*works, rounds=15)
+    yield "`lsq fit` on 100 rows", ms(ours), f"importing pandas: {ms(theirs)}", f"{ours / theirs:.2f}× the time"

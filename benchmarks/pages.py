@@ -1,5 +1,6 @@
 """Opening and waiting for pages, for the benchmarks that use Chromium. All of it is on loopback."""
 
+import compileall
 import io
 import subprocess
 import sys
@@ -12,10 +13,11 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page
 
 from benchmarks.measuring import frame
-from tests.browser.driving import Server, new_page, serving, settle, upload, wait_for_views
+from tests.browser.driving import Server, new_page, serving, settle, upload
 
-RELEASE = "8171f45"
-WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which that release's surface needs
+RELEASE, _ITS_COMMIT = "0.2.0", "6a21994"
+# The last release draws the fitted line itself, and this one has Plotly draw it.
+LINE = "[data-testid=lsq-line]:is([data-drawn=traces], :has(.path[d^=M]))"
 BARE = [
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
     *("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false", "--server.port"),
@@ -30,9 +32,9 @@ def data_file(rows: int, features: int = 1, slope: float = 2.0) -> Iterator[Path
 
 
 def opened(browser: Browser, url: str) -> Page:
-    page = new_page(browser)
+    page = new_page(browser, webgl=True)
     page.goto(url)
-    wait_for_views(page)
+    wait_for(page, LINE)
     settle(page)
     return page
 
@@ -49,11 +51,12 @@ def load(page: Page, path: Path, rows: int) -> None:
 
 
 @contextmanager
-def first_release() -> Iterator[Server]:
+def last_release() -> Iterator[Server]:
     archive = subprocess.run(
-        ["git", "archive", RELEASE], cwd=Path(__file__).parents[1], capture_output=True, check=True
+        ["git", "archive", _ITS_COMMIT], cwd=Path(__file__).parents[1], capture_output=True, check=True
     )
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
+        compileall.compile_dir(folder, quiet=1)
         with serving(PYTHONPATH=folder) as server:
             yield server

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsq.data.numbers import MISSING_LEVEL, NO_VALUE, parse_number
-from lsq.data.strings import matches
+from lsq.data.strings import matches, writable
 from lsq.data.table import Column, Convention, Kind, ReadOptions, folded
 from lsq.messages import listing, say
 from lsq.wording import quoted
@@ -45,7 +46,8 @@ def read_levels(name: str, cells: Any, decimal: str, na_is_level: bool) -> Colum
 
     ordered = sorted(spellings, key=lambda key: (_rank(key, decimal), key))
     position: dict[str | None, int] = {key: i for i, key in enumerate(ordered)}
-    values = np.array([position.get(key, np.nan) for key in keys], dtype=float).take(codes)
+    places = pa.array([position.get(key, np.nan) for key in keys], pa.float64())
+    values = writable(places.take(distinct.indices))  # NumPy's own take would first widen the codes
     column = replace(column, values=values, levels=tuple(_usual_spelling(spellings[key]) for key in ordered))
     if merged := next((own for own in spellings.values() if len(own) > 1), None):
         note = say("In {name}, {levels} count as one category.", name=quoted(name), levels=listing(map(quoted, merged)))

@@ -71,7 +71,8 @@ class Numbers:
 def parse_numbers(cells: Any, decimal: str) -> Numbers:
     """Convert the cells that are written like most of a sample in bulk, and the distinct other ones one by one."""
     style = _Style.of(sample(cells))
-    values, top = np.empty(len(cells)), 0
+    # Arrow's pool has just freed memory that is quicker to write to than fresh pages are.
+    values, top = np.frombuffer(pa.allocate_buffer(8 * len(cells)), float), 0
     for chunk in cells.chunks:
         values[top : top + len(chunk)] = style.convert(chunk, decimal)
         top += len(chunk)

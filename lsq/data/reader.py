@@ -176,7 +176,8 @@ def from_frame(
     in_frame = frame_headings(frame.columns)
     headings = renamed(in_frame, options)
     read = [_read_series(own, series, options) for own, (_, series) in zip(headings, frame.items(), strict=True)]
-    return Table(name, _with_added(read, in_frame, options), np.arange(1, len(frame) + 1) if lines is None else lines)
+    lines = np.arange(1, len(frame) + 1, dtype=np.int32) if lines is None else lines
+    return Table(name, _with_added(read, in_frame, options), lines)
 
 
 def _read_series(heading: Heading, series: pd.Series, options: ReadOptions) -> ReadColumn:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lsq.base import Indices, Mask
+from lsq.base import Array, Indices, Mask
 
 SAMPLE_SIZE = 96
 
@@ -31,6 +31,11 @@ def distinct(cells: Any) -> tuple[list[str], Indices]:
     """Return the different texts among the cells, and each cell's position among those."""
     encoded = cells.combine_chunks().dictionary_encode()
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def writable(floats: Any) -> Array:
+    """Return a newly computed Arrow array of floats as a NumPy one that may be changed, without a copy."""
+    return np.frombuffer(floats.buffers()[1] or bytearray(), float, len(floats))
 
 
 def matches(cells: Any, pattern: str) -> Mask:

@@ -38,7 +38,7 @@ def solve_triangular(triangle: Array, targets: Array, transposed: bool = False) 
 
 def _block_rows(width: int) -> int:
     """Return a number of rows that stays in the processor's cache."""
-    return int(np.clip(2**18 // width, 2048, 65536))
+    return int(np.clip(2**18 // width, 2048, 32768))
 
 
 def row_blocks(rows: int, width: int) -> Iterator[slice]:
@@ -83,12 +83,14 @@ def factorise(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | 
         return np.triu(reflected[:width])
 
     factor: Array = np.zeros((width, width), order="F")
-    starts = range(0, len(y), size)
+    starts, waiting = range(0, len(y), size), []
     with _spread_over_cores(len(starts)) as spread:
         # Merged in order, so the result does not depend on the number of cores.
         for start, part in zip(starts, spread(triangle, starts), strict=True):
             progress.report(_GOING_THROUGH, start / len(y))
-            factor = absorb(factor, part)
+            waiting.append(part)
+            if len(waiting) * width > 256 or start == starts[-1]:
+                factor, waiting = absorb(factor, np.vstack(waiting)), []
     return positive(factor) / float(np.sqrt(len(y) if weights is None else weights.sum()))
 
 

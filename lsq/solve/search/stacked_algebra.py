@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 
 import numpy as np
-from scipy.linalg.lapack import dgeqrf
 
 from lsq.base import Array, Mask, T
 
@@ -84,6 +83,8 @@ def _back_substituted(triangles: Array, size: int) -> Array:
 
 
 def _by_qr(columns: Array) -> Array:
+    from scipy.linalg.lapack import dgeqrf  # which a command that fits a line need not wait for
+
     count, size, rows = columns.shape
     packed = dgeqrf(columns[0].T)[0][None] if count == 1 else np.linalg.qr(columns.mT, mode="raw")[0].mT
     square = np.zeros((count, size, size))
