@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import browser, claims, curves, homework, latency, library, memory, reading
+from benchmarks import browser, claims, coverage, curves, homework, latency, library, load, memory, reading
 
 ALL = {
     "ols": library.ols,
@@ -30,6 +30,9 @@ ALL = {
     "memory": memory.peak_memory,
     "wide": memory.wide_model,
     "visitors": memory.visitors,
+    "load": load.load,
+    "coverage": coverage.intervals,
+    "decimal-slips": coverage.decimal_slips,
 }
 
 print("| Work | lsq | Against | Ratio |\n|---|---|---|---|")

@@ -2,16 +2,17 @@
 
 from functools import partial
 
+from benchmarks.measuring import Rows
 from tests.stats import simulations as sim
 
 
-def show(name: str, shares: dict[str, float]) -> None:
-    print(f"{name}: " + "; ".join(f"{what} {share:.1%}" for what, share in shares.items()), flush=True)
+def row(name: str, shares: dict[str, float]) -> tuple[str, str, str, str]:
+    return name, "; ".join(f"{what} {share:.1%}" for what, share in shares.items()), "", ""
 
 
-def intervals(samples: int = 1_000) -> None:
-    show("Michaelis-Menten", sim.michaelis_menten(samples, seed=1)[0])
-    show("Dose-response", sim.dose_response(samples, seed=1)[0])
+def intervals(samples: int = 1_000) -> Rows:
+    yield row("Michaelis-Menten", sim.michaelis_menten(samples, seed=1)[0])
+    yield row("Dose-response", sim.dose_response(samples, seed=1)[0])
     cases = {
         "Groups of unequal scatter": sim.unequal_groups,
         "Shared plateaus": sim.shared_plateaus,
@@ -23,13 +24,13 @@ def intervals(samples: int = 1_000) -> None:
         "Calibration": sim.calibrations,
     }
     for name, simulate in cases.items():
-        show(name, sim.coverage(simulate, samples, seed=1))
+        yield row(name, sim.coverage(simulate, samples, seed=1))
 
 
-def decimal_slips(samples: int = 1_000) -> None:
+def decimal_slips(samples: int = 1_000) -> Rows:
     for noise in (0.01, 0.02, 0.05):
-        show(f"A line with {noise:.0%} noise", sim.coverage(partial(sim.slips, noise=noise), samples, seed=1))
-    show(
+        yield row(f"A line with {noise:.0%} noise", sim.coverage(partial(sim.slips, noise=noise), samples, seed=1))
+    yield row(
         "Michaelis-Menten with 2% noise",
         sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 5, seed=1),
     )

@@ -16,8 +16,8 @@ from benchmarks.measuring import frame
 from tests.browser.driving import Server, new_page, serving, settle, upload
 
 RELEASE, _ITS_COMMIT = "0.2.0", "6a21994"
-# The last release draws the fitted line itself, and this one has Plotly draw it.
-LINE = "[data-testid=lsq-line]:is([data-drawn=traces], :has(.path[d^=M]))"
+# The map is the last flat view to be drawn: by the last release itself, and now by Plotly.
+FLAT_VIEWS = "[data-testid=lsq-contour]:is([data-drawn=traces], :has(.path[d^=M]))"
 BARE = [
     *(sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
     *("--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false", "--server.port"),
@@ -34,7 +34,7 @@ def data_file(rows: int, features: int = 1, slope: float = 2.0) -> Iterator[Path
 def opened(browser: Browser, url: str) -> Page:
     page = new_page(browser, webgl=True)
     page.goto(url)
-    wait_for(page, LINE)
+    wait_for(page, FLAT_VIEWS)
     settle(page)
     return page
 

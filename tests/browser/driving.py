@@ -100,6 +100,7 @@ def settle(page: Page) -> None:
 def wait_for_views(page: Page) -> None:
     """Wait until the flat views are drawn and the slider has its rates."""
     page.wait_for_selector("[data-testid=lsq-line][data-drawn]", state="attached")
+    page.evaluate("async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame); }")  # one view each
     page.wait_for_function("!document.querySelector('.lsq-rate[aria-busy=true]:not([hidden])')", polling="raf")
 
 

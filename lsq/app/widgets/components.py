@@ -18,7 +18,7 @@ export default function (component) {{
   // A proxy may add a path that the server knows nothing of, so the address follows Streamlit's own script's.
   const app = new URL("../../", document.querySelector("script[src*='static/js/']").src);
   const load = (path) => import(`${{app}}{assets}/${{path}}`);
-  const loaded = Promise.all([load("shell/mount.js"), load("{name}/index.js")]);
+  const loaded = Promise.all([load("shell/mount.js"), load("{name}/index.js"), {early}]);
   loaded.then(([{{ mount }}, module]) => mount(component, module.default));
   return () => loaded.then(([{{ unmount }}]) => unmount(component));
 }}
@@ -29,7 +29,9 @@ export default function (component) {{
 def _sources(name: str) -> tuple[str, str, str]:
     html, css = ((COMPONENTS[name] / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css"))
     css = _sources("live")[1] + css if name in ("racing", "chart") else css
-    return html, css, _LOADER.format(assets=ASSETS, name=name)
+    # Plotly is the largest script, so it is not left to wait for the modules that import it.
+    early = 'load("live/library.js")' if name == "live" else ""
+    return html, css, _LOADER.format(assets=ASSETS, name=name, early=early)
 
 
 class _Answered(Counter[str]):

@@ -161,7 +161,7 @@ export function mapChart(map, theme) {
     colorscale: theme.mapShades,
     showscale: false,
     contours: { start: RING_GAP, end: 0.99, size: RING_GAP },
-    line: { color: theme.rings, width: 0.8 },
+    line: { color: theme.rings, width: 0.8, smoothing: 0 },
     hoverinfo: "skip", // the pointer reads the cost exactly, where Plotly would read the nearest point of the grid
   };
   return { theme, axes: mapAxes(map), traces: [rings], isSquare: map.isScaled && map.axes[1] !== null };

@@ -85,6 +85,7 @@ export default class Live {
   show({ backdrop, run, slider, rateChoice, subject, logLoss, decimal, words }) {
     const { root, plots } = this;
     useWords(words, root);
+    this.isUnmeasured = true;
     if (!backdrop.answer !== !this.backdrop?.answer) this.enlarge("");
     if (backdrop.map?.digest !== this.backdrop?.map?.digest && !this.hand.isDragging) this.hand.drop();
     const theme = readTheme(root);
@@ -180,8 +181,14 @@ export default class Live {
     this.showTheta(hand ?? { point: run.path[Math.floor(cursor)], coefficients: run.coefficients[frame] });
 
     const isMoving = "cursor" in run || player.isMoving;
+    // The texts above can change the views' sizes, and Plotly would then have to draw twice.
+    if (this.isUnmeasured) Object.values(plots).forEach((plot) => plot.measure());
+    this.isUnmeasured = false;
+    // Plotly takes a while over new axes, so each frame has one such chart, and the answer is not kept waiting.
+    const [, ...waiting] = [plots.line, plots.loss, plots.contour].filter((plot) => plot.hasRoom() && plot.isStale);
+    if (waiting.length) this.requestDraw();
     const draw = (plot, drawing, ownDrawing) => {
-      if (!plot.chart) return;
+      if (!plot.chart || waiting.includes(plot)) return;
       const pointed = hand ? ownDrawing(plot.box) : undefined;
       if (isMoving) plot.move(drawing, pointed);
       else plot.rest([run.digest, cursor], drawing, pointed);
