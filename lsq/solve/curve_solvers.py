@@ -30,8 +30,8 @@ class Marquardt(Solver):
         found = self.run(as_curve(model))
         path = found.path
         trace = Trace(np.arange(len(path.rss)), model.from_groups(path.thetas), path.rss / model.total_weight)
-        # Among many groups most steps are taken in the search, which does not count them.
-        steps = len(path.rss) - 1 if len(model.group_names) <= MOST_SHOWN_GROUPS else None
+        # Among many groups, or with no path at all, the steps were taken in the search, which does not count them.
+        steps = len(path.rss) - 1 if len(model.group_names) <= MOST_SHOWN_GROUPS and len(path.rss) > 1 else None
         return _fit(model, self, judge_curve(as_curve(model), found, steps), found, trace)
 
     def run(self, model: CurveModel) -> GroupedSolution:

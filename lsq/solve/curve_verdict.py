@@ -24,7 +24,7 @@ def judge_curve(model: CurveModel, found: GroupedSolution, steps: int | None) ->
     failed = frozenset(group for group in notes if not found.diagnoses[group].at_minimum)
     cost, lowest = float(np.nansum(found.rss)) / model.total_weight, least_error(model)
     lower = lower_minimum(model, cost, lowest, least_squares_solution(model)) if is_higher(model, cost, lowest) else ""
-    caveats = _caveats(model, notes)
+    caveats = together(_caveats(model, notes), None if failed else _about_pole(model, found))
     if 0 < len(failed) < len(found.diagnoses):
         headline = say_count(
             "{count:,} of {groups:,} groups has no fit.",
@@ -45,6 +45,26 @@ def judge_curve(model: CurveModel, found: GroupedSolution, steps: int | None) ->
         if not caveats:
             verdict = Verdict(Outcome.MINIMUM, headline, _no_lower_minimum(model))
     return replace(verdict, failed_groups=failed, group_notes=notes)
+
+
+@np.errstate(all="ignore")
+def _about_pole(model: CurveModel, found: GroupedSolution) -> Message | None:
+    """Return a warning if a single curve passes through infinity between its rows, as one does to reach a wild row."""
+    if len(model.features) > 1:
+        return None
+    feature = model.features[0]
+    x, solution = np.linspace(feature.low, feature.high, 1001), model.from_groups(found.thetas)
+    for _ in range(6):  # a step stays as high when it is looked at more closely, and a pole grows
+        fitted = model.predict(solution, [x])
+        jump = int(np.nan_to_num(np.abs(np.diff(fitted))).argmax())
+        x = np.linspace(x[jump], x[jump + 1], 65)
+    if not np.abs(fitted).max() > 1e6 * (model.magnitude + abs(model.y[0])):
+        return None
+    return say(
+        "The curve goes to infinity between the rows, at {feature} = {place}. Check the data and the formula.",
+        feature=quoted(feature.name),
+        place=feature.column.spelled(float(feature.decode(x[:1])[0])),
+    )
 
 
 def _no_lower_minimum(model: CurveModel) -> Message:

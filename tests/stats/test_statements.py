@@ -88,3 +88,11 @@ def test_steps_limit_levenberg_marquardt():
     x = np.arange(12.0)
     short = lsq.fit(x, 5 * np.exp(-x / 3), curve="decay", start=[1, 30], steps=2)
     assert (short.status, short.trace.steps[-1]) == ("not_converged", 2)
+
+
+def test_a_curve_with_a_pole_between_the_rows_says_so():
+    x = np.arange(1.0, 8)
+    wild, clean = (lsq.fit(x, 10 * x / (3 + x) * np.where(x == 3, k, 1), curve="michaelis-menten") for k in (10, 1.1))
+    place = re.search(r"goes to infinity between the rows, at “x1?” = ([\d.]*\d)", wild.notes[0])
+    assert float(place[1]) == pytest.approx(-wild.params["Km"])
+    assert "infinity" not in clean.notes[0]
