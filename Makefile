@@ -7,7 +7,7 @@ run: .venv/app
 	$(BIN)/lsq
 
 test: .venv/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .

@@ -20,3 +20,8 @@ def english():
     for name in ("LSQ_LANGUAGE", "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
         os.environ.pop(name, None)
     os.environ["LANG"] = "C.UTF-8"
+
+
+def pytest_collection_modifyitems(items):
+    """The quick tests come first, so that a fault shows before the browsers have started."""
+    items.sort(key=lambda item: "browser" in item.path.parts)

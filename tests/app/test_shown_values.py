@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from matplotlib.figure import Figure
+from scipy import stats
 
 from lsq.present.files.csv_files import prediction_frame, to_csv
+from lsq.present.files.data_figure import draw_data
 from lsq.present.live.data_view import ChartChoices, DataView
 from lsq.present.live.scene import Scene
 from tests.app.pages import Shown, loaded, unpacked
@@ -74,7 +77,9 @@ def test_the_tables_on_diagnose():
     assert f"slope {ORACLE.params[1]:.2f} ± {ORACLE.bse[1]:.2f}" in shown.text
     [residuals], [influence] = shown.chart("Residuals"), shown.chart("Influence")
     assert [*residuals["x"], *residuals["y"]] == near([ORACLE.fittedvalues, ORACLE.resid], 1e-5)
-    oracle = ORACLE.get_influence()
+    oracle, [normal] = ORACLE.get_influence(), shown.chart("Q-Q")
+    scores = stats.norm.ppf((stats.rankdata(oracle.resid_studentized_internal) - 0.5) / 12)
+    assert [*normal["x"], *normal["y"]] == near([scores, oracle.resid_studentized_internal], 1e-5)
     assert [*influence["x"], *influence["y"]] == near([oracle.hat_matrix_diag, oracle.cooks_distance[0]], 1e-5)
 
 
@@ -111,6 +116,26 @@ def test_the_downloaded_tables():
     assert rows.ravel().tolist() == near(
         [ORACLE.fittedvalues, ORACLE.resid, ORACLE.get_influence().resid_studentized_internal]
     )
+
+
+def test_each_rows_influence_and_the_held_out_rows():
+    rows = loaded(FRAME, method="ols", holdout=0.25).summary.rows
+    used = rows.left_out.isna().to_numpy()
+    fitted = sm.OLS(Y[used], DESIGN[used]).fit()
+    influence = fitted.get_influence()
+    assert [*rows.leverage[used], *rows.cooks_distance[used]] == near(
+        [influence.hat_matrix_diag, influence.cooks_distance[0]]
+    )
+    assert (used.sum(), rows.residual.tolist()) == (9, near(Y - fitted.predict(DESIGN)))
+
+
+def test_a_figure_draws_replicates_as_their_mean_and_sd():
+    frame = pd.DataFrame({"x": np.repeat([1, 2, 3, 4], 3), "y": Y})
+    state = loaded(frame, method="ols", means=True)
+    draw_data(canvas := Figure(), state.summary, state.project.presentation)
+    [(_, _, [bars])] = canvas.axes[0].containers
+    mean, sd = frame.groupby("x").y.agg(["mean", "std"]).to_numpy().T
+    assert np.array(bars.get_segments())[:, :, 1].ravel().tolist() == near(np.c_[mean - sd, mean + sd])
 
 
 def test_what_the_live_views_are_sent():

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import lsq
+from lsq.present.live.answer_view import answer_panel
 from lsq.project.record import SETTINGS, Source
 from tests.app.pages import Markup, Shown, loaded
 from tests.helpers import fit_json, run_command
@@ -208,6 +209,35 @@ def test_the_pages(kind, keywords):
     state.become(replace(state.project, new_rows=next(files), unknowns=next(files)))
     assert_statistics(Shown(state, "diagnose"), kind)
     assert_answers(Shown(state, "predict"), kind)
+    shown = Shown(state, "fit")
+    for row, (value, error, _, *limits) in zip(shown.table("in the file's units"), kind.terms, strict=True):
+        assert_reads(row["standard error"] + " " + row["90% interval"], error, *limits)
+        assert float(row["in the file's units"]) == close(value)
+    panel = answer_panel(state.summary)
+    if "weighting" in kind.keywords:
+        assert_reads(dict(panel["values"])["reduced χ²"], kind.overall["reduced_chi_squared"])
+    for (_, size, *cells), own in zip(panel["groups"]["rows"] if kind.own_terms else [], kind.own, strict=True):
+        assert size == "12"
+        assert_quotes(cells[0 if "share" in kind.keywords or not kind.is_curve else 1], own[1])
+
+
+def test_a_comparison_of_groups(kind, keywords):
+    name = "tau" if kind.is_curve else "slope"
+    if not kind.own_terms:
+        with pytest.raises(lsq.InputError, match="several groups"):
+            lsq.fit(kind.frame, compare=name, **keywords)
+        return
+    first, second = (np.array(rows[1]) for rows in kind.own_terms)
+    result = lsq.fit(kind.frame, compare=name, **keywords)
+    [found], [row] = result.comparisons, Markup(result.report()).table("comparison")
+    expected = [(second - first) @ kind.theta, (second @ kind.theta) / (first @ kind.theta)]
+    assert [found["difference"], found["ratio"]] == close(expected)
+    assert_reads(f"{row['difference']} {row['ratio']}", *expected)
+    assert_reads(row["90% interval"], found["ratio_lower"], found["ratio_upper"])
+    assert found["ratio_lower"] < expected[1] < found["ratio_upper"]
+    if not kind.is_curve:
+        limits = kind.estimate(lambda p: (second - first) @ p)[3:]
+        assert [found["difference_lower"], found["difference_upper"]] == close(limits)
 
 
 def test_the_chart(kind, result):
@@ -219,7 +249,9 @@ def test_the_chart(kind, result):
     if len(kind.features) > 1:
         return
     if "weighting" in kind.keywords:
-        assert points[0].error_y.array == close(kind.frame.sd)
+        assert np.array([points[0].error_y.array, points[0].error_y.arrayminus]) == close([kind.frame.sd] * 2)
+    if "x_sd" in kind.keywords:
+        assert np.array([points[0].error_x.array, points[0].error_x.arrayminus]) == close([kind.frame.dx] * 2)
     # The first level's five lines: each band's lower and upper edge, and then the fit.
     lower, upper, mean_lower, mean_upper, fit = [trace for trace in traces if trace.mode == "lines"][:5]
     assert (upper.name, mean_upper.name) == ("prediction band", "confidence band")

@@ -77,6 +77,8 @@ def test_a_forecast_says_when_its_band_missed_the_latest_rows():
     held, missed = (" ".join(lsq.fit(frame, forecast="1 year").notes) for frame in (steady, broken))
     assert "Fitted without the latest" in held and "missed the latest" not in held
     assert "The band missed the latest rows" in missed
+    # Of the latest 13 rows, which span a leap year, only the first 3 come before the jump.
+    assert "without the latest 13 rows, the same model had 3 of them inside" in missed
 
 
 def test_the_error_by_rows_starts_at_the_fewest_that_can_be_fitted():

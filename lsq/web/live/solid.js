@@ -93,7 +93,8 @@ export class SolidPlot extends Plot {
       minexponent: 5,
     }));
     // Plotly fits a scene to the height alone, so a narrow view needs a smaller box.
-    const side = Math.min((0.95 * (this.width - 70)) / this.height, (1.2 * (this.height - 60)) / this.height, 1);
+    const forLabels = this.width < 300 ? 110 : 70;
+    const side = Math.min((0.95 * (this.width - forLabels)) / this.height, (1.2 * (this.height - 60)) / this.height, 1);
     const aspectratio = { x: side, y: side, z: Math.min(1.1 * side, 0.8) };
     const camera = cameraOf(this.graph) ?? structuredClone(HOME);
     const dragmode = this.graph.layout?.scene.dragmode ?? "turntable";
