@@ -1,11 +1,13 @@
 """The numbers that people read, against statsmodels and plain NumPy."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from matplotlib.figure import Figure
 from scipy import stats
 
@@ -14,7 +16,7 @@ from lsq.present.files.data_figure import draw_data
 from lsq.present.live.data_view import ChartChoices, DataView
 from lsq.present.live.scene import Scene
 from tests.app.pages import Shown, loaded, unpacked
-from tests.helpers import noisy_frame
+from tests.helpers import noisy_frame, plants
 
 FRAME = noisy_frame(3, 12)[["a", "y"]].round(2)
 X, Y = FRAME.a.to_numpy(), FRAME.y.to_numpy()
@@ -73,6 +75,7 @@ def test_the_tables_on_diagnose():
     assert [*bounds(terms[0]["90% interval"]), *bounds(terms[1]["90% interval"])] == near(ORACLE.conf_int(0.1), 0.05)
     expected = {"R²": ORACLE.rsquared, "adjusted R²": ORACLE.rsquared_adj, "residual SD": ORACLE.scale**0.5}
     expected |= {"F": ORACLE.fvalue, "AIC": ORACLE.aic}
+    expected["leave-one-out MSE"] = np.mean(ORACLE.get_influence().resid_press ** 2)
     assert {name: float(spec[name]) for name in expected} == pytest.approx(expected, rel=1e-4)
     assert f"slope {ORACLE.params[1]:.2f} ± {ORACLE.bse[1]:.2f}" in shown.text
     [residuals], [influence] = shown.chart("Residuals"), shown.chart("Influence")
@@ -116,6 +119,28 @@ def test_the_downloaded_tables():
     assert rows.ravel().tolist() == near(
         [ORACLE.fittedvalues, ORACLE.resid, ORACLE.get_influence().resid_studentized_internal]
     )
+
+
+def test_the_inflation_of_overlapping_features():
+    frame = FRAME.assign(b=X + np.arange(12) % 5)
+    rows = Shown(loaded(frame, target="y", features=["a", "b"]), "diagnose").table("VIF")
+    assert [float(row["VIF"]) for row in rows[1:]] == near([1 / (1 - frame.a.corr(frame.b) ** 2)] * 2, 5e-3)
+
+
+def test_the_numbers_in_the_sentences_on_groups_and_held_out_rows():
+    def numbers(start, state):
+        [sentence] = [note for note in state.summary.says.everything if start in note]
+        return [float(found) for found in re.findall(r"\d+(?:\.\d+)?", sentence)]
+
+    apart, together = (smf.ols(formula, plants()).fit() for formula in ("height ~ dose * site", "height ~ dose + site"))
+    f, _, extra = apart.compare_f_test(together)
+    grouped = loaded(plants(), target="height", features=["dose"], by="site", pooled=True)
+    assert numbers("The slopes differ", grouped)[:3] == near([f, extra, apart.df_resid], 1e-3)
+
+    held = loaded(FRAME, method="ols", holdout=0.25)
+    used = held.run.model.rows.positions
+    squares = (Y - sm.OLS(Y[used], DESIGN[used]).fit().predict(DESIGN)) ** 2
+    assert numbers("Mean squared error", held) == near([squares[used].mean(), np.delete(squares, used).mean(), 3], 1e-4)
 
 
 def test_each_rows_influence_and_the_held_out_rows():

@@ -13,12 +13,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import lsq
-from lsq.present.live.answer_view import answer_panel
+from lsq.present.files.data_figure import draw_data
+from lsq.present.live.answer_view import answer_panel, fitted_lines
+from lsq.present.live.data_view import ChartChoices, DataView
+from lsq.project.presentation import Presentation
 from lsq.project.record import SETTINGS, Source
-from tests.app.pages import Markup, Shown, loaded
-from tests.helpers import fit_json, run_command
+from tests.app.pages import Markup, Shown, loaded, unpacked
+from tests.helpers import fit_json, run_command, summary_of
 from tests.outlets.oracle import KINDS, LEVEL
 
 NUMBER = r"[-−]?\d+(?:\.\d+)?(?:e-?\d+)?"
@@ -255,11 +259,44 @@ def test_the_chart(kind, result):
     # The first level's five lines: each band's lower and upper edge, and then the fit.
     lower, upper, mean_lower, mean_upper, fit = [trace for trace in traces if trace.mode == "lines"][:5]
     assert (upper.name, mean_upper.name) == ("prediction band", "confidence band")
-    expected = kind.bands(pd.DataFrame({"x": fit.x, "g": "a"}), np.ones(len(fit.x)))
+    expected = first_levels_bands(kind, fit.x)
     assert np.c_[fit.y, mean_lower.y, mean_upper.y] == pytest.approx(expected[:, :3], rel=2e-5, abs=1e-5)
     if "weighting" not in kind.keywords:
         assert np.c_[lower.y, upper.y] == pytest.approx(expected[:, 3:], rel=2e-5, abs=1e-5)
     assert (lower.y < mean_lower.y).all() and (upper.y > mean_upper.y).all()
+
+
+def first_levels_bands(kind, x):
+    return kind.bands(pd.DataFrame({"x": x, "g": "a"}), np.ones(len(x)))
+
+
+def test_the_figures_points_lines_bands_and_residuals(kind, result):
+    draw_data(canvas := Figure(), summary_of(result), Presentation(residuals=True))
+    main, below = canvas.axes
+    residuals = np.concatenate([line.get_ydata() for line in below.lines if line.get_marker() == "o"])
+    assert np.sort(residuals) == pytest.approx(np.sort(kind.misses(kind.theta)), abs=1e-4)
+    if len(kind.features) > 1:
+        return
+    points = np.vstack([line.get_xydata() for line in main.lines if line.get_marker() == "o"])
+    assert points == close(kind.frame[["x", "y"]])
+    [fit] = [line for line in main.lines if line.get_label() == "fit"]
+    expected = first_levels_bands(kind, fit.get_xdata())
+    assert fit.get_ydata() == pytest.approx(expected[:, 0], rel=2e-5, abs=1e-5)
+    [band] = [one for one in main.collections if one.get_label() == "90% confidence band"]
+    edges = pd.DataFrame(band.get_paths()[0].vertices).groupby(0)[1].agg(["min", "max"])
+    assert edges.to_numpy() == pytest.approx(expected[:, 1:3], rel=2e-5, abs=1e-5)
+
+
+def test_the_live_charts_points_line_and_band(kind, result):
+    view = DataView.of(summary_of(result).model, ChartChoices())
+    rows, sent = view.rows(), fitted_lines(summary_of(result), view)
+    assert unpacked(rows["y"]) == close(kind.frame.y)
+    if len(kind.features) > 1:
+        assert unpacked(sent["predicted"]) == close(kind.function(kind.theta, kind.frame))
+        return
+    assert unpacked(rows["x"]) == close(kind.frame.x)
+    drawn = np.column_stack([*map(unpacked, sent["fitted"]["lines"][0].values())])
+    assert drawn == pytest.approx(first_levels_bands(kind, unpacked(sent["fitted"]["x"]))[:, :3], rel=2e-5, abs=1e-5)
 
 
 def test_the_figure(kind, result, tmp_path):
