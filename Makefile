@@ -7,7 +7,8 @@ run: .venv/app
 	$(BIN)/lsq
 
 test: .venv/dev
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/python -m compileall -q lsq
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .

@@ -194,8 +194,8 @@ def test_the_playground_works_offline_and_takes_the_librarys_steps(page, tmp_pat
         expect(formula).to_have_text(lsq.fit(frame, method="gd", steps=12, rate=rate, **keywords).equation)
 
     agrees()
-    page.get_by_label("Scale features").uncheck()
     expect(page.get_by_test_id("lsq-rate-note")).to_be_empty()
+    page.get_by_label("Scale features").uncheck()
     hold_slider(page, 0.5, press=True)
     hold_slider(page, 0.6)
     page.mouse.up()

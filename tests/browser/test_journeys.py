@@ -42,6 +42,7 @@ def test_a_deep_link_on_a_cold_server_that_listens_on_loopback_only(blank):
         expect(blank.get_by_test_id("stSidebar").get_by_test_id("stFileUploader")).to_be_visible()
         sockets = psutil.Process(server.pid).net_connections()
         assert {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end} == {"127.0.0.1"}
+        blank.close()  # or scripts that are still loading would fail with their server
 
 
 def test_the_wheel_runs_from_any_folder(blank, tmp_path):
@@ -58,6 +59,7 @@ def test_the_wheel_runs_from_any_folder(blank, tmp_path):
         blank.goto(server.url)
         wait_for_views(blank)
         expect(blank.get_by_text("served from the wheel")).to_be_attached()
+        blank.close()
 
 
 def test_from_a_messy_upload_to_a_report(page, tmp_path):

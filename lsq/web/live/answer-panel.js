@@ -6,6 +6,9 @@ const MOST_LISTED = 300;
 const ARROWS = { ArrowUp: "previousElementSibling", ArrowDown: "nextElementSibling" };
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
+// This outlives the panel, so that the table keeps its order when the page is built again.
+let order = { header: "", column: null, sign: 1 };
+
 function add(parent, tag, text = "") {
   return parent.appendChild(element(tag, text));
 }
@@ -13,7 +16,7 @@ function add(parent, tag, text = "") {
 export class AnswerPanel {
   /** `pick(name)` is called when the user picks the group to show. */
   constructor(root, pick) {
-    Object.assign(this, { root, pick, order: { column: null, sign: 1 } });
+    Object.assign(this, { root, pick });
     [this.table, this.search] = [root.querySelector("table"), root.querySelector("input")];
     this.search.oninput = () => this.list();
   }
@@ -29,7 +32,7 @@ export class AnswerPanel {
 
   fill(answer) {
     const { values, groups } = answer;
-    if (String(groups?.header) !== String(this.answer?.groups?.header)) this.order = { column: null, sign: 1 };
+    if (String(groups?.header) !== order.header) order = { header: String(groups?.header), column: null, sign: 1 };
     this.answer = answer;
     const list = this.root.querySelector("dl");
     list.replaceChildren();
@@ -42,7 +45,7 @@ export class AnswerPanel {
     headings.replaceChildren();
     groups?.header.forEach((name, column) => {
       add(add(headings, "th"), "button", name).onclick = () => {
-        this.order = { column, sign: column === this.order.column ? -this.order.sign : 1 };
+        order = { ...order, column, sign: column === order.column ? -order.sign : 1 };
         this.list();
       };
     });
@@ -52,7 +55,7 @@ export class AnswerPanel {
   /** Returns the positions of the groups that the search finds, in the chosen order. */
   sorted() {
     const { rows, numbers } = this.answer.groups;
-    const [{ column, sign }, wanted] = [this.order, this.search.value.trim().toLowerCase()];
+    const [{ column, sign }, wanted] = [order, this.search.value.trim().toLowerCase()];
     const found = [...rows.keys()].filter((i) => rows[i][0].toLowerCase().includes(wanted));
     if (column === null) return found;
     if (column === 0 || column > numbers[0].length)
@@ -63,7 +66,7 @@ export class AnswerPanel {
   }
 
   list() {
-    const [{ groups, notes }, { column, sign }] = [this.answer, this.order];
+    const [{ groups, notes }, { column, sign }] = [this.answer, order];
     const found = groups ? this.sorted() : [];
     this.table.tBodies[0].replaceChildren(...found.slice(0, MOST_LISTED).map((i) => this.row(i)));
     for (const heading of this.table.tHead.rows[0].cells)
