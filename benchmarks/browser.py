@@ -8,7 +8,7 @@ import pandas as pd
 from playwright.sync_api import Browser, Page
 
 from benchmarks.measuring import MILLION, Rows, ms
-from benchmarks.pages import BARE, RELEASE, data_file, last_release, load, opened, wait_for
+from benchmarks.pages import BARE, RELEASE, data_file, last_release, load, opened, wait_for, wait_until_still
 from tests.browser.driving import choose, chromium, new_page, serving, settle, upload
 
 _SURFACE_PATH = "[data-testid=lsq-surface] :is(.path, .thin)"
@@ -79,7 +79,7 @@ def hands() -> Rows:
     with chromium() as browser, serving() as app:
         upload(page := opened(browser, app.url), decay.to_csv(index=False))
         wait_for(page, "[data-testid=lsq-equation]", "rows used 200")
-        settle(page)
+        wait_until_still(page)
         page.get_by_test_id("lsq-line").hover()
         handle = _track(page, ".lsq-handle >> nth=0", 0.5)
         page.mouse.move(middle := handle["x"] + handle["width"] / 2, handle["y"])
@@ -94,7 +94,7 @@ def hands() -> Rows:
         choose(page, "Model", "Decay")
         page.get_by_text("Gradient descent", exact=True).click()
         wait_for(page, ".lsq-limit", "observed")
-        settle(page)
+        wait_until_still(page)
         rate = _redraws_per_second(page, _SURFACE_PATH, _track(page, ".lsq-track input", 0.5))
         yield "Dragging the rate on a decay, 200 rows", f"{rate:.0f} redraws/s", "", ""
 
@@ -108,20 +108,20 @@ def settings() -> Rows:
             page.get_by_text("Model options").click()
             times: dict[str, list[float]] = {"scaling": [], "an exact rate": [], "the intercept": []}
             for turn in range(8):
-                settle(page)
+                wait_until_still(page)
                 began = time.perf_counter()
                 page.get_by_text("Scale features").click()
                 wait_for(page, ".lsq-limit", "limit 1" if turn % 2 else "limit 0.000")
                 times["scaling"].append(time.perf_counter() - began)
             for turn in range(8):
-                settle(page)
+                wait_until_still(page)
                 page.get_by_label("Exact rate").fill(f"{0.1 + turn / 100}" if turn % 2 else f"{2 + turn}")
                 began = time.perf_counter()
                 page.keyboard.press("Enter")
                 wait_for(page, "[data-testid=lsq-verdict]", "Converged" if turn % 2 else "Diverged")
                 times["an exact rate"].append(time.perf_counter() - began)
             for turn in range(8):
-                settle(page)
+                wait_until_still(page)
                 began = time.perf_counter()
                 page.get_by_test_id("stSidebar").get_by_text("Intercept").click()
                 wait_for(page, "[data-testid=lsq-equation]", "R² 0" if turn % 2 else "uncentred")

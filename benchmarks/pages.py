@@ -35,8 +35,15 @@ def opened(browser: Browser, url: str) -> Page:
     page = new_page(browser, webgl=True)
     page.goto(url)
     wait_for(page, FLAT_VIEWS)
-    settle(page)
+    wait_until_still(page)
     return page
+
+
+def wait_until_still(page: Page) -> None:
+    """Wait for the surface too, which takes seconds without a GPU and would be timed with whatever came next."""
+    settle(page)
+    wait_for(page, "[data-testid=lsq-surface]:is([data-drawn=traces], :has(.path[d^=M]))")
+    settle(page)
 
 
 def wait_for(page: Page, selector: str, text: str = "") -> None:
