@@ -10,7 +10,7 @@ def row(name: str, shares: dict[str, float]) -> tuple[str, str, str, str]:
     return name, "; ".join(f"{what} {share:.1%}" for what, share in shares.items()), "", ""
 
 
-def intervals(samples: int = 1_000) -> Rows:
+def intervals(samples: int = 400) -> Rows:
     yield row("Michaelis-Menten", sim.michaelis_menten(samples, seed=1)[0])
     yield row("Dose-response", sim.dose_response(samples, seed=1)[0])
     cases = {
@@ -27,10 +27,10 @@ def intervals(samples: int = 1_000) -> Rows:
         yield row(name, sim.coverage(simulate, samples, seed=1))
 
 
-def decimal_slips(samples: int = 1_000) -> Rows:
+def decimal_slips(samples: int = 400) -> Rows:
     for noise in (0.01, 0.02, 0.05):
         yield row(f"A line with {noise:.0%} noise", sim.coverage(partial(sim.slips, noise=noise), samples, seed=1))
     yield row(
         "Michaelis-Menten with 2% noise",
-        sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 5, seed=1),
+        sim.coverage(partial(sim.slips, curve="michaelis-menten"), samples // 4, seed=1),
     )

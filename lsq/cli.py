@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -96,6 +97,8 @@ def _obey(arguments: list[str]) -> int:
     except InputError as error:
         print(f"lsq: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 
@@ -111,7 +114,7 @@ def _fit(given: dict[str, Any]) -> int:
     result = Result(Summary(done, check_request(done, values, given["forecast"] is not None)))
     for output in _OUTPUTS.keys() & given.keys():
         getattr(result, output)(given[output])
-    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else result)
+    print(json.dumps(result.to_dict(), allow_nan=False) if given["json"] else result, flush=True)
     return 1 if result.status is Status.DIVERGED else 0
 
 
