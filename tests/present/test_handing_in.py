@@ -67,3 +67,13 @@ def test_a_notebook_shows_the_result_and_the_playground():
     result = fit_text(NAMES, 2, 1)
     assert "&lt;b&gt;吸光度 = " in result._repr_html_() and "standard error" in result._repr_html_()
     assert result.playground()._repr_html_().startswith('<iframe srcdoc="&lt;!doctype html&gt;')
+
+
+def test_a_figure_takes_a_size_limits_and_maths(tmp_path):
+    result = fit_text("x,y\n1,2.1\n2,3.9\n4,8.2\n8,15.8\n")
+    style = {"width": 12.7, "height": 10.16, "x_min": 0, "x_max": 40, "y_max": 100}
+    result.figure(tmp_path / "a.pdf", **style)
+    assert b"/MediaBox [ 0 0 360 288 ]" in (tmp_path / "a.pdf").read_bytes()  # in points, 72 to an inch
+    result.figure(tmp_path / "a.svg", x_label=r"$\lambda$", **style)
+    shown = texts((tmp_path / "a.svg").read_bytes())
+    assert {"40", "100", "λ"} <= set(shown)
