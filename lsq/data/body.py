@@ -38,7 +38,8 @@ def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned
     except (pa.ArrowInvalid, csv.Error):
         raise InputError(say("The file has a quote that is never closed, or a row over 2 MB.")) from None
     width, regular = len(layout.headings), len(columns[0])
-    columns += [pa.chunked_array([pa.repeat("", regular)]) for _ in range(width - len(columns))]
+    if width > len(columns):  # one empty column serves them all, however wide the header is
+        columns += [pa.chunked_array([pa.repeat("", regular)])] * (width - len(columns))
     if ragged:
         order = np.argsort(np.concatenate([np.delete(np.arange(regular + len(ragged)), list(ragged)), list(ragged)]))
         columns = [
