@@ -1,6 +1,6 @@
 """These are the rows that a model can use, and the reasons why it leaves the others out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
@@ -104,11 +104,13 @@ class Rows:
         return together(*sentences)
 
     def main_reason(self) -> Message:
-        """Return the commonest kind of reason among the first thousand rows that are left out."""
+        """Return the commonest reason of the commonest kind, among the first thousand rows that are left out."""
         kinds = defaultdict(list)
         for line, reason in self.left_out(1000, only_single=True):
             kinds[template_of(reason)].append((line, reason))
-        line, reason = max(kinds.values(), key=len)[0]
+        usual = max(kinds.values(), key=len)
+        repeats = Counter(reason for _, reason in usual)
+        line, reason = max(usual, key=lambda row: repeats[row[1]])
         return say("The usual reason is as on line {line}: {reason}.", line=line, reason=reason)
 
     def _reason(self, row: int, columns: list[Column], is_excluded: bool) -> str:

@@ -54,5 +54,6 @@ def test_the_app_names_the_costliest_column_and_offers_to_fill_the_gaps():
     assert (columns["alley"]["rows to gain"], columns["frontage"]["rows to gain"]) == ("30", "5")
     shown = Shown(state, "fit")
     assert "The most are missing in “alley” (40) and “frontage” (15)." in shown.text
+    assert "The usual reason is as on line 3: “alley” is empty." in shown.text
     [offer] = [box for box in shown.app.sidebar.toggle if box.label == "Fill the gaps"]
     assert not offer.value
