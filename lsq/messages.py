@@ -81,19 +81,23 @@ def say_count(singular: str, plural: str, count: int, /, **blanks: object) -> Me
     return Message(_Template(singular, {"count": count, **blanks}, plural))
 
 
+_BETWEEN_SENTENCES = say("{sentence} {next}", sentence="", next="")
+_BETWEEN_PHRASES = say("{phrase}, {next}", phrase="", next="")
+_BETWEEN_ITEMS = say("{item}, {next}", item="", next="")  # Chinese has another comma for these
+
+
 def together(*sentences: str | None) -> Message:
     """Return whole sentences one after another, leaving out the empty ones."""
-    return Message(_Series(say("{sentence} {next}", sentence="", next=""), tuple(filter(None, sentences))))
+    return Message(_Series(_BETWEEN_SENTENCES, tuple(filter(None, sentences))))
 
 
 def with_commas(items: Iterable[object]) -> Message:
     """Return phrases with commas between them."""
-    return Message(_Series(say("{phrase}, {next}", phrase="", next=""), tuple(items)))
+    return Message(_Series(_BETWEEN_PHRASES, tuple(items)))
 
 
 def _enumerated(items: Iterable[object]) -> Message:
-    """Chinese has another comma for the items of a list."""
-    return Message(_Series(say("{item}, {next}", item="", next=""), tuple(items)))
+    return Message(_Series(_BETWEEN_ITEMS, tuple(items)))
 
 
 def listing(items: Iterable[object], most: int = 6, either: bool = False) -> Message:

@@ -95,7 +95,7 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
     is_earlier = "curve" in link and "read_as" not in link
     if is_earlier:
         asked = with_earlier_names(asked, None)
-    table = with_computed(table, asked.computed)
+    plain, table = table, with_computed(table, asked.computed)
     if "y" in link and "x" not in link:
         target = table.column(asked.target).name
         asked = replace(asked, features=tuple(x for x in asked.features if table.column(x).name != target))
@@ -103,7 +103,7 @@ def _open(key: str, table: Table, link: Link, as_is: bool) -> Project:
         return replace(project, spec=asked.in_names(lambda name: table.column(name).name))
     spec = choose_columns(table, asked)
     if is_earlier:  # with the feature known, the names need holding only if today's rules disagree
-        spec = with_earlier_names(replace(spec, read_as=()), EXAMPLES[key].table())
+        spec = with_earlier_names(replace(spec, read_as=()), plain)
     if as_is:
         return replace(project, spec=spec)
     model = build_model(table, spec)

@@ -58,7 +58,7 @@ def _about_pole(model: CurveModel, found: GroupedSolution) -> Message | None:
         fitted = model.predict(solution, [x])
         jump = int(np.nan_to_num(np.abs(np.diff(fitted))).argmax())
         x = np.linspace(x[jump], x[jump + 1], 65)
-    if not np.abs(fitted).max() > 1e6 * (model.magnitude + abs(model.y[0])):
+    if not np.abs(fitted).max() > 1e6 * model.magnitude:
         return None
     return say(
         "The curve goes to infinity between the rows, at {feature} = {place}. Check the data and the formula.",

@@ -111,13 +111,8 @@ def what_changed(state: Session) -> None:
 
 def _headline_values(summary: Summary) -> dict[str, str]:
     found = summary.inference.coefficients
-    values = dict(
-        zip(
-            map(summary.model.spoken, summary.model.names[:100]),
-            map(plus_minus, found.values, found.errors),
-            strict=False,
-        )
-    )
+    names = map(summary.model.spoken, summary.model.names[:100])
+    values = dict(zip(names, map(plus_minus, found.values, found.errors), strict=False))
     # The spaces keep these apart from a term of the same name.
     overall = {f"{r_squared_label(summary.model)} ": r_squared_text(summary.overall["r_squared"], 5)}
     return values | overall | {f"{say('residual SD')} ": cell(summary.overall["residual_sd"])}

@@ -128,7 +128,7 @@ def _texts(plan: Plan) -> Json:
     """Return the sentences of the page's verdicts."""
 
     def both_forms(message: Callable[[int], Message]) -> list[str]:
-        return [in_app(message(count)) for count in BOTH_FORMS]
+        return [message(count) for count in BOTH_FORMS]
 
     def sampled(steps: int) -> Message:
         return say_count(
@@ -142,10 +142,10 @@ def _texts(plan: Plan) -> Json:
         "localMinimum": both_forms(headlines.in_local_minimum),
         "preview": both_forms(headlines.preview),
         "sampled": both_forms(sampled),
-        "diverged": in_app(headlines.DIVERGED),
-        "plateau": in_app(headlines.PLATEAU),
-        "alreadyThere": in_app(headlines.ALREADY_THERE),
-        "letGo": in_app(headlines.LET_GO),
+        "diverged": headlines.DIVERGED,
+        "plateau": headlines.PLATEAU,
+        "alreadyThere": headlines.ALREADY_THERE,
+        "letGo": headlines.LET_GO,
         "lowerTheRate": together(say("The steps overshoot."), advice),
         "atMinimum": say("The cost is at its minimum."),
         "starIsForAll": say("The star is the minimum for all of them."),
