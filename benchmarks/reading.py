@@ -19,6 +19,11 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     stamps = pd.Series(pd.date_range("2020-01-01", periods=MILLION, freq="min"))
     yield "short numbers", plain, {}
     yield "full precision", plain + rng.normal(size=plain.shape), {}
+    yield (
+        "signed numbers in five columns",
+        pd.DataFrame(rng.normal(size=(MILLION, 5)).round(5), columns=list("abcdy")),
+        {},
+    )
     yield "semicolons and decimal commas", plain, {"sep": ";", "decimal": ","}
     yield "a text column", plain.assign(site=rng.choice(["north", "south", "east", "west"], MILLION)), {}
     yield "a column of Chinese text", plain.assign(site=rng.choice(["北", "南", "东", "西"], MILLION)), {}

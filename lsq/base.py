@@ -11,6 +11,7 @@ T = TypeVar("T")
 Array = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Buffer = bytes | memoryview
 
 WEB = Path(__file__).with_name("web")  # the JavaScript modules
 

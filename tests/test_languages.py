@@ -125,7 +125,7 @@ class Pseudo(gettext.NullTranslations):
 
 
 # These are the same in any language: notation, formats, and examples of what to type.
-NOTATION = {"exp", "sin", "sqrt", "AIC", "VIF", "PDF", "SVG", "csv", "file", "ascii", "utf"}
+NOTATION = {"exp", "sin", "sqrt", "AIC", "VIF", "PDF", "SVG", "csv", "file", "utf"}
 NOTATION |= {"squared", "year", "and", "site", "north", "month", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug"}
 NOTATION |= {"Sep", "Oct", "Nov", "Dec", "Jan", "English", "scikit", "learn"}
 _READ_BY_PEOPLE = {"label", "help", "placeholder", "options", "content", "alt"}

@@ -14,6 +14,7 @@ from lsq import allowance
 from lsq.base import MEGABYTE, Indices, InputError
 from lsq.data.cells import Row, filled, is_value, is_word
 from lsq.data.layout import Layout
+from lsq.data.lines import contains
 from lsq.data.numbers import parse_number
 from lsq.data.strings import matches, may_contain
 from lsq.messages import say, say_count
@@ -27,14 +28,14 @@ class Body:
     last_line: int
 
 
-def parse_body(utf8: bytes, span: slice, separator: str, layout: Layout, aligned: bool) -> Body:
-    """Return the columns in a span of the text. `aligned` means that spaces, not separators, parted its cells."""
+def parse_body(utf8: memoryview, separator: str, layout: Layout, aligned: bool) -> Body:
+    """Return the columns in the text. `aligned` means that spaces, not separators, parted its cells."""
     if allowance.current:  # counting the lines first would slow down everyone else
-        rows = max(utf8.count(mark, span.start, span.stop) for mark in (b"\n", b"\r"))
+        rows = max(map(bytes(utf8).count, (b"\n", b"\r")))
         allowance.check_table(rows, max(len(layout.headings), layout.usual_width))
-    has_quotes = utf8.find(b'"', span.start, span.stop) >= 0
+    has_quotes = contains(utf8, b'"')
     try:
-        columns, ragged = _split(pa.py_buffer(utf8)[span], separator, layout.usual_width, has_quotes)
+        columns, ragged = _split(pa.py_buffer(utf8), separator, layout.usual_width, has_quotes)
     except (pa.ArrowInvalid, csv.Error):
         raise InputError(say("The file has a quote that is never closed, or a row over 2 MB.")) from None
     width, regular = len(layout.headings), len(columns[0])

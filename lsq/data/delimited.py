@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from lsq.base import MAX_COLUMNS, MEGABYTE, InputError
+from lsq.base import MAX_COLUMNS, MEGABYTE, Buffer, InputError
 from lsq.data.aligned import as_tab_separated, tabs_only_align
 from lsq.data.body import parse_body
 from lsq.data.cells import Row, is_comment, is_value, is_word
@@ -27,7 +27,7 @@ _HEAD_BYTES = 8 * MEGABYTE
 _QUOTED_LINE = re.compile(rb'(?<![^\r\n])"((?:[^"\r\n]|"")*+)"[,;\t ]*(?![^\r\n])')
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Grid:
+def read_delimited(data: Buffer, options: ReadOptions) -> Grid:
     """Return the cells of a text file, with its encoding, separator and layout found or taken from `options`."""
     raw, encoding = as_utf8(data, options.encoding)
     head = _head(raw, options)
@@ -52,7 +52,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
     head = head if utf8 is raw else _head(utf8, options)
     rows, lines = _records(["", *head[1:]] if declared else head, separator)
     reading = Reading(encoding, None if chosen == _ONE_COLUMN else chosen)
-    notes = encoding_notes(raw, encoding, chosen=bool(options.encoding))
+    notes = () if raw is data else encoding_notes(raw, encoding, chosen=bool(options.encoding))
     is_whole = len(head) < head_lines(options) or len(head) == options.last_row
     if series := series_across(
         rows, lines, options, is_whole and (len(utf8) <= _HEAD_BYTES or bool(options.transpose))
@@ -61,19 +61,19 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
 
     layout = find_layout(rows, lines, options, chosen, all(line.startswith('"') for line in _sample(table)))
     end = start_of(utf8, options.last_row + 1) if options.last_row else len(utf8)
-    body = parse_body(utf8, slice(start_of(utf8, layout.first_line), end), separator, layout, aligned=chosen == " ")
+    body = parse_body(memoryview(utf8)[start_of(utf8, layout.first_line) : end], separator, layout, chosen == " ")
 
     reading = replace(reading, header=layout.names_line)
     source = text_source(raw, body.last_line if utf8 is raw and not options.last_row else None)
     return Grid(body.columns, body.lines, layout, reading, source, body.misfits, notes)
 
 
-def text_source(utf8: bytes, line_count: int | None = None) -> Source:
-    line_count = line_count or count_lines(utf8)
+def text_source(utf8: Buffer, line_count: int | None = None) -> Source:
+    line_count = line_count or count_lines(bytes(utf8))
     return Source(line_count, partial(lines_at, utf8, line_count))
 
 
-def _head(utf8: bytes, options: ReadOptions) -> list[str]:
+def _head(utf8: Buffer, options: ReadOptions) -> list[str]:
     is_directed = options.header or options.first_row or options.transpose
     return first_lines(utf8, head_lines(options), len(utf8) if is_directed else _HEAD_BYTES)
 
@@ -89,12 +89,12 @@ def _has_quoted_lines(head: list[str], options: ReadOptions) -> bool:
     return bool(rows) and (len(rows) == len(lines) or any('""' in row for row in rows))
 
 
-def _in_strict_form(utf8: bytes, separator: str, head: list[str]) -> tuple[bytes, str]:
+def _in_strict_form(utf8: Buffer, separator: str, head: list[str]) -> tuple[Buffer, str]:
     """Return the same lines in the strict form that the parsers take, and its separator."""
     if separator == " ":
-        return as_tab_separated(utf8.decode(), head).encode(), "\t"
+        return as_tab_separated(str(utf8, "utf-8"), head).encode(), "\t"
     if not separator.isascii():
-        return utf8.replace(separator.encode(), b"\t"), "\t"
+        return bytes(utf8).replace(separator.encode(), b"\t"), "\t"
     if f'{separator} "' in "".join(head):
         return re.sub(b"(" + re.escape(separator.encode()) + rb') +"', rb'\1"', utf8), separator
     return utf8, separator

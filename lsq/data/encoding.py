@@ -3,9 +3,11 @@
 import re
 
 import chardet
+import numpy as np
 import pyarrow as pa
 
-from lsq.base import MAX_FILE_BYTES, MEGABYTE, InputError
+from lsq.base import MAX_FILE_BYTES, MEGABYTE, Buffer, InputError
+from lsq.data.lines import contains, start_of
 from lsq.data.table import ReadOptions
 from lsq.messages import say
 from lsq.wording import quoted
@@ -23,22 +25,28 @@ ENCODINGS = {
     "cp949": say("Korean"),
 }
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
-_ASCII_SAMPLE_BYTES = MEGABYTE // 4
+_SAMPLE_LINES = 1_000
+_PAGE_BYTES = 4096
 _PREVIEW_CHARACTERS = 60
 
 
-def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
+def as_utf8(data: Buffer, chosen: str | None) -> tuple[Buffer, str]:
     """Return the text as UTF-8, and the encoding that it was in."""
-    # A letter beyond ASCII may first appear on the last line, but a file that has none needs no search for it.
-    examined = _ASCII_SAMPLE_BYTES if data.isascii() else MAX_FILE_BYTES
+    is_valid = _is_utf8(data)
+    examined = bytes(data[: start_of(data, _SAMPLE_LINES)] if is_valid else data[_plain_opening(data) :])
     encoding = (
-        chosen or chardet.detect(data, max_bytes=examined, compat_names=False, include_encodings=_DETECTED)["encoding"]
+        chosen
+        or chardet.detect(examined, max_bytes=MAX_FILE_BYTES, compat_names=False, include_encodings=_DETECTED)[
+            "encoding"
+        ]
     )
     if encoding is None:
         problem = say("This is not a table: it holds binary data. If it is text after all, choose its encoding.")
         raise InputError(ReadOptions.advice("encoding", problem))
-    if not chosen and (encoding == "ascii" or (encoding == "utf-8" and _is_utf8(data))):
-        return data.replace(b"\0", b"") if b"\0" in data else data, encoding  # spares a large file two copies
+    if not chosen and is_valid and encoding in ("ascii", "utf-8"):
+        return bytes(data).replace(b"\0", b"") if contains(
+            data, b"\0"
+        ) else data, "utf-8"  # spares a large file two copies
     try:
         return _decoded(data, encoding).encode(errors="replace"), encoding
     except (LookupError, ValueError):
@@ -46,7 +54,12 @@ def as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
         raise InputError(ReadOptions.advice("encoding", problem, "utf-8")) from None
 
 
-def _is_utf8(data: bytes) -> bool:
+def _plain_opening(data: Buffer) -> int:
+    """Return the length of the whole pages of ASCII at the top. chardet weighs only the start of what it is given."""
+    return int((np.frombuffer(data, np.int8) < 0).argmax()) // _PAGE_BYTES * _PAGE_BYTES
+
+
+def _is_utf8(data: Buffer) -> bool:
     """Return whether the bytes are valid UTF-8, which Arrow tells many times faster than decoding them would."""
     offsets = pa.array([0, len(data)], pa.int32()).buffers()[1]
     try:
@@ -56,19 +69,19 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _decoded(data: bytes, encoding: str) -> str:
+def _decoded(data: Buffer, encoding: str) -> str:
     """Return the text without the NULs that instruments pad it with, even if it is cut off within a character."""
-    return data.decode(encoding, errors="replace").lstrip("\ufeff").replace("\0", "")
+    return str(data, encoding, errors="replace").lstrip("\ufeff").replace("\0", "")
 
 
-def encoding_notes(utf8: bytes, encoding: str, chosen: bool) -> tuple[str, ...]:
+def encoding_notes(utf8: Buffer, encoding: str, chosen: bool) -> tuple[str, ...]:
     """Return a note if some bytes could not be decoded, or if the encoding is a guess that could be wrong."""
-    if b"\xef" in utf8 and "\ufffd".encode() in utf8:  # one byte is far quicker to look for than three
+    if contains(utf8, b"\xef") and "\ufffd".encode() in bytes(utf8):  # one byte is far quicker to look for than three
         note = say(
             "Some bytes are not {encoding} text, and appear as “\ufffd”. If names look wrong, choose the encoding.",
             encoding=encoding,
         )
-    elif not chosen and not encoding.startswith(("ascii", "utf")):
+    elif not chosen and not encoding.startswith("utf"):
         note = say("The text was read as {encoding}. If names look wrong, choose the encoding.", encoding=encoding)
     else:
         return ()

@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from lsq.data.cells import filled, is_comment, is_value, is_word
 from lsq.data.grid import Grid
 from lsq.data.numbers import MISSING_NUMBER
 from lsq.data.second_table import second_table
-from lsq.data.strings import among, at, initials, matches
+from lsq.data.strings import among, at, initials, matches, without
 from lsq.data.table import ReadOptions
 from lsq.data.totals import TOTAL, TOTAL_INITIALS, equals_the_sums, summary_rows
 from lsq.messages import say
@@ -27,8 +28,10 @@ _SIGNED_VALUE = r"^\s*[-+−–.,(<>~'$€£¥￥₹ ]{0,4}[0-9０-９]"
 def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
     """Return the grid with only its rows of data and, by line, why each other row that is not blank was dropped."""
     row_initials = initials(grid.columns[0])
-    valueless = _without_values(grid, row_initials)
-    blank, worded = _blank_and_worded(grid, valueless)
+    empty, written = _split_off_empty(grid, _without_digits(grid, row_initials))
+    written = _without_values(grid, written)
+    spaced, worded = _blank_and_worded(grid, written)
+    blank, valueless = (np.sort(np.concatenate([empty, rows])) for rows in (spaced, written))
     reasons = dict(grid.misfits)
     for position in np.union1d(worded, _comments_and_totals(grid, row_initials)).tolist():
         if reason := _why_not_data(grid, position, options.keep_totals):
@@ -64,10 +67,9 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
 
     skipped = {int(grid.lines[position]): reasons[position] for position in sorted(reasons)}
     if not keep.all():
-        wanted = pa.array(keep)
         with ThreadPoolExecutor(2) as pool:
-            columns = list(pool.map(lambda column: column.filter(wanted), grid.columns))
-        grid = replace(grid, columns=columns, lines=grid.lines[keep])
+            columns = pool.map(partial(without, rows=np.flatnonzero(~keep)), grid.columns)
+            grid = replace(grid, lines=grid.lines[keep], columns=list(columns))
     return grid, skipped
 
 
@@ -84,15 +86,28 @@ def _value_columns(grid: Grid) -> list[pa.ChunkedArray]:
     return [column for column, holds in zip(grid.columns, grid.layout.holds_values, strict=True) if holds]
 
 
-def _without_values(grid: Grid, row_initials: bytes) -> Indices:
-    """Return the rows that hold no value. Taking a first digit for one spares a million rows a closer look."""
+def _without_digits(grid: Grid, row_initials: bytes) -> Indices:
+    """Return the rows in which no value starts with a digit, which spares a million others a closer look."""
     columns = _value_columns(grid)
     if not columns:
         return np.arange(len(grid.lines))
     rows = np.flatnonzero(~among(row_initials if grid.layout.holds_values[0] else initials(columns[0]), _DIGITS))
     for column in columns[1:]:
-        rows = rows[~among(initials(at(column, rows)), _DIGITS)]
-    for column in columns:
+        rows = rows.compress(~among(initials(column, rows), _DIGITS))
+    return rows
+
+
+def _split_off_empty(grid: Grid, rows: Indices) -> tuple[Indices, Indices]:
+    """Return those of the rows whose cells are all empty, and the others."""
+    is_empty = np.ones(len(rows), dtype=bool)
+    for column in grid.columns:
+        if is_empty.any():
+            is_empty &= among(initials(column, rows), b"\0")
+    return rows[is_empty], rows[~is_empty]
+
+
+def _without_values(grid: Grid, rows: Indices) -> Indices:
+    for column in _value_columns(grid):
         rows = rows[~matches(at(column, rows), _SIGNED_VALUE)]
     return rows
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsq.data.numbers import MISSING_LEVEL, NO_VALUE, parse_number
-from lsq.data.strings import matches, writable
+from lsq.data.strings import Texts, matches, writable
 from lsq.data.table import Column, Convention, Kind, ReadOptions, folded
 from lsq.messages import listing, say
 from lsq.wording import quoted
@@ -68,9 +68,9 @@ def _as_identifiers(column: Column, distinct: Any, missing: re.Pattern[str]) -> 
     """Return a column with too many texts for a model's terms, so with no time spent on their order or spellings."""
     texts = pc.utf8_trim_whitespace(distinct.dictionary)
     present = ~matches(texts, f"^(?-i:{missing.pattern})$")
-    positions = np.where(present, np.cumsum(present) - 1, np.nan)
-    levels = tuple(texts.filter(present).to_pylist())
-    return replace(column, values=positions.take(distinct.indices.to_numpy()), levels=levels)
+    positions = pa.array(np.where(present, np.cumsum(present) - 1, np.nan))
+    levels = Texts(texts if present.all() else texts.filter(present))
+    return replace(column, values=writable(positions.take(distinct.indices)), levels=levels)
 
 
 def _rank(level: str, decimal: str) -> tuple[bool, float, list[str]]:

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from lsq.base import Array, Indices
 from lsq.data.headings import Heading
-from lsq.data.numbers import MISSING_NUMBER, Numeral, parse_number
-from lsq.data.strings import at, distinct, empty_as_null, is_filled, matches, sample, translated
+from lsq.data.numbers import Numeral, parse_number
+from lsq.data.strings import at, distinct, ending_like_numbers, is_filled, matches, sample, translated
 from lsq.data.table import Column, Convention, Kind, ReadOptions
 from lsq.data.units import CURRENCY, MULTIPLIERS, conversion, unit_in_name
 from lsq.messages import listing, say
@@ -147,7 +147,6 @@ class _Style:
     prefix: str
     suffix: str
     unit: str
-    missing: list[str]
 
     @classmethod
     def of(cls, cells: list[str]) -> "_Style":
@@ -155,10 +154,9 @@ class _Style:
         affixes = Counter(match.groups() for cell in bare if (match := _AFFIXED.fullmatch(cell)))
         prefix, suffix = max(affixes, key=affixes.__getitem__, default=("", ""))
         one = parse_number(f"{prefix}1{suffix}")
-        missing = [cell for cell in set(bare) if MISSING_NUMBER.fullmatch(cell)]
         if one and one.value(".") == 1 and not (one.uncertainty or one.is_marked):
-            return cls(bare != cells, prefix, suffix, one.unit, missing)
-        return cls(bare != cells, "", "", "", missing)
+            return cls(bare != cells, prefix, suffix, one.unit)
+        return cls(bare != cells, "", "", "")
 
     def convert(self, chunk: Any, decimal: str) -> Array:
         """Return the chunk's numbers, with NaN for each cell in another style."""
@@ -171,10 +169,8 @@ class _Style:
             chunk = pc.binary_slice(chunk.view(pa.binary()), start, stop).view(pa.string())
             if fits.false_count:
                 chunk = pc.if_else(fits, chunk, None)
-        elif self.missing in ([], [""]):
-            chunk = empty_as_null(chunk)
         else:
-            chunk = pc.if_else(pc.is_in(chunk, pa.array(self.missing)), None, chunk)
+            chunk = ending_like_numbers(chunk)
         if decimal == ",":
             chunk = translated(chunk, _SWAP_MARKS)
         try:

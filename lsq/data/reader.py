@@ -1,8 +1,10 @@
 """A table is read from a path, from bytes or from a DataFrame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from io import BufferedReader
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -12,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lsq import allowance, progress
-from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Indices, InputError
+from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Buffer, Indices, InputError
 from lsq.data.added_columns import added_columns, with_pointers
 from lsq.data.columns import read_column
 from lsq.data.date_columns import microseconds
@@ -64,27 +66,38 @@ def read_table(path: str | PathLike[str], **options: Unpack[ReadKeywords]) -> Ta
     if not isinstance(path, str | PathLike):
         raise InputError(say("Give the path of a file. A DataFrame can go straight to lsq.fit."))
     chosen = ReadOptions.from_keywords(options)
-    return read_bytes(read_file(path), Path(path).name, chosen)
+    with _opened(path) as (file, size):
+        # NumPy asks for large pages, which fill four times as fast as those of `bytes`.
+        space = np.empty(size, np.uint8).data
+        data = space[: file.readinto(space)]
+    return read_bytes(data, Path(path).name, chosen)
 
 
 def read_file(path: str | PathLike[str]) -> bytes:
     """Return a file's bytes, or refuse it if it cannot be opened or is too large."""
+    with _opened(path) as (file, size):
+        return file.read(size)
+
+
+@contextmanager
+def _opened(path: str | PathLike[str]) -> Iterator[tuple[BufferedReader, int]]:
+    """Yield the open file, and how many bytes to ask it for."""
     try:
         with Path(path).open("rb") as file:
             size = Path(path).stat().st_size
             _check_size(size)
-            return file.read(size or MAX_FILE_BYTES + 1)  # a pipe reports no size
+            yield file, size or MAX_FILE_BYTES + 1  # a pipe reports no size
     except OSError as error:
         name = quoted(Path(path).name or str(path))
         raise InputError(say("Cannot open {name}: {reason}.", name=name, reason=error.strerror)) from None
 
 
-def read_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Table:
+def read_bytes(data: Buffer, name: str, options: ReadOptions = _DEFAULTS) -> Table:
     """Return the table in the bytes of a text file or a workbook."""
     _check_size(len(data))
     options = checked(options)
     progress.report(say("Reading the file…"), 0)
-    table = _table(name, (read_workbook if is_workbook(data) else read_delimited)(data, options), options)
+    table = _table(name, _grid(data, options), options)
     if len(data) > 50 * MEGABYTE:
         release_memory()
     return table
@@ -111,6 +124,10 @@ def _check_size(size: int) -> None:
     allowance.check_file(size)
     if size > MAX_FILE_BYTES:
         raise InputError(say("The file is larger than {size} MB, which is the limit.", size=MAX_FILE_BYTES // MEGABYTE))
+
+
+def _grid(data: Buffer, options: ReadOptions) -> Grid:
+    return read_workbook(bytes(data), options) if is_workbook(data) else read_delimited(data, options)
 
 
 def _table(name: str, grid: Grid, options: ReadOptions) -> Table:

@@ -1,6 +1,7 @@
 """Arrow strings are handled as bytes, which is several times faster than Arrow's own string functions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,32 @@ def sample(cells: Any) -> list[str]:
 
 def at(cells: Any, rows: Indices) -> Any:
     """Return the cells in these rising rows. Arrow's `take` would first copy the whole column."""
-    tops = np.cumsum([0, *map(len, cells.chunks)])
-    shares = np.split(rows, np.searchsorted(rows, tops[1:-1]))
-    taken = [chunk.take(own - top) for chunk, own, top in zip(cells.chunks, shares, tops, strict=False)]
+    taken = [chunk.take(own) for chunk, own in _by_chunk(cells, rows) if len(own)]
     # One chunk, since Arrow compiles a pattern anew for each.
     return pa.chunked_array([pa.chunked_array(taken, pa.string()).combine_chunks()])
+
+
+def without(cells: Any, rows: Indices) -> Any:
+    """Return the cells but for those in these rising rows. Only a chunk that loses some text is copied."""
+    kept = []
+    for chunk, own in _by_chunk(cells, rows):
+        offsets, wanted = offsets_and_bytes(chunk)[0], np.ones(len(chunk) + 1, dtype=bool)
+        wanted[own] = False
+        if (offsets[own + 1] > offsets[own]).any():
+            kept.append(chunk.filter(wanted[:-1]))
+        else:
+            buffers = [None, pa.py_buffer(offsets[wanted] if len(own) else offsets), chunk.buffers()[2]]
+            kept.append(pa.Array.from_buffers(pa.string(), len(chunk) - len(own), buffers))
+    return pa.chunked_array(kept, pa.string())
+
+
+def _by_chunk(cells: Any, rows: Indices) -> Iterator[tuple[Any, Indices]]:
+    """Yield each chunk that has cells, and the positions in it of its share of these rising rows."""
+    top = 0
+    for chunk in filter(len, cells.chunks):
+        first, last = np.searchsorted(rows, [top, top + len(chunk)])
+        yield chunk, rows[first:last] - top
+        top += len(chunk)
 
 
 def distinct(cells: Any) -> tuple[list[str], Indices]:
@@ -60,16 +82,27 @@ def may_contain(cells: Any, characters: bytes) -> bool:
     return any(character in text for text in texts for character in characters)
 
 
-def initials(cells: Any) -> bytes:
-    """Return each cell's first byte, and 0 for an empty cell."""
-    return b"".join(
-        (data.take(offsets[:-1], mode="clip") * (offsets[1:] > offsets[:-1])).tobytes()
-        for offsets, data in map(offsets_and_bytes, filter(len, cells.chunks))
-    )
+def initials(cells: Any, rows: Indices | None = None) -> bytes:
+    """Return the first byte past a minus sign, of each cell or each in these rising rows. An empty one gives 0."""
+    found = []
+    for chunk, own in _by_chunk(cells, np.zeros(0, int) if rows is None else rows):
+        offsets, data = offsets_and_bytes(chunk)
+        starts, ends = (offsets[:-1], offsets[1:]) if rows is None else (offsets.take(own), offsets.take(own + 1))
+        first = data.take(starts, mode="clip")
+        if (is_negative := first == ord("-")).any():
+            starts = starts + (is_negative & (ends - starts > 1))
+            first = data.take(starts, mode="clip")
+        found.append((first * (ends > starts)).tobytes())
+    return b"".join(found)
 
 
 def among(characters: bytes, wanted: bytes) -> Mask:
-    return np.frombuffer(characters.translate(bytes(code in wanted for code in range(256))), dtype=bool)
+    return np.frombuffer(characters.translate(_table_of(wanted)), dtype=bool)
+
+
+@cache
+def _table_of(wanted: bytes) -> bytes:
+    return bytes(code in wanted for code in range(256))
 
 
 def is_filled(cells: Any) -> Mask:
@@ -77,11 +110,30 @@ def is_filled(cells: Any) -> Mask:
     return np.concatenate([own[1:] > own[:-1] for own in offsets])
 
 
-def empty_as_null(chunk: Any) -> Any:
-    offsets = offsets_and_bytes(chunk)[0]
-    valid = np.concatenate([np.zeros(chunk.offset, dtype=bool), offsets[1:] > offsets[:-1]])
-    validity = pa.py_buffer(np.packbits(valid, bitorder="little"))
+def ending_like_numbers(chunk: Any) -> Any:
+    """Return the chunk with a null for each cell that ends neither in a digit nor in a point after something."""
+    offsets, data = offsets_and_bytes(chunk)
+    lengths, last = np.diff(offsets), data.take(offsets[1:] - 1, mode="clip")
+    fits = ((last >= ord("0")) & (last <= ord("9")) & (lengths > 0)) | ((last == ord(".")) & (lengths > 1))
+    validity = pa.py_buffer(np.packbits(np.pad(fits, (chunk.offset, 0)) if chunk.offset else fits, bitorder="little"))
     return pa.Array.from_buffers(pa.string(), len(chunk), [validity, *chunk.buffers()[1:]], offset=chunk.offset)
+
+
+class Texts(Sequence[str]):
+    """This holds texts in Arrow, since a tuple of a million takes longer to build than the file to read."""
+
+    def __init__(self, texts: Any) -> None:
+        self._texts = texts
+
+    def __getitem__(self, position: Any) -> Any:
+        found = self._texts[position]
+        return found.to_pylist() if isinstance(position, slice) else found.as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._texts.to_pylist()
+
+    def __len__(self) -> int:
+        return len(self._texts)
 
 
 class TextByRow(Mapping[int, str]):

@@ -134,7 +134,7 @@ class Column:
     name: str
     kind: Kind
     values: Array
-    levels: tuple[str, ...] = ()
+    levels: Sequence[str] = ()
     unit: str = ""
     aliases: tuple[str, ...] = ()
     unread: Mapping[int, str] = field(default_factory=dict)  # by row, the text that gave no value

@@ -24,7 +24,7 @@ from python_calamine import (
 )
 
 from lsq import allowance, progress
-from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
+from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, Buffer, InputError
 from lsq.data.cells import Row, filled, has_value, is_value
 from lsq.data.excerpt import Source
 from lsq.data.grid import Grid
@@ -62,8 +62,8 @@ class _Sheet:
         return Source(self.height, lambda lines: [" | ".join(self.rows(n - 1, 1)[0]).rstrip(" |") for n in lines])
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((_ZIP, _OLD_EXCEL))
+def is_workbook(data: Buffer) -> bool:
+    return bytes(data[:8]).startswith((_ZIP, _OLD_EXCEL))
 
 
 @contextmanager

@@ -90,7 +90,7 @@ def from_json(text: str | bytes, files: Mapping[str, bytes]) -> Project:
 
 def is_project_file(name: str, data: bytes) -> bool:
     """A zip names its first member 30 bytes in."""
-    return name.lower().endswith(SUFFIX) or data[30:].startswith(_CHOICES.encode())
+    return name.lower().endswith(SUFFIX) or data.startswith(_CHOICES.encode(), 30)
 
 
 def file_name(project: Project) -> str:
