@@ -87,7 +87,7 @@ def with_edits(table: Table, edits: Sequence[Edit]) -> Table:
         follows = [(line in typed[date] or line in typed[time]) and line not in typed[column.name] for line in origins]
         column.values[follows] = joined(column.name, columns[date], columns[time]).values[follows]
     name = say("{name} (edited)", name=table.name)
-    return replace(table, name=name, columns=tuple(columns.values()), lines=np.array(list(origins)))
+    return replace(table, name=name, columns=tuple(columns.values()), file_lines=np.array(list(origins)))
 
 
 def _typed_uncertainty(text: str, column: Column, table: Table) -> dict[str, str]:

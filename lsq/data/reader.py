@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lsq import allowance, progress
-from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Buffer, Indices, InputError
+from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Buffer, InputError
 from lsq.data.added_columns import added_columns, with_pointers
 from lsq.data.columns import read_column
 from lsq.data.date_columns import microseconds
@@ -182,9 +182,7 @@ def _with_added(read: list[ReadColumn], in_file: list[Heading], options: ReadOpt
     return with_pointers([*columns, *with_overrides_on_added(added, in_file, options)])
 
 
-def from_frame(
-    frame: pd.DataFrame, name: str = "data", lines: Indices | None = None, options: ReadOptions = _DEFAULTS
-) -> Table:
+def from_frame(frame: pd.DataFrame, name: str = "data", options: ReadOptions = _DEFAULTS) -> Table:
     """Return a DataFrame as a table. Numeric columns are used without a copy, and text is read as in a file."""
     if frame.shape[1] > MAX_COLUMNS:
         raise too_many_columns()
@@ -193,8 +191,7 @@ def from_frame(
     in_frame = frame_headings(frame.columns)
     headings = renamed(in_frame, options)
     read = [_read_series(own, series, options) for own, (_, series) in zip(headings, frame.items(), strict=True)]
-    lines = np.arange(1, len(frame) + 1, dtype=np.int32) if lines is None else lines
-    return Table(name, _with_added(read, in_frame, options), lines)
+    return Table(name, _with_added(read, in_frame, options), None)
 
 
 def _read_series(heading: Heading, series: pd.Series, options: ReadOptions) -> ReadColumn:

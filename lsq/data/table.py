@@ -223,7 +223,7 @@ class Table:
 
     name: str
     columns: tuple[Column, ...]
-    lines: Indices
+    file_lines: Indices | None  # None if the rows are not from a file
     reading: Reading = Reading()
     skipped: Mapping[int, str] = field(default_factory=dict)  # by line, rows that are not data
     notes: tuple[str, ...] = ()
@@ -231,10 +231,15 @@ class Table:
     excerpt: tuple[Line, ...] = ()  # the file's first and last lines
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.columns[0].values if self.file_lines is None else self.file_lines)
 
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {len(self):,} × {len(self.columns)}, columns {self.names}>"
+
+    @cached_property
+    def lines(self) -> Indices:
+        """This is each row's line in the file. A DataFrame's rows count from 1."""
+        return np.arange(1, len(self) + 1) if self.file_lines is None else self.file_lines
 
     @property
     def names(self) -> list[str]:
@@ -251,7 +256,7 @@ class Table:
     def taking(self, rows: Indices) -> "Table":
         """Return just the values of these rows, without the reasons for any that are missing."""
         columns = tuple(replace(column, values=column.values[rows], unread={}, sources=()) for column in self.columns)
-        return replace(self, columns=columns, lines=self.lines[rows], skipped={})
+        return replace(self, columns=columns, file_lines=self.lines[rows], skipped={})
 
     def head(self, rows: int) -> pd.DataFrame:
         data = {column.name: column.shown(column.values[:rows]) for column in self.columns}

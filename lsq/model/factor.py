@@ -1,25 +1,18 @@
 """The triangular factor of [design, target] is all that squared loss needs to know of the rows."""
 
-import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from lsq import progress
 from lsq.base import Array
-from lsq.messages import say
 from lsq.model.basis import Basis
+from lsq.model.blocks import block_rows, map_blocks
 
 EPSILON = float(np.finfo(float).eps)
-_ONE_AT_A_TIME = threading.Lock()  # the limit on BLAS's threads is one for the whole process
 
-
-_GOING_THROUGH = say("Going through the rows")
+_WORST_CONDITION = 1e3  # of the columns' products, so Cholesky's method costs three of the sixteen digits at most
+_FEW_COLUMNS = 4  # BLAS multiplies these quicker a pair at a time
 _SMALL = 64  # NumPy is quick enough for matrices this wide, and saves the time that SciPy takes to import
 
 
@@ -36,19 +29,6 @@ def solve_triangular(triangle: Array, targets: Array, transposed: bool = False) 
         return np.asarray(np.linalg.solve(triangle, targets))
 
 
-def _block_rows(width: int) -> int:
-    """Return a number of rows that stays in the processor's cache."""
-    return int(np.clip(2**18 // width, 2048, 32768))
-
-
-def row_blocks(rows: int, width: int) -> Iterator[slice]:
-    """Yield the rows a block at a time, and report the progress."""
-    size = _block_rows(width)
-    for start in range(0, rows, size):
-        progress.report(_GOING_THROUGH, start / rows)
-        yield slice(start, min(start + size, rows))
-
-
 def absorb(factor: Array, block: Array) -> Array:
     """Return the factor once these rows are added, by Householder reflections. It may overwrite `block`."""
     width = factor.shape[1]
@@ -60,7 +40,7 @@ def absorb(factor: Array, block: Array) -> Array:
 
 
 def augmented(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None, rows: slice) -> Array:
-    block = np.empty((rows.stop - rows.start, len(basis.terms) + 1), order="F")
+    block = np.empty((len(y[rows]), len(basis.terms) + 1), order="F")
     basis.design([x[rows] for x in inputs], out=block)
     np.subtract(y[rows], basis.target.centre, out=block[:, -1])
     if weights is not None:
@@ -70,45 +50,75 @@ def augmented(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | 
 
 def factorise(basis: Basis, inputs: Sequence[Array], y: Array, weights: Array | None) -> Array:
     """Return the factor, with which |factor @ [solution, -1]|² is the weighted mean squared error."""
-    width = len(basis.terms) + 1
-    size = _block_rows(width)
+    block_of, rows, width = partial(augmented, basis, inputs, y, weights), len(y), len(basis.terms) + 1
+    if rows <= block_rows(width):
+        triangle = np.asarray(np.linalg.qr(block_of(slice(None)), mode="r"))
+        factor = np.pad(triangle, ((0, width - len(triangle)), (0, 0)))
+    elif (quick := _by_cholesky(block_of, rows, width)) is not None:
+        factor = quick
+    else:
+        factor = _by_reflections(block_of, rows, width)
+    return positive(factor) / float(np.sqrt(rows if weights is None else weights.sum()))
 
-    def triangle(start: int) -> Array:
-        block = augmented(basis, inputs, y, weights, slice(start, min(start + size, len(y))))
-        if len(y) <= size:
-            return np.asarray(np.linalg.qr(block, mode="r"))
-        from scipy.linalg import lapack  # unlike NumPy's, this works in place
 
-        reflected: Array = lapack.dgeqrf(block, lwork=32 * width, overwrite_a=True)[0]
+def _by_reflections(block_of: Callable[[slice], Array], rows: int, width: int) -> Array:
+    """Return the factor of many rows by Householder's QR, which is right however alike the columns are."""
+    from scipy.linalg import lapack  # unlike NumPy's, this works in place
+
+    def triangle(block: slice) -> Array:
+        reflected: Array = lapack.dgeqrf(block_of(block), lwork=32 * width, overwrite_a=True)[0]
         return np.triu(reflected[:width])
 
     factor: Array = np.zeros((width, width), order="F")
-    starts, waiting = range(0, len(y), size), []
-    with _spread_over_cores(len(starts)) as spread:
-        # Merged in order, so the result does not depend on the number of cores.
-        for start, part in zip(starts, spread(triangle, starts), strict=True):
-            progress.report(_GOING_THROUGH, start / len(y))
-            waiting.append(part)
-            if len(waiting) * width > 256 or start == starts[-1]:
-                factor, waiting = absorb(factor, np.vstack(waiting)), []
-    return positive(factor) / float(np.sqrt(len(y) if weights is None else weights.sum()))
+    waiting = []
+    for part in map_blocks(triangle, rows, width):
+        waiting.append(part)
+        if len(waiting) * width > 256:
+            factor, waiting = absorb(factor, np.vstack(waiting)), []
+    return absorb(factor, np.vstack(waiting)) if waiting else factor
 
 
-@contextmanager
-def _spread_over_cores(jobs: int) -> Iterator[Callable[..., Iterator[Array]]]:
-    """Yield a `map` that uses several cores.
+def _by_cholesky(block_of: Callable[[slice], Array], rows: int, width: int) -> Array | None:
+    """Return the factor from the columns' products, in a third of QR's time, or None if the columns are too alike.
 
-    BLAS's own threads gain little on thin blocks, and would fight with ours.
+    A target that is fitted well is itself much like the other columns. So what a rough fit to a sample leaves of it
+    stands in for it, and the rough fit is added back at the end.
     """
-    if jobs < 8:
-        yield map
-        return
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
-        try:
-            yield pool.map
-        finally:
-            pool.shutdown(cancel_futures=True)
+    sample = _products(block_of(slice(None, None, max(rows // (256 + 16 * width), 1))))
+    if not _is_well_conditioned(sample[:-1, :-1]):
+        return None
+    rough = np.linalg.solve(sample[:-1, :-1], sample[:-1, -1])
+
+    def products(rows: slice) -> Array:
+        block = block_of(rows)
+        block[:, -1] -= block[:, :-1] @ rough
+        return _products(block)
+
+    total = sum(map_blocks(products, rows, width), np.zeros((width, width)))
+    if not _is_well_conditioned(total):
+        return None
+    factor = np.linalg.cholesky(total, upper=True)
+    factor[:, -1] += factor[:, :-1] @ rough
+    return factor
+
+
+def _products(block: Array) -> Array:
+    """Return blockᵀ block. Unlike the operator, `dot` lets other threads run while it makes so small a matrix."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if (width := block.shape[1]) > _FEW_COLUMNS:
+            return np.asarray(np.dot(block.T, block))
+        products = np.empty((width, width))
+        for j in range(width):
+            products[j, j:] = products[j:, j] = np.vecdot(block.T[j:], block.T[j])
+        return products
+
+
+def _is_well_conditioned(products: Array) -> bool:
+    lengths = np.sqrt(np.diag(products))
+    if not np.all((lengths > 1e-140) & (lengths < 1e140)):  # or else squares have left the range of floats
+        return False
+    eigenvalues = np.linalg.eigvalsh(products / np.outer(lengths, lengths))
+    return bool(eigenvalues[-1] < _WORST_CONDITION * eigenvalues[0])
 
 
 def drop_redundant(factor: Array, rounding: Array) -> tuple[Array, list[int]]:
@@ -133,14 +143,6 @@ def _without_column(factor: Array, j: int) -> Array:
     from scipy.linalg import qr_delete
 
     return np.asarray(qr_delete(np.eye(len(factor)), factor, j, which="col")[1][:-1])
-
-
-@cache
-def _thread_pools() -> Any:
-    from scipy import linalg  # noqa: F401 (so that its own BLAS is among them)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def positive(factor: Array) -> Array:

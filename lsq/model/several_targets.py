@@ -63,7 +63,7 @@ def stacked(table: Table, spec: ModelSpec) -> tuple[Table, ModelSpec]:
         codes = np.tile([float(levels.index(group)) for group in groups], len(table))
         columns.append(Column(by, Kind.TEXT, codes, levels))
     fields = {key: getattr(table, key) for key in Table.__dataclass_fields__}
-    fields |= {"columns": tuple(columns), "lines": table.lines.repeat(len(targets))}
+    fields |= {"columns": tuple(columns), "file_lines": table.lines.repeat(len(targets))}
     return StackedTable(**fields, targets=tuple(targets), origins=np.arange(len(values))), replace(
         spec,
         target=name,

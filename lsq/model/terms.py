@@ -9,7 +9,8 @@ from lsq.allowance import check_model
 from lsq.base import MAX_DESIGN_CELLS, MAX_TERMS, Array, InputError
 from lsq.messages import listing, say, say_count, together
 from lsq.model.basis import INTERCEPT, Basis, Term, power_name
-from lsq.model.factor import absorb, drop_redundant, factorise, positive, row_blocks, solve_triangular
+from lsq.model.blocks import row_blocks
+from lsq.model.factor import absorb, drop_redundant, factorise, positive, solve_triangular
 from lsq.model.gaps import rows_to_gain
 from lsq.model.rows import Rows
 from lsq.model.spec import ModelSpec

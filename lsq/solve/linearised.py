@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from lsq.base import Array, Indices, Mask, Remembering
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
 from lsq.solve.optimum import grouped

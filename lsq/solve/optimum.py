@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsq.base import Array
+from lsq.model.blocks import row_blocks
 from lsq.model.curve_model import CurveModel, as_curve
-from lsq.model.factor import row_blocks
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
 from lsq.solve.direct.ols import least_squares

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from lsq.base import Array
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.stats.distributions import t_quantile
 from lsq.stats.inference import Inference
 

@@ -8,7 +8,7 @@ import numpy as np
 from lsq import progress
 from lsq.base import Array, Indices
 from lsq.messages import say
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.solve.fit import Fit
 from lsq.solve.linearised import Linearised, products_by_group, times_own
 from lsq.stats.influence import pulls, residual_freedom, stiffness

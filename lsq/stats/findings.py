@@ -10,7 +10,7 @@ import numpy as np
 from lsq.base import Array, Indices
 from lsq.data.table import Kind
 from lsq.messages import Message, listing, say, say_count, together
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.model.model import Model
 from lsq.model.spec import ModelSpec
 from lsq.stats.distributions import f_tail, t_tails

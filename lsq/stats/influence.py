@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq.base import Array
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.solve.fit import Fit
 from lsq.solve.linearised import Linearised
 from lsq.stats.scatter import Scatter, minimum_of

@@ -11,7 +11,7 @@ import pandas as pd
 from lsq.base import Array, InputError, Mask
 from lsq.data.table import Column, Table, duration
 from lsq.messages import Message, say, say_count
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.model.model import Model
 from lsq.model.rows import why_unusable
 from lsq.model.spec import ModelSpec

@@ -15,7 +15,7 @@ import pandas as pd
 from lsq.base import MAX_TERMS, Array, InputError
 from lsq.formula import numpy_source, python_names, source_preamble
 from lsq.messages import say
-from lsq.model.factor import row_blocks
+from lsq.model.blocks import row_blocks
 from lsq.model.model import Model
 from lsq.present.files import script_parts as parts
 from lsq.present.files.csv_files import to_csv

@@ -7,7 +7,8 @@ import numpy as np
 
 from lsq.base import Array
 from lsq.messages import say
-from lsq.model.factor import EPSILON, row_blocks, solve_triangular
+from lsq.model.blocks import row_blocks
+from lsq.model.factor import EPSILON, solve_triangular
 from lsq.model.linear_model import LinearModel, as_linear
 from lsq.model.model import Model
 from lsq.solve.direct import double_double as dd
