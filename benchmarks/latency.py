@@ -4,51 +4,59 @@ import statistics
 import time
 from collections.abc import Callable
 
+import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.measuring import Rows, ms
 from benchmarks.pages import FLAT_VIEWS, RELEASE, last_release, opened, wait_for
 from tests.browser.driving import chromium, go, new_page, serving, settle
 
-# From the press until the line's view has changed and been painted.
+# From the press until the new answer has been painted, and until the map has been too.
 _TIME_THE_NEXT_CLICK = """() => {
   const parts = [".lsq-verdict", "[data-testid=lsq-equation]"];
   const shown = () => parts.map(part => document.querySelector(part).textContent).join();
   const before = shown();
-  window.took = new Promise(done => addEventListener("pointerdown", ({ timeStamp }) => {
-    let changed = false;
-    const look = () => {
-      if (changed) return done(performance.now() - timeStamp);
-      changed = shown() !== before;
-      requestAnimationFrame(look);
-    };
-    look();
-  }, { once: true, capture: true }));
+  const changeIn = (selector, counts) => new Promise(done => {
+    const watcher = new MutationObserver(() => counts() && done(watcher.disconnect()));
+    watcher.observe(document.querySelector(selector), { subtree: true, childList: true, attributes: true });
+  });
+  // Both releases write the equation in an animation frame, so the next task comes after the painting.
+  const painted = () => scheduler.postTask(() => performance.now(), { priority: "user-blocking" });
+  const nextFrame = () => new Promise(requestAnimationFrame).then(painted);
+  const pressed = new Promise(done => addEventListener("pointerdown", done, { once: true, capture: true }));
+  const answer = changeIn(parts[1], () => shown() !== before).then(painted);
+  // The last release draws its map in the same frame as its answer.
+  const plotly = "[data-testid=lsq-contour] .js-plotly-plot";
+  const map = document.querySelector(plotly) ? changeIn(`${plotly} .subplot`, () => true).then(nextFrame) : answer;
+  const since = async ({ timeStamp }) => [await answer, Math.max(await answer, await map)].map(end => end - timeStamp);
+  window.took = pressed.then(since);
 }"""
 
 
-def _click(page: Page, text: str) -> float:
+def _click(page: Page, text: str) -> list[float]:
+    """Return the seconds until the answer is on screen, and until the map is."""
     settle(page)
     page.wait_for_timeout(900)  # a person looks before the next click, and the surface follows meanwhile
     page.evaluate(_TIME_THE_NEXT_CLICK)
     page.get_by_text(text, exact=True).click()
-    seconds: float = page.evaluate("window.took") / 1000
-    return seconds
+    return [milliseconds / 1000 for milliseconds in page.evaluate("window.took")]
 
 
 def clicks() -> Rows:
     kinds = {"a method": ["OLS", "Gradient descent"], "Scale features": ["Scale features"] * 2}
-    times: dict[tuple[str, bool], list[float]] = {}
+    times: dict[tuple[str, bool], list[list[float]]] = {}
     with chromium() as browser, serving() as now, last_release() as then:
-        for server in (now, then) * 2:
+        for server in (now, then) * 3:
             page = opened(browser, f"{server.url}/?example=valley")
             page.wait_for_timeout(3000)
             for name, texts in kinds.items():
                 times.setdefault((name, server is now), []).extend(_click(page, text) for text in texts * 3)
             page.context.close()
     for name in kinds:
-        ours, theirs = (statistics.median(times[name, is_now]) for is_now in (True, False))
-        yield f"A click on {name}", ms(ours), f"{RELEASE}: {ms(theirs)}", f"{ours / theirs:.2f}× the time"
+        medians = (np.median(times[name, is_now], axis=0) for is_now in (True, False))
+        for until, ours, theirs in zip(("answer", "map"), *medians, strict=True):
+            ratio = f"{ours / theirs:.2f}× the time"
+            yield f"A click on {name}, until the {until}", ms(ours), f"{RELEASE}: {ms(theirs)}", ratio
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -71,7 +79,7 @@ def first_times() -> Rows:
                 page = opened(browser, app.url)
                 page.wait_for_timeout(3000)  # a person looks at the page first
                 for turn in times["click on scikit-learn"]:
-                    turn.append(_click(page, "scikit-learn"))
+                    turn.append(_click(page, "scikit-learn")[0])
                     _click(page, "Gradient descent")
                 for turn in times["visit to Compare"]:
                     settle(page)

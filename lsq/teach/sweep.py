@@ -55,8 +55,9 @@ def sweep(model: Model, descent: Descent) -> Sweep:
     plan = descent.plan(model)
     rates = _slider_rates(plan)
     if plan.has_closed_form:
-        if exact_best := _best_tick(plan, None)[0]:  # the slider has a stop there, so the arrow keys reach it too
-            rates = np.sort([exact_best, *np.delete(rates, np.abs(np.log(rates / exact_best)).argmin())])
+        exact_tick = _best_tick(plan, None)
+        if exact := exact_tick[0]:  # the slider has a stop there, so the arrow keys reach it too
+            rates = np.sort([exact, *np.delete(rates, np.abs(np.log(rates / exact)).argmin())])
         horizon = _horizon(plan, float(steps_needed(plan, np.array([default_rate(plan)]))[0]))
         preview, runs = plan, leap(plan, rates, steps_needed(plan, rates), _WHOLE_STEPS, horizon)
     else:
@@ -76,7 +77,7 @@ def sweep(model: Model, descent: Descent) -> Sweep:
     else:
         best, borders = _observed_zones(rates, traces, verdicts, steps, horizon)
         zones = zones if np.isfinite(steps).any() else ("slow", "closest", *zones[2:])
-    best, label = _best_tick(plan, best)
+    best, label = exact_tick if plan.has_closed_form else _best_tick(plan, best)
     return Sweep(rates, traces, verdicts, horizon, zones, borders, best, label, limits.stable if limits else None)
 
 

@@ -4,6 +4,7 @@
   const [RERUN, NEW_RUN, FINISHED] = [11, 4, 6];
   const FOR_RERUN = 2; // a way to finish
   const QUIET_MS = 80;
+  const BUSY = "[data-test-script-state=running], [data-testid=stSkeleton], .lsq-loading, .lsq-drawing";
   let [phase, lastHeard, uploads] = ["idle", 0, 0];
 
   /** Returns a protobuf message's top-level fields by number: a value, or for the longer kinds a length. */
@@ -53,7 +54,7 @@
   window.isSettled = (since) => {
     const latest = Math.max(since, lastHeard);
     const isAnswered = location.protocol === "file:" || (phase === "finished" && !uploads);
-    const isDrawn = !document.querySelector("[data-test-script-state=running], [data-testid=stSkeleton], .lsq-loading");
+    const isDrawn = !document.querySelector(BUSY);
     quietFrames = isAnswered && isDrawn && latest === quietSince ? quietFrames + 1 : 0;
     quietSince = latest;
     return quietFrames >= 4 && performance.now() - latest > QUIET_MS;

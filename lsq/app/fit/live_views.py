@@ -1,6 +1,7 @@
 """These are the live views. Python computes every path; the browser only picks one and draws it."""
 
 import secrets
+import time
 from dataclasses import dataclass, replace
 
 import streamlit as st
@@ -23,6 +24,7 @@ from lsq.teach.fixes import offer_fix, raw_warning
 from lsq.teach.sweep import sweep
 
 _CHANGEABLE = {*Descent.declared(), "log_loss", "method", "log_x", "means", "group"}
+_HEAD_START_SECONDS = 0.08  # for the views to be sent and drawn, before the slider's runs take the processor
 
 
 @dataclass
@@ -36,7 +38,8 @@ class _RefusedRate:
 def show(state: Session) -> None:
     project, fit, look = state.project, state.run.fit, state.project.presentation
     descent, spec = project.descent, project.spec
-    view = DataView.of(fit.model, ChartChoices(look.log_x, look.means, project.view.group))
+    choices = ChartChoices(look.log_x, look.means, project.view.group)
+    view = state.cached("data view", (fit.model, choices), lambda: DataView.of(fit.model, choices))
     scene, slider_key, at_any_rate = None, None, replace(descent, rate=None)
     # The map would be of the first group's parameters, whichever group is picked.
     if why_no_surface(fit.model) or (is_about_answer(fit) and shows_one_group(fit.model)):
@@ -66,8 +69,13 @@ def show(state: Session) -> None:
         fix = state.cached("fix", fit, lambda: offer_fix(descent, fit))
         _send_later(state, "fix", run["digest"], fix and {"label": fix.label, "changes": fix.changes})
         if scene and slider_key:
-            slider = state.cached("slider", slider_key, lambda: scene.slider(sweep(fit.model, at_any_rate)))
+            slider = state.cached("slider", slider_key, lambda: _slider(scene, at_any_rate))
             _send_later(state, "slider", slider_key, slider)
+
+
+def _slider(scene: Scene, descent: Descent) -> Json:
+    time.sleep(_HEAD_START_SECONDS)
+    return scene.slider(sweep(scene.fit.model, descent))
 
 
 def _with_answer(state: Session, backdrop: Json, view: DataView) -> Json:

@@ -6,6 +6,7 @@ import { IS_TOUCH, Plot } from "./plot.js";
 
 const CLICK_SLACK = 5; // pixels
 const LETTER_WIDTH = 6; // of a title, in pixels
+const MARGIN = { l: 52, r: 10, t: 6, b: 41 }; // where the labels need more, Plotly draws the whole chart twice
 
 export const isDate = (type) => type === "calendar" || type === "clock";
 
@@ -33,7 +34,6 @@ function axisLayout(axis, range, pixels, theme) {
     zeroline: false,
     ticks: "",
     ticklabelstandoff: 2,
-    automargin: title !== "",
     exponentformat: "e",
     minexponent: 5,
     minorloglabels: "complete",
@@ -76,12 +76,15 @@ export class FlatPlot extends Plot {
   layout(annotations) {
     const { axes, theme, isSquare, isBare, shapes } = this.chart;
     const room = [this.width - 60, this.height - 40];
-    const [xaxis, yaxis] = axes.map((axis, i) => axisLayout(axis, this.box.ranges[i], room[i], theme));
+    const [xaxis, yaxis] = axes.map((axis, i) => ({
+      ...axisLayout(axis, this.box.ranges[i], room[i], theme),
+      automargin: axis.title !== "" && ["bottom+right", "left"][i],
+    }));
     const square = isSquare && !this.zoom;
     return {
       xaxis: { ...xaxis, ...(square && { constrain: "domain" }) },
       yaxis: { ...yaxis, ...(square && { constrain: "domain", constraintoward: "top", scaleanchor: "x" }) },
-      margin: isBare ? { l: 0, r: 0, t: 0, b: 0 } : { l: 50, r: 10, t: 6, b: 38 },
+      margin: isBare ? { l: 0, r: 0, t: 0, b: 0 } : MARGIN,
       // A finger scrolls the page, until it picks one of the chart's tools.
       dragmode: this.graph.layout?.dragmode ?? (IS_TOUCH ? false : "zoom"),
       annotations,

@@ -170,7 +170,7 @@ export default class Live {
     });
   }
 
-  draw() {
+  draw(isAfterPainting = false) {
     const { backdrop, run, model, plots, player } = this;
     const [{ cursor }, hand] = [player, this.hand.state];
     const frame = Math.floor(drawings.frameAt(run, cursor));
@@ -184,14 +184,19 @@ export default class Live {
     // The texts above can change the views' sizes, and Plotly would then have to draw twice.
     if (this.isUnmeasured) Object.values(plots).forEach((plot) => plot.measure());
     this.isUnmeasured = false;
-    // Plotly takes a while over new axes, so each frame has one such chart, and the answer is not kept waiting.
-    const [, ...waiting] = [plots.line, plots.loss, plots.contour].filter((plot) => plot.hasRoom() && plot.isStale);
-    if (waiting.length) this.requestDraw();
+    const state = isMoving ? null : [run.digest, cursor];
+    // Plotly is slow, so it draws one chart after each painting, and meanwhile the overlay has the others' marks.
+    // Only new data is worth making the answer wait for.
+    const waiting = this.dueForPlotly(state).slice(isAfterPainting || plots.line.isStale ? 1 : 0);
+    this.root.classList.toggle("lsq-drawing", waiting.length > 0);
+    clearTimeout(this.turn);
+    if (waiting.length && isAfterPainting) this.requestDraw();
+    else if (waiting.length) this.turn = setTimeout(() => this.draw(true));
     const draw = (plot, drawing, ownDrawing) => {
-      if (!plot.chart || waiting.includes(plot)) return;
+      if (!plot.chart || (waiting.includes(plot) && plot.isStale)) return;
       const pointed = hand ? ownDrawing(plot.box) : undefined;
-      if (isMoving) plot.move(drawing, pointed);
-      else plot.rest([run.digest, cursor], drawing, pointed);
+      if (isMoving || waiting.includes(plot)) plot.move(drawing, pointed);
+      else plot.rest(state, drawing, pointed);
     };
     draw(
       plots.line,
@@ -210,6 +215,17 @@ export default class Live {
     if (plots.line.frame) this.hand.place(solution, drawings.at(run.path, cursor), hand);
   }
 
+  /** Returns the flat plots that Plotly has yet to draw, those with new axes first. `state` is null during a move. */
+  dueForPlotly(state) {
+    const { line, loss, contour } = this.plots;
+    const shown = [line, this.backdrop.map && contour, this.backdrop.kind !== "direct" && loss];
+    const flat = shown.filter((plot) => plot && plot.hasRoom());
+    return [
+      ...flat.filter((plot) => plot.isStale),
+      ...flat.filter((plot) => state && !plot.isStale && !plot.isRested(state)),
+    ];
+  }
+
   /** Shows the map's two parameters as the descent sees them and in the file's units, if it runs on scaled ones. */
   showTheta({ point, coefficients }) {
     const { map, answer } = this.backdrop;
@@ -225,6 +241,7 @@ export default class Live {
   remove() {
     this.player.pause();
     cancelAnimationFrame(this.request);
+    clearTimeout(this.turn);
     arrivals.removeEventListener("part", this.onPart);
     Object.values(this.plots).forEach((plot) => plot.remove());
   }
