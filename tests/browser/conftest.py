@@ -1,14 +1,21 @@
+from functools import cache
+from urllib.parse import urlsplit
+
 import pytest
 
 from tests.browser import driving
 from tests.helpers import unavailable
+
+# Compiling Streamlit and Plotly is most of a page's cost. Pages that share a process do it once, and are too
+# short-lived to repay the optimising compilers.
+FLAGS = ["--process-per-site", "--js-flags=--no-opt --no-maglev --no-flush-bytecode --min-semi-space-size=64"]
 
 
 @pytest.fixture(scope="session")
 def browser():
     if not driving.find_chromium():
         unavailable("Chromium is not on PATH, and LSQ_CHROMIUM does not name it")
-    with driving.chromium() as browser:
+    with driving.chromium(*FLAGS) as browser:
         yield browser
 
 
@@ -18,16 +25,43 @@ def server(browser):
         yield server
 
 
+@pytest.fixture(scope="session")
+def idle_tab(browser, server):
+    """Returns a tab that keeps a profile with these options, and its process, alive from test to test."""
+
+    @cache
+    def opened(**options):
+        (tab := driving.new_page(browser, **options)).goto(f"{server.url}/_stcore/health")
+        return tab
+
+    return opened
+
+
+def forget_visits(tab, addresses):
+    """Leave the profile as a new visitor's, but for its compiled scripts."""
+    context = tab.context
+    for page in set(context.pages) - {tab}:
+        page.close()
+    context.set_offline(False)
+    context.clear_cookies()
+    context.clear_permissions()
+    tools = context.new_cdp_session(tab)
+    for host in {urlsplit(address).netloc for address in addresses} - {""}:
+        tools.send("Storage.clearDataForOrigin", {"origin": f"http://{host}", "storageTypes": "all"})
+    tools.detach()
+
+
 @pytest.fixture
-def blank(browser, request):
+def blank(idle_tab, request):
     """A page that fails the test if a script throws, or if any request leaves loopback."""
     marker = request.node.get_closest_marker("page")
-    page, faults, requests = driving.new_page(browser, **(marker.kwargs if marker else {})), [], []
+    tab = idle_tab(**(marker.kwargs if marker else {}))
+    page, faults, requests = tab.context.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("request", lambda sent: requests.append(sent.url))
     page.on("websocket", lambda socket: requests.append(socket.url))
     yield page
-    page.context.close()
+    forget_visits(tab, requests)
     assert faults == []
     assert requests
     assert [
