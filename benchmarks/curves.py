@@ -5,6 +5,7 @@ import statistics
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -80,15 +81,23 @@ def reliability() -> Rows:
 def many() -> Rows:
     """Time dose-response curves of 20 points through `lsq.fit`, with standard errors, against a loop of curve_fit."""
     for label, options in (("20 points", {"kept": 1}), ("about 17 points", {"kept": 0.85})):
-        curves = family("dose-response", 1_000, seed=101, **options)
-        parts = [(np.sort(x), y[np.argsort(x)]) for x, y in curves.parts()]
-        ours, theirs = medians(partial(_fit_groups, _as_frame(curves)), partial(_loop_of_curve_fit, parts))
-        work = f"1,000 dose-response curves of {label}, no start"
-        yield work, ms(ours), f"a loop of curve_fit from sensible starts: {ms(theirs)}", f"{theirs / ours:.1f}× faster"
+        yield _against_the_loop(label, family("dose-response", 1_000, seed=101, **options))
+    for flat in (0.01, 0.1):
+        curves = family("dose-response", 1_000, seed=101, kept=1)
+        noise = np.random.default_rng(0).normal(1, 0.05, len(curves.y))
+        curves = replace(curves, y=np.where(curves.group < 1_000 * flat, noise * curves.y.mean(), curves.y))
+        yield _against_the_loop(f"20 points, {flat:.0%} of them flat", curves)
     for label, same, share in (("nothing", (), ()), ("both plateaus", (0, 1), ("y0", "yinf"))):
         frames = [_as_frame(family("dose-response", groups, seed=102, kept=1, same=same)) for groups in (1_000, 10_000)]
         fewer, more = medians(*(partial(_fit_groups, frame, share=share) for frame in frames), rounds=3)
         yield f"10,000 curves that share {label}", ms(more), f"1,000: {ms(fewer)}", f"{more / fewer:.1f}× the time"
+
+
+def _against_the_loop(label: str, curves: Family) -> tuple[str, str, str, str]:
+    parts = [(np.sort(x), y[np.argsort(x)]) for x, y in curves.parts()]
+    ours, theirs = medians(partial(_fit_groups, _as_frame(curves)), partial(_loop_of_curve_fit, parts))
+    work = f"1,000 dose-response curves of {label}, no start"
+    return work, ms(ours), f"a loop of curve_fit from sensible starts: {ms(theirs)}", f"{theirs / ours:.1f}× as fast"
 
 
 def many_reliability() -> Rows:

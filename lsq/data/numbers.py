@@ -29,6 +29,7 @@ _MARKED = re.compile(r"(?P<number>[^*#†‡]+?) ?[*#†‡]{1,3}(?: +[^\W\d]{2}
 _PLUS_MINUS = re.compile(r"\(?(?P<value>[^()]+?) ?(?:±|\+/?-) ?(?P<spread>[^()]+?)(?:\)(?P<shared>.*))?")
 _BRACKETED = re.compile(r"(?P<value>[-+]?[\d.,]+) ?\((?P<spread>[\d.,]+)\)(?P<shared>.*)")  # 2.26(4)
 _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_LABEL = re.compile(rf"(?!{CURRENCY})[A-Za-z]++([ -~]|$)")  # such as "well 12", which needs no closer look
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _ACCOUNTING_ZERO = re.compile(rf"\s*({CURRENCY})\s*[-–—]\s*|\s*[-–—]\s*({CURRENCY})\s*| -   ")
 _SIGNS = str.maketrans(
@@ -85,6 +86,8 @@ def parse_number(cell: str) -> Numeral | None:
     if _PLAIN.fullmatch(cell):
         fits_comma = "." not in cell or _MAY_BE_THOUSANDS.fullmatch(cell)
         return Numeral(cell, cell.replace(".", "") if fits_comma else None, "")
+    if _LABEL.match(cell):
+        return None
     if zero := _ACCOUNTING_ZERO.fullmatch(cell):
         return Numeral("0", "0", zero[1] or zero[2] or "")
     # Superscripts are spelled out first: NFKC alone would turn 10² into 102.

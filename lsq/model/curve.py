@@ -11,6 +11,8 @@ from lsq import formula as language
 from lsq.base import Array, InputError
 from lsq.formula import Formula, FormulaError, Hints, Meaning, Program
 from lsq.formula.derivative import degree
+from lsq.formula.tails import with_safe_tails
+from lsq.formula.tree import ZERO, parameters_in
 from lsq.messages import Message, listing, say, together
 from lsq.wording import number, quoted
 
@@ -97,6 +99,15 @@ class Curve:
     @cached_property
     def nonlinear(self) -> list[int]:
         return [j for j in range(len(self.names)) if j not in self.linear]
+
+    @cached_property
+    def amplitudes(self) -> list[list[int] | None]:
+        """For each parameter, these are the linear ones that multiply its effect, or None if it has no derivative."""
+        slopes = (language.derivative(with_safe_tails(self.formula.tree), name) for name in self.names)
+        return [
+            None if slope == ZERO else [i for i in self.linear if self.names[i] in parameters_in(slope)]
+            for slope in slopes
+        ]
 
     def predict(self, theta: Array, inputs: Inputs) -> Array:
         """Return the curve's values, (..., n), with NaN or infinity where the formula is undefined."""

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 
 import numpy as np
 
 from lsq.base import Array, Mask
 from lsq.formula import derivative
 from lsq.formula.functions import OPERATIONS
-from lsq.formula.tails import with_safe_tails
-from lsq.formula.tree import ZERO, Call, parameters_in, walk
+from lsq.formula.tree import Call, parameters_in, walk
 from lsq.model.curve import Curve
 from lsq.solve.search.guesses import Guesser
 from lsq.solve.search.jumps import step_parameters
@@ -21,6 +21,8 @@ from lsq.solve.search.tangent import Tangent
 
 _NEARLY_SINGULAR = 100 * SINGULAR
 _PROBED_ROWS = 300
+# A parameter is probed at these multiples of its value. The near ones usually settle the matter.
+_NEAR, _FAR = 10.0 ** np.arange(-6, 7), 10.0 ** np.arange(-300, 301)
 
 
 class Convergence(Enum):
@@ -142,26 +144,29 @@ def _without_effect(curve: Curve, points: Points, here: Tangent) -> tuple[Mask, 
     for j in curve.nonlinear:
         if abs(here.theta[j]) * here.lengths[j] > 1e-6 * scale or not here.movable[j]:
             continue
-        sample = _sample(points)
-        expected = 1e-4 * scale
-        others = [here.theta[j] + expected / here.lengths[j], *(here.theta[j] * 10.0 ** np.arange(-300, 301))]
-        probes = np.tile(here.theta, (len(others), 1))
-        probes[:, j] = others
-        moves = curve.predict(probes, sample.inputs) - curve.predict(here.theta, sample.inputs)
-        changes = np.linalg.norm(sample.weighted(moves), axis=1)
+        expected, changes_at = 1e-4 * scale, partial(_changes, curve, _sample(points), here.theta, j)
+        nudged, *near = changes_at(np.append(here.theta[j] + expected / here.lengths[j], here.theta[j] * _NEAR))
         # One that is merely near zero still moves the curve as its derivative says.
-        if not expected / 3 < changes[0] < 3 * expected:
-            faded[j] = (changes[1:] > expected).any() and _term_matters(curve, here, j, scale)
+        if not expected / 3 < nudged < 3 * expected:
+            can_move = np.greater(near, expected).any() or (changes_at(here.theta[j] * _FAR) > expected).any()
+            faded[j] = can_move and _term_matters(curve, here, j, scale)
             idle[j] = not faded[j]
     return faded, idle
 
 
+def _changes(curve: Curve, points: Points, theta: Array, j: int, values: Array) -> Array:
+    """Return how far the curve moves when parameter j takes each of the values."""
+    probes = np.tile(theta, (len(values) + 1, 1))
+    probes[1:, j] = values
+    curves = curve.predict(probes, points.inputs)
+    return np.asarray(np.linalg.norm(points.weighted(curves[1:] - curves[0]), axis=1))
+
+
 def _term_matters(curve: Curve, here: Tangent, j: int, scale: float) -> bool:
     """Return False if the parameter is multiplied by an amplitude that is all but zero, or only moves a jump."""
-    slope = derivative(with_safe_tails(curve.formula.tree), curve.names[j])
-    if slope == ZERO:
+    amplitudes = curve.amplitudes[j]
+    if amplitudes is None:
         return False
-    amplitudes = [i for i in curve.linear if curve.names[i] in parameters_in(slope)]
     return not amplitudes or bool((np.abs(here.theta) * here.lengths)[amplitudes].max() > 1e-9 * scale)
 
 

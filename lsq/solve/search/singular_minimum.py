@@ -46,8 +46,10 @@ def _rises_both_ways(curve: Curve, points: Points, sample: Points, here: Tangent
         return False
     step, length = steps[first] * np.sqrt(wanted / sizes[first]), np.sqrt(here.rss)
     noise = (1e-6 * wanted + 4 * here.rounding) * length + (0.01 * wanted) ** 2
-    forward, back = (_least_along(curve, points, here.theta + side * step, others) - here.rss for side in (1, -1))
-    if not (min(forward, back) > noise and abs(forward - back) < 0.1 * (forward + back) < np.inf):
+    if not (forward := _least_along(curve, points, here.theta + step, others) - here.rss) > noise:
+        return False
+    back = _least_along(curve, points, here.theta - step, others) - here.rss
+    if not (back > noise and abs(forward - back) < 0.1 * (forward + back) < np.inf):
         return False
     # The lowest point of the parabola through the three sums is hardly below this one.
     left = (forward - back) ** 2 / (8 * (forward + back)) + here.rss - _least_along(curve, points, here.theta, others)
