@@ -24,7 +24,8 @@ from lsq.teach.comparison import agreement, side_by_side
 from lsq.teach.fixes import offer_fix, raw_warning
 from lsq.teach.homework.check_homework import check_numbers
 from lsq.teach.homework.feedback import feedback
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.replay import Loop, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.teach.lessons import lesson
 from lsq.teach.race import Lineup, Race, plain_plan, race
 from lsq.teach.sweep import sweep

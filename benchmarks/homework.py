@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.measuring import MILLION, Rows, frame, medians, ms
 from lsq.solve.descent.gradient_descent import CostConvention
 from lsq.teach.homework.check_homework import Check, Mark, check_numbers
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.replay import Loop, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.teach.homework.slips import Slip
 
 # Each bug, and the slips that count as naming it.

@@ -6,6 +6,9 @@ import importlib.util
 import os
 import sys
 
+# SciPy copies each of NumPy's names, which would load its Fortran compiler and its test kit.
+_SELDOM_NEEDED = ("numpy.f2py", "numpy.testing", "lsq.launcher", "lsq.data.workbook", "lsq.solve.search")
+
 
 def main() -> None:
     """Run the command, and end the process with its status."""
@@ -13,11 +16,12 @@ def main() -> None:
     gc.disable()
     atexit.register(lambda: _end_at_once(status))  # the first to be registered is the last to run
     status = None
+    if sys.argv[1:2] == ["fit"]:  # the app's threads could meet a module that is half loaded
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # its idle threads would spin while the rest loads
+        for name in _SELDOM_NEEDED:
+            _load_when_used(name)
     from lsq import cli
 
-    # SciPy copies each of NumPy's names, which would load its Fortran compiler and its test kit.
-    _load_when_used("numpy", "f2py")
-    _load_when_used("numpy", "testing")
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
@@ -25,14 +29,14 @@ def main() -> None:
     sys.exit(status)
 
 
-def _load_when_used(package: str, name: str) -> None:
-    """Give an imported package a submodule whose code runs only once something is asked of it."""
-    whole_name = f"{package}.{name}"
-    if whole_name not in sys.modules and (spec := importlib.util.find_spec(whole_name)) and spec.loader:
+def _load_when_used(name: str) -> None:
+    """Put a submodule in its package, but run its code only once something is asked of it."""
+    if (spec := importlib.util.find_spec(name)) and spec.loader and name not in sys.modules:
         spec.loader = importlib.util.LazyLoader(spec.loader)
-        module = sys.modules[whole_name] = importlib.util.module_from_spec(spec)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-        setattr(sys.modules[package], name, module)
+        package, _, own_name = name.rpartition(".")
+        setattr(sys.modules[package], own_name, module)
 
 
 def _end_at_once(status: int | None) -> None:

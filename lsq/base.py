@@ -24,6 +24,7 @@ MAX_GROUPS = 10_000
 MAX_DESIGN_CELLS = 200_000_000
 MAX_ROBUST_WORK = 5_000_000_000  # rows × terms²
 MAX_STEPS = 1_000_000
+MAX_CURVE_STEPS = 2_000  # of Levenberg-Marquardt, by default
 MAX_DEGREE = 15
 
 

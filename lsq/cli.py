@@ -9,14 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lsq import language
+from lsq import language, launcher
 from lsq.arrays import source_of
 from lsq.base import InputError
 from lsq.data.reader import read_file
 from lsq.data.table import ReadOptions
 from lsq.flags import add_flags, given_values
 from lsq.keywords import FIT_SETTINGS, check_request, new_project, run_new, run_saved, with_questions
-from lsq.launcher import launch
 from lsq.messages import say
 from lsq.present.summary.summary import Summary
 from lsq.project.presentation import TABLE_NAMES, Presentation
@@ -93,7 +92,7 @@ def _obey(arguments: list[str]) -> int:
             return _fit(vars(_fit_parser().parse_args(arguments[1:])))
         given = _app_parser().parse_args(arguments)
         file = None if given.file is None else (Path(given.file).name, read_file(given.file))
-        launch(file, given.port, not given.no_browser, given.serve_as)
+        launcher.launch(file, given.port, not given.no_browser, given.serve_as)
     except InputError as error:
         print(f"lsq: {error}", file=sys.stderr)
         return 2

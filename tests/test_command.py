@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.helpers import digits, fit_json, run_command
@@ -106,3 +108,21 @@ def test_fit_does_not_load_streamlit():
     code = "import sys; from lsq.cli import main; main(sys.argv[1:]); sys.exit('streamlit' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, "fit", CASES / "two_points.csv"], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["plants.xlsx", "--x=x", "--y=y", "--curve=a*exp(b*x)", "--figure=fit.svg"], 0, "y = 3 · exp(0.5 · x)"),
+        (["plants.xlsx", "--method=gd", "--rate=100"], 1, "Diverged"),
+        (["absent.csv"], 2, "Cannot open"),
+    ],
+)
+def test_the_process_loads_what_it_needs_and_ends_with_all_written(tmp_path, arguments, status, said):
+    x = np.arange(8)
+    pd.DataFrame({"x": x, "y": 3 * np.exp(x / 2)}).to_excel(tmp_path / "plants.xlsx", index=False)
+    command = [sys.executable, "-m", "lsq", "fit", *arguments]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=tmp_path)
+    assert done.returncode == status
+    assert said in done.stdout + done.stderr
+    assert [path.read_text().rstrip()[-6:] for path in tmp_path.glob("*.svg")] == ["</svg>"] * (status == 0)

@@ -19,6 +19,8 @@ from lsq.data.numbers import parse_number
 from lsq.data.strings import matches, may_contain
 from lsq.messages import say, say_count
 
+_BLOCK_BYTES = 2 * MEGABYTE
+
 
 @dataclass(frozen=True)
 class Body:
@@ -79,7 +81,9 @@ def _split(text: Any, separator: str, width: int, has_quotes: bool) -> tuple[lis
         return pyarrow.csv.read_csv(
             pa.BufferReader(text),
             # Only a single thread knows the number of a ragged row.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=2 * MEGABYTE),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=handler is None and len(text) > _BLOCK_BYTES, block_size=_BLOCK_BYTES
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=has_quotes,

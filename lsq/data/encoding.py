@@ -3,7 +3,6 @@
 import re
 
 import chardet
-import numpy as np
 import pyarrow as pa
 
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, Buffer, InputError
@@ -26,14 +25,14 @@ ENCODINGS = {
 }
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 _SAMPLE_LINES = 1_000
-_PAGE_BYTES = 4096
 _PREVIEW_CHARACTERS = 60
 
 
 def as_utf8(data: Buffer, chosen: str | None) -> tuple[Buffer, str]:
     """Return the text as UTF-8, and the encoding that it was in."""
+    # A byte that is not UTF-8 may first appear on the last line, but a file that has none needs no search for it.
     is_valid = _is_utf8(data)
-    examined = bytes(data[: start_of(data, _SAMPLE_LINES)] if is_valid else data[_plain_opening(data) :])
+    examined = bytes(data[: start_of(data, _SAMPLE_LINES)] if is_valid else data)
     encoding = (
         chosen
         or chardet.detect(examined, max_bytes=MAX_FILE_BYTES, compat_names=False, include_encodings=_DETECTED)[
@@ -52,11 +51,6 @@ def as_utf8(data: Buffer, chosen: str | None) -> tuple[Buffer, str]:
     except (LookupError, ValueError):
         problem = say("There is no text encoding {encoding}. Choose another.", encoding=quoted(encoding))
         raise InputError(ReadOptions.advice("encoding", problem, "utf-8")) from None
-
-
-def _plain_opening(data: Buffer) -> int:
-    """Return the length of the whole pages of ASCII at the top. chardet weighs only the start of what it is given."""
-    return int((np.frombuffer(data, np.int8) < 0).argmax()) // _PAGE_BYTES * _PAGE_BYTES
 
 
 def _is_utf8(data: Buffer) -> bool:

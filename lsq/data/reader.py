@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from lsq import allowance, progress
 from lsq.base import MAX_COLUMNS, MAX_FILE_BYTES, MEGABYTE, Array, Buffer, InputError
+from lsq.data import workbook
 from lsq.data.added_columns import added_columns, with_pointers
 from lsq.data.columns import read_column
 from lsq.data.date_columns import microseconds
@@ -27,13 +28,14 @@ from lsq.data.headings import Heading, frame_headings
 from lsq.data.layout import too_many_columns
 from lsq.data.layout_notes import layout_notes
 from lsq.data.overrides import by_position, checked, renamed, with_overrides_on_added
+from lsq.data.signatures import is_workbook
 from lsq.data.survey import decimal_mark, survey
 from lsq.data.table import Column, Convention, Kind, Line, ReadOptions, Table
-from lsq.data.workbook import is_workbook, read_workbook, workbook_source
 from lsq.messages import say
 from lsq.wording import quoted
 
 _DEFAULTS = ReadOptions()
+_MOST_ROWS_IN_TURN = 20_000  # up to here, threads cost more than they save
 
 ReadColumn = tuple[Column, Array | None]  # with the uncertainties in its cells, if any has one
 
@@ -108,7 +110,7 @@ def raw_lines(data: bytes, options: ReadOptions = _DEFAULTS) -> tuple[Line, ...]
     try:
         _check_size(len(data))
         if is_workbook(data):
-            return unmarked(workbook_source(data, options))
+            return unmarked(workbook.workbook_source(data, options))
         return unmarked(text_source(as_utf8(data, options.encoding)[0])) if data else ()
     except InputError:
         return ()
@@ -127,7 +129,7 @@ def _check_size(size: int) -> None:
 
 
 def _grid(data: Buffer, options: ReadOptions) -> Grid:
-    return read_workbook(bytes(data), options) if is_workbook(data) else read_delimited(data, options)
+    return workbook.read_workbook(bytes(data), options) if is_workbook(data) else read_delimited(data, options)
 
 
 def _table(name: str, grid: Grid, options: ReadOptions) -> Table:
@@ -170,7 +172,7 @@ def _read_columns(grid: Grid, options: ReadOptions) -> list[ReadColumn]:
 
     columns = []
     with ThreadPoolExecutor(4) as pool:
-        for column in pool.map(read, range(len(surveys))):
+        for column in (pool.map if len(grid.lines) > _MOST_ROWS_IN_TURN else map)(read, range(len(surveys))):
             columns.append(column)
             progress.report(say("Reading the file"), len(columns) / len(surveys))
     return columns

@@ -24,18 +24,18 @@ from python_calamine import (
 )
 
 from lsq import allowance, progress
-from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, Buffer, InputError
+from lsq.base import MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, InputError
 from lsq.data.cells import Row, filled, has_value, is_value
 from lsq.data.excerpt import Source
 from lsq.data.grid import Grid
 from lsq.data.layout import find_layout, head_lines
+from lsq.data.signatures import ZIP
 from lsq.data.table import UNSAVED_FORMULA, Reading, ReadOptions, duration, find_column
 from lsq.data.transposing import series_across, turned
 from lsq.data.xlsx import Findings, Place, cell_name, examine
 from lsq.messages import listing, say, say_count
 from lsq.wording import quoted
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 30_000_000
 _CELLS_PER_BLOCK = 100_000
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, OSError, RuntimeError)
@@ -62,14 +62,10 @@ class _Sheet:
         return Source(self.height, lambda lines: [" | ".join(self.rows(n - 1, 1)[0]).rstrip(" |") for n in lines])
 
 
-def is_workbook(data: Buffer) -> bool:
-    return bytes(data[:8]).startswith((_ZIP, _OLD_EXCEL))
-
-
 @contextmanager
 def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
     try:
-        if data.startswith(_ZIP):
+        if data.startswith(ZIP):
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 allowance.check_unpacked(size := sum(part.file_size for part in archive.infolist()))
                 if size > MAX_UNPACKED_BYTES:
@@ -151,7 +147,7 @@ def _chosen_sheet(data: bytes, wanted: str | None) -> _Sheet:
         passed_over = []
         for name in visible if wanted is None else [_find_sheet(wanted, names)]:
             progress.report(say("Opening the sheet {name}…", name=quoted(name)), 0)
-            findings = examine(data, name) if data.startswith(_ZIP) else Findings()
+            findings = examine(data, name) if data.startswith(ZIP) else Findings()
             _check_reach(findings.corner)
             own = (
                 CalamineWorkbook.from_filelike(io.BytesIO(findings.without_strays)) if findings.without_strays else book

@@ -7,7 +7,7 @@ from lsq.base import MAX_STEPS, InputError
 from lsq.messages import say
 from lsq.settings import Settings, setting
 from lsq.solve.descent.gradient_descent import CostConvention
-from lsq.teach.homework.replay import Scaling
+from lsq.teach.homework.scaling import Scaling
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """A curve's verdict says whether least squares reached a minimum, and whether that is the lowest one known."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,19 +10,20 @@ from lsq.base import Array
 from lsq.messages import Message, listing, say, say_count, together
 from lsq.model.curve_model import CurveModel
 from lsq.model.model import Model
+from lsq.solve import search
 from lsq.solve.descent import headlines
 from lsq.solve.fit import Outcome, Verdict
 from lsq.solve.optimum import least_error, least_squares_solution
-from lsq.solve.search import GroupedSolution, remarks
-from lsq.solve.search.group_diagnosis import CONVERGED
 from lsq.wording import number, quoted
 
 _MOST_GROUPS_NAMED = 4
 
 
-def judge_curve(model: CurveModel, found: GroupedSolution, steps: int | None) -> Verdict:
+def judge_curve(model: CurveModel, found: search.GroupedSolution, steps: int | None) -> Verdict:
     """Return the verdict on a least-squares fit that took this many steps, if they were counted."""
-    notes = {group: together(*remarks(one)) for group, one in enumerate(found.diagnoses) if one != CONVERGED}
+    notes = {
+        group: together(*search.remarks(one)) for group, one in enumerate(found.diagnoses) if one != search.CONVERGED
+    }
     failed = frozenset(group for group in notes if not found.diagnoses[group].at_minimum)
     cost, lowest = float(np.nansum(found.rss)) / model.total_weight, least_error(model)
     lower = lower_minimum(model, cost, lowest, least_squares_solution(model)) if is_higher(model, cost, lowest) else ""
@@ -48,7 +51,7 @@ def judge_curve(model: CurveModel, found: GroupedSolution, steps: int | None) ->
 
 
 @np.errstate(all="ignore")
-def _about_pole(model: CurveModel, found: GroupedSolution) -> Message | None:
+def _about_pole(model: CurveModel, found: search.GroupedSolution) -> Message | None:
     """Return a warning if a single curve passes through infinity between its rows, as one does to reach a wild row."""
     if len(model.features) > 1:
         return None

@@ -6,6 +6,8 @@ for each group, and the work grows in proportion to the number of groups.
 In *white* coordinates the weighted derivatives are orthonormal, so that least squares and its errors are simple.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +18,8 @@ from lsq.base import Array, Indices, Mask, Remembering
 from lsq.model.blocks import row_blocks
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
+from lsq.solve import search
 from lsq.solve.optimum import grouped
-from lsq.solve.search import Points
 
 _LEAST_SINGULAR_VALUE = 1e-10  # of unit columns; the data do not see a direction with less
 _MOST_LOOPED = 32  # with more groups than this and few parameters, NumPy is quicker than a loop over the groups
@@ -52,7 +54,7 @@ class Linearised(Remembering):
         model, size = self.model, len(self.model.free) + 1
         rows = grouped(model, self.inputs, self.y, self.weights)
 
-        def columns_of(_: Indices, block: Points) -> Array:
+        def columns_of(_: Indices, block: search.Points) -> Array:
             inputs, columns = [x.ravel() for x in block.inputs], np.empty((size, block.y.size))
             columns[:-1] = model.gradients(self.solution, inputs).T
             columns[-1] = model.misses(self.solution, inputs, block.y.ravel())

@@ -1,17 +1,18 @@
 """The least-squares optimum of any model, which runs start near and are judged against."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
 
-from lsq.base import Array
+from lsq.base import MAX_CURVE_STEPS, Array
 from lsq.model.blocks import row_blocks
 from lsq.model.curve_model import CurveModel, as_curve
 from lsq.model.linear_model import LinearModel
 from lsq.model.model import Model
+from lsq.solve import search
 from lsq.solve.direct.ols import least_squares
-from lsq.solve.search import GroupedPoints, GroupedSolution, Points, minimise_groups, search_groups
-from lsq.solve.search.marquardt import MOST_STEPS
 
 Start = Sequence[float | str]
 
@@ -40,35 +41,35 @@ def leave_one_out_error(model: Model) -> float:
     return float(np.mean(model.shares() * (model.residuals(least_squares_solution(model)) / (1 - leverage)) ** 2))
 
 
-def points_of(model: CurveModel) -> GroupedPoints:
+def points_of(model: CurveModel) -> search.GroupedPoints:
     return model.once(
         "points", lambda: grouped(model, model.inputs[: len(model.curve.columns)], model.y, model.weights)
     )
 
 
-def grouped(model: Model, inputs: Sequence[Array], y: Array, weights: Array | None) -> GroupedPoints:
+def grouped(model: Model, inputs: Sequence[Array], y: Array, weights: Array | None) -> search.GroupedPoints:
     """Return these values of the model's rows, sorted into its groups."""
-    points = Points(tuple(inputs), y, None if weights is None else np.sqrt(weights))
-    return GroupedPoints.of(points, model.row_groups) if model.spec.by else GroupedPoints.whole(points)
+    points = search.Points(tuple(inputs), y, None if weights is None else np.sqrt(weights))
+    return search.GroupedPoints.of(points, model.row_groups) if model.spec.by else search.GroupedPoints.whole(points)
 
 
-def searched(model: CurveModel) -> GroupedSolution:
+def searched(model: CurveModel) -> search.GroupedSolution:
     """Return the best fit that a search with no start finds."""
-    return model.once("search", lambda: search_groups(model.curve, points_of(model), model.shared))
+    return model.once("search", lambda: search.search_groups(model.curve, points_of(model), model.shared))
 
 
-def minimised(model: CurveModel, solution: Array, most_steps: int = MOST_STEPS) -> GroupedSolution:
+def minimised(model: CurveModel, solution: Array, most_steps: int = MAX_CURVE_STEPS) -> search.GroupedSolution:
     """Return where Levenberg-Marquardt goes from this solution. With no steps, it only judges the solution."""
-    return minimise_groups(model.curve, points_of(model), model.shared, model.by_group(solution), most_steps)
+    return search.minimise_groups(model.curve, points_of(model), model.shared, model.by_group(solution), most_steps)
 
 
-def from_start(model: CurveModel, start: Start, most_steps: int = MOST_STEPS) -> GroupedSolution:
+def from_start(model: CurveModel, start: Start, most_steps: int = MAX_CURVE_STEPS) -> search.GroupedSolution:
     """Return where Levenberg-Marquardt goes from a user's start. What that leaves open is searched for."""
 
-    def solve() -> GroupedSolution:
+    def solve() -> search.GroupedSolution:
         if (complete := model.complete_start(start)) is not None:
             return minimised(model, complete, most_steps)
-        return search_groups(model.curve, points_of(model), model.shared, model.named_start(start), most_steps)
+        return search.search_groups(model.curve, points_of(model), model.shared, model.named_start(start), most_steps)
 
     return model.once(("from", tuple(start), most_steps), solve)
 

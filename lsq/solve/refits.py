@@ -3,16 +3,17 @@
 Each function here returns None for a linear model.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np
 
 from lsq.base import Array, Indices, Mask
 from lsq.model.curve_model import CurveModel
+from lsq.solve import search
 from lsq.solve.linearised import Linearised
 from lsq.solve.optimum import grouped
-from lsq.solve.search import GroupedPoints, derived_limits, minimise_groups, profile_limits, search_groups
-from lsq.solve.search.group_search import search_independent
 
 _REFIT_STEPS = 40
 
@@ -24,7 +25,7 @@ def is_approximate(near: Linearised) -> bool:
     return isinstance(near.model, CurveModel)
 
 
-def _points(model: CurveModel, near: Linearised, y: Array, weights: Array | None) -> GroupedPoints:
+def _points(model: CurveModel, near: Linearised, y: Array, weights: Array | None) -> search.GroupedPoints:
     return grouped(model, near.inputs[: len(model.curve.columns)], y, weights)
 
 
@@ -35,8 +36,8 @@ def profile_of_parameters(near: Linearised, y: Array, rises: Array) -> Array | N
     given = model.curve, _points(model, near, y, near.weights), model.shared, model.by_group(near.solution)
     greatest = np.fmax.reduce(rises, axis=1)
     if not np.any(rises < (1 - 1e-9) * greatest[:, None]):
-        return profile_limits(*given, greatest)
-    return np.stack([profile_limits(*given, own)[:, j] for j, own in enumerate(rises.T)], axis=1)
+        return search.profile_limits(*given, greatest)
+    return np.stack([search.profile_limits(*given, own)[:, j] for j, own in enumerate(rises.T)], axis=1)
 
 
 def profile_of_value(near: Linearised, y: Array, rises: Array, derivation: Derivation) -> Array | None:
@@ -44,7 +45,7 @@ def profile_of_value(near: Linearised, y: Array, rises: Array, derivation: Deriv
     if not isinstance(model := near.model, CurveModel):
         return None
     rows = _points(model, near, y, near.weights)
-    return derived_limits(model.curve, rows, model.shared, model.by_group(near.solution), rises, derivation)
+    return search.derived_limits(model.curve, rows, model.shared, model.by_group(near.solution), rises, derivation)
 
 
 def rise_when_shared(near: Linearised, tested: Mask, groups: Indices, variances: Array) -> float | None:
@@ -53,7 +54,7 @@ def rise_when_shared(near: Linearised, tested: Mask, groups: Indices, variances:
         return None
     weights = (1.0 if near.weights is None else near.weights) / variances[model.row_groups]
     rows = _points(model, near, near.y, np.nan_to_num(weights)).take(groups)
-    together = search_groups(model.curve, rows, model.shared | tested)
+    together = search.search_groups(model.curve, rows, model.shared | tested)
     return max(float(together.rss.sum() - (near.rss / variances)[groups].sum()), 0.0)
 
 
@@ -63,8 +64,10 @@ def rss_without_each_row(near: Linearised) -> Array | None:
         return None
     count, points = len(near.y), _points(model, near, near.y, near.weights)[0]
     left_out, kept = np.nonzero(~np.eye(count, dtype=bool))
-    rows, nothing_shared = GroupedPoints.of(points.take(kept), left_out), np.zeros(model.size, dtype=bool)
+    rows, nothing_shared = search.GroupedPoints.of(points.take(kept), left_out), np.zeros(model.size, dtype=bool)
     # A wild row can drag the fit into another valley, so the other rows are searched afresh as well.
-    searched = search_independent(model.curve, rows, _REFIT_STEPS, is_final=False).best.rss
-    descended = minimise_groups(model.curve, rows, nothing_shared, np.tile(near.solution, (count, 1)), _REFIT_STEPS).rss
+    searched = search.search_independent(model.curve, rows, _REFIT_STEPS, is_final=False).best.rss
+    descended = search.minimise_groups(
+        model.curve, rows, nothing_shared, np.tile(near.solution, (count, 1)), _REFIT_STEPS
+    ).rss
     return np.asarray(np.fmin(searched, descended))

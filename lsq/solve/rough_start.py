@@ -3,15 +3,17 @@
 Started on the answer, a run would show nothing.
 """
 
+from __future__ import annotations
+
 from contextlib import suppress
 
 import numpy as np
 
 from lsq.base import Array, InputError
 from lsq.model.curve_model import CurveModel
+from lsq.solve import search
 from lsq.solve.linearised import Linearised, linearise
 from lsq.solve.optimum import least_squares_solution, points_of, searched
-from lsq.solve.search import GroupedSolution, minimise_groups
 
 # Beyond these, no passes over the rows are spent on what is only for show.
 MOST_SHOWN_ROWS, MOST_SHOWN_GROUPS = 20_000, 50
@@ -25,7 +27,9 @@ def rough_start(model: CurveModel) -> Array:
     return model.once("rough start", lambda: model.from_groups(_up_the_side(model)))
 
 
-def is_same_minimum(model: CurveModel, run: GroupedSolution, other: GroupedSolution | None = None) -> bool:
+def is_same_minimum(
+    model: CurveModel, run: search.GroupedSolution, other: search.GroupedSolution | None = None
+) -> bool:
     """Return whether every group's run ends where the other does, which by default is the search."""
     other = other or searched(model)
     gaps = np.abs(run.thetas - other.thetas) * at_optimum(model).lengths
@@ -52,7 +56,7 @@ def _up_the_side(model: CurveModel) -> Array:
         rounded = np.round((thetas + share * moves) / place) * place
         start = np.clip([[float(f"{value:.12g}") for value in own] for own in rounded], curve.lower, curve.upper)
         with suppress(InputError):
-            reference = minimise_groups(curve, sample, model.shared, thetas, 40) if is_sampled else best
-            if is_same_minimum(model, minimise_groups(curve, sample, model.shared, start, 40), reference):
+            reference = search.minimise_groups(curve, sample, model.shared, thetas, 40) if is_sampled else best
+            if is_same_minimum(model, search.minimise_groups(curve, sample, model.shared, start, 40), reference):
                 return np.asarray(start)
     return fallback

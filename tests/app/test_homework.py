@@ -4,7 +4,7 @@ import pytest
 from benchmarks.homework import Student
 from lsq.solve.descent.gradient_descent import CostConvention
 from lsq.teach.homework.form import Box, Form, answer
-from lsq.teach.homework.replay import Scaling
+from lsq.teach.homework.scaling import Scaling
 from tests.app.pages import Shown, loaded
 from tests.helpers import fit_of, fit_text, noisy_frame
 

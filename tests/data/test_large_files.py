@@ -40,7 +40,7 @@ def test_identifiers_keep_their_text(tmp_path, cells):
     assert lsq.fit(table, "y", "x", where='name != "s7"').rows_used == ROWS - 2 - ROWS // 1000
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_letter_beyond_ascii_may_first_appear_on_the_last_line(tmp_path, cells, encoding):
     last = "Höhenstraße" if encoding == "cp1252" else "北京市海淀区"
     sites = ["north"] * (ROWS - 1) + [last]

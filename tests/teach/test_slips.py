@@ -8,7 +8,8 @@ from benchmarks.homework import KNOWN, Student, marked, typed
 from lsq.base import InputError
 from lsq.teach.homework.check_homework import Mark, check_numbers
 from lsq.teach.homework.feedback import feedback
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.replay import Loop, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.teach.homework.slips import Slip
 from tests.helpers import noisy_frame
 

@@ -12,8 +12,9 @@ from lsq.app.widgets import inputs, text
 from lsq.data.delimited import SEPARATOR_NAMES
 from lsq.data.encoding import ENCODINGS, encoding_previews
 from lsq.data.reader import raw_lines
+from lsq.data.signatures import is_workbook
 from lsq.data.table import Kind, ReadOptions
-from lsq.data.workbook import is_workbook, sheet_names
+from lsq.data.workbook import sheet_names
 from lsq.messages import in_app, say
 from lsq.present import markup
 from lsq.project.record import Project

@@ -12,7 +12,7 @@ from lsq.project.page_settings import Study
 from lsq.teach.homework.check_homework import MOST_FEATURES
 from lsq.teach.homework.feedback import Feedback, scaling_labels
 from lsq.teach.homework.form import NO_INTERCEPT, Box, Form, answer, why_not_checkable
-from lsq.teach.homework.replay import Scaling
+from lsq.teach.homework.scaling import Scaling
 from lsq.wording import quoted
 
 

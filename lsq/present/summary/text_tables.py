@@ -203,9 +203,9 @@ def given_cell(value: object) -> str:
 
 
 def calibration_table(summary: Summary) -> TextTable | None:
-    found, column = summary.calibrations, summary.model.features[0].column
-    if found.empty:
+    if not summary.run.calibrations:
         return None
+    found, column = summary.calibrations, summary.model.features[0].column
     answers = [_calibrated(column, one.x, one.lower, one.upper) for one in found.itertuples()]
     columns: list[tuple[str, list[str]]] = [(say("sample"), list(found["name"]))]
     if summary.model.spec.by:

@@ -1,7 +1,11 @@
-"""The search fits any formula by least squares, with no starting values. It takes and returns plain arrays."""
+"""The search fits any formula by least squares, with no starting values. It takes and returns plain arrays.
+
+The other solvers use it as `search.NAME`, so that the command need not load it to fit a line.
+"""
 
 from lsq.solve.search.diagnosis import Convergence, Diagnosis
-from lsq.solve.search.group_diagnosis import GroupDiagnosis
+from lsq.solve.search.group_diagnosis import CONVERGED, GroupDiagnosis
+from lsq.solve.search.group_search import search_independent
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.grouped_solution import GroupedSolution, minimise_groups
 from lsq.solve.search.marquardt import Path
@@ -13,6 +17,7 @@ from lsq.solve.search.shared_search import search_groups
 from lsq.solve.search.solution import Solution, levenberg_marquardt, scipy_least_squares, solution_at
 
 __all__ = [
+    "CONVERGED",
     "Convergence",
     "Diagnosis",
     "GroupDiagnosis",
@@ -30,5 +35,6 @@ __all__ = [
     "scipy_least_squares",
     "search",
     "search_groups",
+    "search_independent",
     "solution_at",
 ]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsq.base import Array, Indices, InputError, Mask
+from lsq.base import MAX_CURVE_STEPS, Array, Indices, InputError, Mask
 from lsq.messages import message_of
 from lsq.model.curve import Curve
 from lsq.solve.search.batch_problems import Problems
@@ -21,7 +21,7 @@ from lsq.solve.search.group_diagnosis import (
     is_stationary,
 )
 from lsq.solve.search.grouped_points import GroupedPoints
-from lsq.solve.search.marquardt import FIRST_DAMPING, MOST_STEPS, TOLERANCE, Path, Run, longest_path
+from lsq.solve.search.marquardt import FIRST_DAMPING, TOLERANCE, Path, Run, longest_path
 from lsq.solve.search.solution import Solution, check_rows, is_squarable, levenberg_marquardt, refusal_of_start
 
 # With more groups than this, parameters are left within a few millionths of a standard error.
@@ -79,7 +79,7 @@ class GroupedSolution:
 
 
 def minimise_groups(
-    curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int = MOST_STEPS
+    curve: Curve, rows: GroupedPoints, shared: Mask, starts: Array, most_steps: int = MAX_CURVE_STEPS
 ) -> GroupedSolution:
     """Run Levenberg-Marquardt from each group's start. With `most_steps=0` it only diagnoses the starts.
 

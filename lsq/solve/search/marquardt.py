@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq import progress
-from lsq.base import Array, Indices, Mask
+from lsq.base import MAX_CURVE_STEPS, Array, Indices, Mask
 from lsq.messages import say
 from lsq.model.curve import Curve
 from lsq.solve.search.batch_problems import Problems
@@ -14,7 +14,6 @@ from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.points import Points
 from lsq.solve.search.tangent import Tangent
 
-MOST_STEPS = 2_000
 FIRST_DAMPING = 1e-2
 TOLERANCE = 1e-7
 NEAR_DAMPING = 1e-12
@@ -46,7 +45,7 @@ def longest_path(parameters: int) -> int:
 class Run:
     """A batch of problems on their way down. Each has its own damping, and drops out when it arrives."""
 
-    def __init__(self, problems: Problems, start: Tangents, most_steps: int = MOST_STEPS) -> None:
+    def __init__(self, problems: Problems, start: Tangents, most_steps: int = MAX_CURVE_STEPS) -> None:
         everyone = np.arange(len(start.rss))
         self.problems, self.most_steps = problems, most_steps
         self.here = start.take(everyone)
@@ -189,7 +188,7 @@ def _is_closer(trial: Tangents, here: Tangents) -> Mask:
 
 
 def minimise(
-    curve: Curve, points: Points, start: Tangent, most_steps: int = MOST_STEPS, near: bool = False
+    curve: Curve, points: Points, start: Tangent, most_steps: int = MAX_CURVE_STEPS, near: bool = False
 ) -> tuple[Tangent, Path]:
     """Fit a single curve. `near` says that the start is all but at its minimum, where damping only costs steps."""
     run = Run(Problems.of(curve, GroupedPoints.whole(points)), start.as_batch(start.remaining), most_steps)

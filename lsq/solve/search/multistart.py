@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq.base import Array, InputError, Mask
+from lsq.base import MAX_CURVE_STEPS, Array, InputError, Mask
 from lsq.messages import say, say_count, together
 from lsq.model.curve import Curve
 from lsq.solve.search.exploring import distinct, explore
 from lsq.solve.search.finishing import Finisher, is_stray
 from lsq.solve.search.guesses import Guesser
-from lsq.solve.search.marquardt import MOST_STEPS
 from lsq.solve.search.narrow_peaks import peak_columns, rows_around_missed_peaks
 from lsq.solve.search.natural import Symmetries
 from lsq.solve.search.points import Points
@@ -50,7 +49,7 @@ def search(
     the Levenberg-Marquardt steps of each fit, not the work of finding where to start it.
     """
     check_rows(curve, points)
-    most_steps = MOST_STEPS if most_steps is None else most_steps
+    most_steps = MAX_CURVE_STEPS if most_steps is None else most_steps
     if start:
         return Minima(_from_start(curve, points, start, seed, most_steps))
     rng = np.random.default_rng(seed)

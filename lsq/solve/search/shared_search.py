@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from lsq.base import Array, InputError, Mask
+from lsq.base import MAX_CURVE_STEPS, Array, InputError, Mask
 from lsq.messages import message_of
 from lsq.model.curve import Curve
 from lsq.solve.search.diagnosis import Convergence
@@ -13,7 +13,6 @@ from lsq.solve.search.group_diagnosis import holding_shared
 from lsq.solve.search.group_search import search_independent
 from lsq.solve.search.grouped_points import GroupedPoints
 from lsq.solve.search.grouped_solution import GroupedSolution, minimise_or_refuse, refusals_of_rows, unrefused
-from lsq.solve.search.marquardt import MOST_STEPS
 from lsq.solve.search.multistart import search
 from lsq.solve.search.points import Points
 
@@ -29,7 +28,7 @@ def search_groups(
     rows: GroupedPoints,
     shared: Mask,
     start: Mapping[str, float] | None = None,
-    most_steps: int = MOST_STEPS,
+    most_steps: int = MAX_CURVE_STEPS,
 ) -> GroupedSolution:
     """Return the best fit found for each group. With a `start`, every group's path begins at those values.
 
@@ -69,8 +68,8 @@ def _from_start(
     starts = np.tile([float(start.get(name, np.nan)) for name in curve.names], (len(rows), 1))
     if given.all():
         return minimise(starts)
-    other_starts = np.where(given, starts, _search(curve, rows, shared, MOST_STEPS).thetas)
-    starts[:, ~given] = _search(curve.holding(start), rows, shared[~given], MOST_STEPS).thetas
+    other_starts = np.where(given, starts, _search(curve, rows, shared, MAX_CURVE_STEPS).thetas)
+    starts[:, ~given] = _search(curve.holding(start), rows, shared[~given], MAX_CURVE_STEPS).thetas
     first, other = minimise(starts), minimise(other_starts)
     if shared.any():
         return other if _is_better(other, first) else first
@@ -97,7 +96,7 @@ def _search_sharing(curve: Curve, rows: GroupedPoints, shared: Mask, most_steps:
 
 def _first_values(curve: Curve, rows: GroupedPoints) -> list[Array]:
     """Return the median of the groups' separate fits, and the parameters of a single curve through them all."""
-    alone = _search(curve, rows, np.zeros(len(curve.names), dtype=bool), MOST_STEPS)
+    alone = _search(curve, rows, np.zeros(len(curve.names), dtype=bool), MAX_CURVE_STEPS)
     converged = np.array([one.outcome is Convergence.CONVERGED for one in alone.diagnoses])
     thetas = alone.thetas[converged if converged.any() else np.isfinite(alone.rss)]
     median = [np.quantile(thetas, 0.5, axis=0, method="nearest")] if len(thetas) else []
@@ -114,7 +113,7 @@ def _fit_around(curve: Curve, rows: GroupedPoints, shared: Mask, theta: Array, m
     """Search each group's own parameters with the shared ones held at theta, then free them all."""
     starts = np.tile(theta, (len(rows), 1))
     if not shared.all() and np.isfinite(theta).all():
-        own = search_independent(holding_shared(curve, shared, theta), rows, MOST_STEPS, is_final=False)
+        own = search_independent(holding_shared(curve, shared, theta), rows, MAX_CURVE_STEPS, is_final=False)
         starts[:, ~shared] = np.where(np.isnan(own.thetas), theta[~shared], own.thetas)
     return minimise_or_refuse(curve, rows, shared, starts, most_steps)
 

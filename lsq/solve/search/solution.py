@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq import progress
-from lsq.base import Array, InputError, Mask
+from lsq.base import MAX_CURVE_STEPS, Array, InputError, Mask
 from lsq.messages import message_of, say, say_count
 from lsq.model.curve import Curve
 from lsq.solve.search.diagnosis import Diagnosis, diagnose
-from lsq.solve.search.marquardt import MOST_STEPS, Path, minimise
+from lsq.solve.search.marquardt import Path, minimise
 from lsq.solve.search.points import Points
 from lsq.solve.search.tangent import Tangent, tangent_at
 
@@ -23,7 +23,7 @@ class Solution:
     path: Path
 
 
-def levenberg_marquardt(curve: Curve, points: Points, start: Array, most_steps: int = MOST_STEPS) -> Solution:
+def levenberg_marquardt(curve: Curve, points: Points, start: Array, most_steps: int = MAX_CURVE_STEPS) -> Solution:
     """Run Levenberg-Marquardt from the start, within the curve's bounds."""
     end, path = minimise(curve, points, _checked_start(curve, points, start), most_steps)
     return Solution(end.theta, end.rss, diagnose(curve, points, end), path)
@@ -54,7 +54,7 @@ def scipy_least_squares(curve: Curve, points: Points, start: Array) -> Solution:
             ftol=1e-15,
             xtol=1e-15,
             gtol=1e-15,
-            max_nfev=MOST_STEPS,
+            max_nfev=MAX_CURVE_STEPS,
         )
     # It stays strictly inside the bounds, so a parameter that it holds at one is a hair's breadth off.
     theta = np.select([found.active_mask < 0, found.active_mask > 0], [curve.lower, curve.upper], found.x * units)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from lsq.teach.homework.digits import agrees
-from lsq.teach.homework.replay import Data, Loop, Printed, Scaler, Scaling
+from lsq.teach.homework.replay import Data, Loop, Printed, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.teach.homework.slips import Slip, slipped
 
 

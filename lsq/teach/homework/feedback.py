@@ -10,7 +10,8 @@ from lsq.teach.homework.check_homework import Check, Mark
 from lsq.teach.homework.digits import overflows
 from lsq.teach.homework.explanations import Explanation
 from lsq.teach.homework.next_run import NextRun
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.replay import Loop, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.wording import number, quoted
 
 

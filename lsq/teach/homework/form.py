@@ -14,7 +14,8 @@ from lsq.solve.descent.gradient_descent import CostConvention
 from lsq.teach.homework.check_homework import MOST_FEATURES, Mark, check_numbers
 from lsq.teach.homework.feedback import Feedback, feedback
 from lsq.teach.homework.pasted import is_single_precision, printed_numbers, without_wrapping
-from lsq.teach.homework.replay import Loop, Scaler, Scaling
+from lsq.teach.homework.replay import Loop, Scaler
+from lsq.teach.homework.scaling import Scaling
 from lsq.wording import quoted
 
 NO_INTERCEPT = say("none")  # what to type for a loop that has none

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from enum import Enum, StrEnum, auto
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
@@ -10,16 +10,7 @@ import numpy as np
 from lsq.base import Array, Remembering
 from lsq.solve.descent.gradient_descent import CostConvention
 from lsq.solve.descent.rate_limit import without_rounding_error
-
-
-class Scaling(StrEnum):
-    NONE = "none"
-    Z_SCORE = "z-score"
-    MIN_MAX = "min-max"
-    MEAN = "mean-normalisation"
-    MAX = "max"
-    CENTRE = "centre"
-    DIVISOR = "divisor"
+from lsq.teach.homework.scaling import Scaling
 
 
 @dataclass(frozen=True)
