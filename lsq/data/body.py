@@ -61,7 +61,7 @@ def parse_body(utf8: memoryview, separator: str, layout: Layout, aligned: bool) 
         for position, row in ragged.items()
         if not _fits(row, layout.holds_values, aligned)
     }
-    lines = np.arange(layout.first_line, layout.first_line + len(columns[0]))
+    lines = np.arange(layout.first_line, layout.first_line + len(columns[0]), dtype=np.int32)
     if not has_quotes:
         return Body(columns, lines, misfits, int(lines[-1]))
     breaks = _line_breaks(columns, lines, separator)

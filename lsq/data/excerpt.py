@@ -1,5 +1,6 @@
 """An excerpt is the few lines of a file that show how it was read."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -40,7 +41,7 @@ def marked(source: Source, layout: Layout, data_lines: Indices, series_lines: tu
     def role(number: int) -> Role:
         if number in layout.header:
             return Role.NAMES if number == layout.names_line else Role.UNITS
-        position = min(int(np.searchsorted(data_lines, number)), len(data_lines) - 1)
+        position = min(bisect_left(data_lines, number), len(data_lines) - 1)
         return Role.DATA if data_lines[position] == number else Role.SKIPPED
 
     return tuple(Line(number, text, role(number)) for number, text in _lines(source, spans))

@@ -1,9 +1,7 @@
 """Some rows below the header are not data: blanks, comments, remarks, totals and any second table."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +12,13 @@ from lsq.data.cells import filled, is_comment, is_value, is_word
 from lsq.data.grid import Grid
 from lsq.data.numbers import MISSING_NUMBER
 from lsq.data.second_table import second_table
-from lsq.data.strings import among, at, initials, matches, without
+from lsq.data.strings import among, are_digits, at, initials, matches, without
 from lsq.data.table import ReadOptions
 from lsq.data.totals import TOTAL, TOTAL_INITIALS, equals_the_sums, summary_rows
 from lsq.messages import say
 
 _COMMENT, _HEADER_AGAIN, _TOTALS = say("a comment"), say("the header again"), say("a totals row")
 _MOST_REMARK_ROWS = 200
-_DIGITS = b"0123456789"
 _SIGNED_VALUE = r"^\s*[-+−–.,(<>~'$€£¥￥₹ ]{0,4}[0-9０-９]"
 
 
@@ -67,9 +64,8 @@ def data_rows(grid: Grid, options: ReadOptions) -> tuple[Grid, dict[int, str]]:
 
     skipped = {int(grid.lines[position]): reasons[position] for position in sorted(reasons)}
     if not keep.all():
-        with ThreadPoolExecutor(2) as pool:
-            columns = pool.map(partial(without, rows=np.flatnonzero(~keep)), grid.columns)
-            grid = replace(grid, lines=grid.lines[keep], columns=list(columns))
+        dropped = np.flatnonzero(~keep)
+        grid = replace(grid, columns=[without(column, dropped) for column in grid.columns], lines=grid.lines[keep])
     return grid, skipped
 
 
@@ -86,15 +82,19 @@ def _value_columns(grid: Grid) -> list[pa.ChunkedArray]:
     return [column for column, holds in zip(grid.columns, grid.layout.holds_values, strict=True) if holds]
 
 
-def _without_digits(grid: Grid, row_initials: bytes) -> Indices:
+def _without_digits(grid: Grid, row_initials: Indices) -> Indices:
     """Return the rows in which no value starts with a digit, which spares a million others a closer look."""
     columns = _value_columns(grid)
     if not columns:
         return np.arange(len(grid.lines))
-    rows = np.flatnonzero(~among(row_initials if grid.layout.holds_values[0] else initials(columns[0]), _DIGITS))
+    lacks_digit = ~are_digits(row_initials if grid.layout.holds_values[0] else initials(columns[0]))
+    # Picking rows out is slower than looking at them all, until few are left.
     for column in columns[1:]:
-        rows = rows.compress(~among(initials(column, rows), _DIGITS))
-    return rows
+        if np.count_nonzero(lacks_digit) > len(lacks_digit) / 20:
+            lacks_digit &= ~are_digits(initials(column))
+        elif len(rows := np.flatnonzero(lacks_digit)):
+            lacks_digit[rows] = ~are_digits(initials(column, rows))
+    return np.flatnonzero(lacks_digit)
 
 
 def _split_off_empty(grid: Grid, rows: Indices) -> tuple[Indices, Indices]:
@@ -102,7 +102,7 @@ def _split_off_empty(grid: Grid, rows: Indices) -> tuple[Indices, Indices]:
     is_empty = np.ones(len(rows), dtype=bool)
     for column in grid.columns:
         if is_empty.any():
-            is_empty &= among(initials(column, rows), b"\0")
+            is_empty &= initials(column, rows) == 0
     return rows[is_empty], rows[~is_empty]
 
 
@@ -123,7 +123,7 @@ def _blank_and_worded(grid: Grid, valueless: Indices) -> tuple[Indices, Indices]
     return valueless[blank], valueless[worded & ~blank]
 
 
-def _comments_and_totals(grid: Grid, row_initials: bytes) -> Indices:
+def _comments_and_totals(grid: Grid, row_initials: Indices) -> Indices:
     """Return the rows that start like a comment or a total."""
     rows = np.flatnonzero(among(row_initials, b" #/" + TOTAL_INITIALS))
     cells = at(grid.columns[0], rows)

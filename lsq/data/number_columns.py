@@ -31,7 +31,7 @@ class Numbers:
 
     values: Array
     usual_unit: str  # of the cells that were converted in bulk
-    others: Indices  # the rows of the other filled cells
+    others: Indices  # the rows of the other filled cells, if any of them holds a number
     numerals: dict[str, Numeral | None]  # by the distinct texts of those
     codes: Indices  # for each of those rows, its position in `numerals`
 
@@ -80,6 +80,8 @@ def parse_numbers(cells: Any, decimal: str) -> Numbers:
     others = np.flatnonzero(unconverted & is_filled(cells) if unconverted.any() else [])
     texts, codes = distinct(at(cells, others))
     numerals = {text: parse_number(text) for text in texts}
+    if not any(numerals.values()):  # they are gaps, such as NA
+        return Numbers(values, style.unit, others[:0], {}, codes[:0])
     values[others] = np.array([numeral.value(decimal) if numeral else np.nan for numeral in numerals.values()])[codes]
     return Numbers(values, style.unit, others, numerals, codes)
 
@@ -181,5 +183,5 @@ class _Style:
 
 
 def _floats(chunk: Any) -> Array:
-    values: Array = pc.cast(chunk, pa.float64()).to_numpy(zero_copy_only=False)
+    values: Array = pc.cast(chunk, pa.float64()).fill_null(np.nan).to_numpy()
     return values

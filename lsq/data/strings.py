@@ -82,9 +82,9 @@ def may_contain(cells: Any, characters: bytes) -> bool:
     return any(character in text for text in texts for character in characters)
 
 
-def initials(cells: Any, rows: Indices | None = None) -> bytes:
+def initials(cells: Any, rows: Indices | None = None) -> Indices:
     """Return the first byte past a minus sign, of each cell or each in these rising rows. An empty one gives 0."""
-    found = []
+    found: list[Indices] = [np.zeros(0, np.uint8)]
     for chunk, own in _by_chunk(cells, np.zeros(0, int) if rows is None else rows):
         offsets, data = offsets_and_bytes(chunk)
         starts, ends = (offsets[:-1], offsets[1:]) if rows is None else (offsets.take(own), offsets.take(own + 1))
@@ -92,12 +92,16 @@ def initials(cells: Any, rows: Indices | None = None) -> bytes:
         if (is_negative := first == ord("-")).any():
             starts = starts + (is_negative & (ends - starts > 1))
             first = data.take(starts, mode="clip")
-        found.append((first * (ends > starts)).tobytes())
-    return b"".join(found)
+        found.append(first * (ends > starts))
+    return np.concatenate(found)
 
 
-def among(characters: bytes, wanted: bytes) -> Mask:
-    return np.frombuffer(characters.translate(_table_of(wanted)), dtype=bool)
+def are_digits(characters: Indices) -> Mask:
+    return (characters >= ord("0")) & (characters <= ord("9"))
+
+
+def among(characters: Indices, wanted: bytes) -> Mask:
+    return np.frombuffer(characters.tobytes().translate(_table_of(wanted)), dtype=bool)
 
 
 @cache
@@ -114,7 +118,7 @@ def ending_like_numbers(chunk: Any) -> Any:
     """Return the chunk with a null for each cell that ends neither in a digit nor in a point after something."""
     offsets, data = offsets_and_bytes(chunk)
     lengths, last = np.diff(offsets), data.take(offsets[1:] - 1, mode="clip")
-    fits = ((last >= ord("0")) & (last <= ord("9")) & (lengths > 0)) | ((last == ord(".")) & (lengths > 1))
+    fits = (are_digits(last) & (lengths > 0)) | ((last == ord(".")) & (lengths > 1))
     validity = pa.py_buffer(np.packbits(np.pad(fits, (chunk.offset, 0)) if chunk.offset else fits, bitorder="little"))
     return pa.Array.from_buffers(pa.string(), len(chunk), [validity, *chunk.buffers()[1:]], offset=chunk.offset)
 
