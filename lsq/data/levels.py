@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lsq.data.numbers import MISSING_LEVEL, NO_VALUE, parse_number
-from lsq.data.strings import Texts, matches, writable
+from lsq.data.strings import Texts, are_digits, finals, matches, writable
 from lsq.data.table import Column, Convention, Kind, ReadOptions, folded
 from lsq.messages import listing, say
 from lsq.wording import quoted
@@ -67,7 +67,8 @@ def _usual_spelling(spellings: Counter[str]) -> str:
 def _as_identifiers(column: Column, distinct: Any, missing: re.Pattern[str]) -> Column:
     """Return a column with too many texts for a model's terms, so with no time spent on their order or spellings."""
     texts = pc.utf8_trim_whitespace(distinct.dictionary)
-    present = ~matches(texts, f"^(?-i:{missing.pattern})$")
+    present = are_digits(finals(texts))  # no mark of a gap ends in one, and most identifiers do
+    present[~present] = ~matches(texts.filter(~present), f"^(?-i:{missing.pattern})$")
     positions = pa.array(np.where(present, np.cumsum(present) - 1, np.nan))
     levels = Texts(texts if present.all() else texts.filter(present))
     return replace(column, values=writable(positions.take(distinct.indices)), levels=levels)

@@ -114,11 +114,18 @@ def is_filled(cells: Any) -> Mask:
     return np.concatenate([own[1:] > own[:-1] for own in offsets])
 
 
+def finals(chunk: Any) -> Indices:
+    """Return each cell's last byte. An empty one gives 0."""
+    offsets, data = offsets_and_bytes(chunk)
+    return data.take(offsets[1:] - 1, mode="clip") * (offsets[1:] > offsets[:-1])
+
+
 def ending_like_numbers(chunk: Any) -> Any:
     """Return the chunk with a null for each cell that ends neither in a digit nor in a point after something."""
-    offsets, data = offsets_and_bytes(chunk)
-    lengths, last = np.diff(offsets), data.take(offsets[1:] - 1, mode="clip")
-    fits = (are_digits(last) & (lengths > 0)) | ((last == ord(".")) & (lengths > 1))
+    last = finals(chunk)
+    fits = are_digits(last)
+    if (has_point := last == ord(".")).any():
+        fits |= has_point & (np.diff(offsets_and_bytes(chunk)[0]) > 1)
     validity = pa.py_buffer(np.packbits(np.pad(fits, (chunk.offset, 0)) if chunk.offset else fits, bitorder="little"))
     return pa.Array.from_buffers(pa.string(), len(chunk), [validity, *chunk.buffers()[1:]], offset=chunk.offset)
 

@@ -33,8 +33,11 @@ def test_signed_numbers_with_gaps_keep_their_lines(tmp_path, cells, gap):
 
 def test_identifiers_keep_their_text(tmp_path, cells):
     names = [f"s{row // 2}" if row % 1000 else "NA" for row in range(ROWS)]
-    cells.fillna(0).assign(name=names).to_csv(path := tmp_path / "data.csv", index=False)
+    lines = cells.fillna(0).set_index(pd.Index(names, name="name")).to_csv().splitlines()
+    lines[9:9] = ["Subtotal,1,2", "# plate 2"]
+    (path := tmp_path / "data.csv").write_text("\n".join(lines))
     table = lsq.read_table(path)
+    assert table.skipped == {10: "a totals row", 11: "a comment"}
     assert table.frame.name.fillna("NA").tolist() == names
     assert list(table.column("name").levels[:2]) == ["s0", "s1"]
     assert lsq.fit(table, "y", "x", where='name != "s7"').rows_used == ROWS - 2 - ROWS // 1000

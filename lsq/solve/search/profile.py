@@ -20,7 +20,7 @@ Derivation = Callable[[Array], tuple[Array, Array]]
 
 # With sharing, every walk refits every group, as long as that makes no more rows than this in all.
 _MOST_REFITTED_ROWS = 300_000
-_QUANTITIES_AT_ONCE = 2_000
+_QUANTITIES_AT_ONCE = 8_000  # each batch ends with a few slow walks, so small batches cost more
 
 
 def profile_limits(curve: Curve, rows: GroupedPoints, shared: Mask, thetas: Array, rises: Array) -> Array:
