@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from lsq.solve.fit import Outcome, Verdict
 from lsq.solve.optimum import least_error, least_squares_solution
 from lsq.wording import number, quoted
 
-_MOST_GROUPS_NAMED = 4
+_MOST_GROUPS_NAMED, _MOST_REMARKS = 4, 2
 
 
 def judge_curve(model: CurveModel, found: search.GroupedSolution, steps: int | None) -> Verdict:
@@ -79,11 +80,15 @@ def _no_lower_minimum(model: CurveModel) -> Message:
 def _caveats(model: CurveModel, notes: dict[int, Message]) -> Message:
     if not model.spec.by:
         return together(*notes.values())
+    alike = defaultdict(list)
+    for group, remark in notes.items():
+        alike[remark].append(quoted(model.group_names[group]))
+    commonest = sorted(alike, key=lambda remark: -len(alike[remark]))[:_MOST_REMARKS]
     named = [
-        say("For {level}: {remark}", level=quoted(model.group_names[group]), remark=notes[group])
-        for group in list(notes)[:_MOST_GROUPS_NAMED]
+        say("For {level}: {remark}", level=listing(alike[remark], _MOST_GROUPS_NAMED), remark=remark)
+        for remark in commonest
     ]
-    if others := len(notes) - len(named):
+    if others := len(notes) - sum(len(alike[remark]) for remark in commonest):
         named.append(
             say_count(
                 "The table has a note on {count:,} more group.", "The table has notes on {count:,} more groups.", others
