@@ -38,7 +38,7 @@ def _ols(features: int) -> Rows:
         "lstsq": lambda: np.linalg.lstsq(np.column_stack([np.ones(MILLION), data[names]]), data.y),
         "statsmodels": lambda: sm.OLS(data.y, sm.add_constant(data[names])).fit(),
     }
-    ours, *theirs = medians(lambda: lsq.fit(data, "y", names).coefficients, *rivals.values(), rounds=5)
+    ours, *theirs = medians(lambda: lsq.fit(data, "y", names).coefficients, *rivals.values(), rounds=15)
     for name, seconds in zip(rivals, theirs, strict=True):
         yield f"OLS, 1M × {features}", ms(ours), f"{name}: {ms(seconds)}", f"{seconds / ours:.1f}× as fast"
 

@@ -28,6 +28,8 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "a text column", plain.assign(site=rng.choice(["north", "south", "east", "west"], MILLION)), {}
     yield "a column of Chinese text", plain.assign(site=rng.choice(["北", "南", "东", "西"], MILLION)), {}
     yield "10% missing cells", plain.mask(rng.random(plain.shape) < 0.1), {}
+    yield "10% NA", plain.astype(object).mask(rng.random(plain.shape) < 0.1, "NA"), {}
+    yield "a million identifiers", plain.assign(id=[f"S{row}" for row in range(MILLION)]).iloc[:, ::-1], {}
     yield "ISO dates", plain.assign(x1=stamps), {}
     yield "day-first dates", plain.assign(x1=stamps.dt.strftime("%d/%m/%Y %H:%M")), {}
     yield "a unit in each cell", plain.astype(str) + " kg", {}
@@ -38,6 +40,6 @@ def reading() -> Rows:
         path = Path(folder, "data.csv")
         for name, cells, style in _files():
             cells.to_csv(path, index=False, **style)
-            ours, theirs = medians(partial(lsq.read_table, path), partial(pd.read_csv, path, **style))
+            ours, theirs = medians(partial(lsq.read_table, path), partial(pd.read_csv, path, **style), rounds=21)
             ratio = f"{ours / theirs:.2f}× the time"
             yield f"Read 1M rows, {name}", ms(ours), f"pandas.read_csv: {ms(theirs)}", ratio

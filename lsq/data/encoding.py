@@ -1,12 +1,13 @@
 """A file's bytes become UTF-8."""
 
 import re
+from typing import Any
 
 import chardet
 import pyarrow as pa
 
 from lsq.base import MAX_FILE_BYTES, MEGABYTE, Buffer, InputError
-from lsq.data.lines import contains, start_of
+from lsq.data.lines import contains
 from lsq.data.table import ReadOptions
 from lsq.messages import say
 from lsq.wording import quoted
@@ -24,7 +25,8 @@ ENCODINGS = {
     "cp949": say("Korean"),
 }
 _DETECTED = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
-_SAMPLE_LINES = 1_000
+_DETECTION: dict[str, Any] = {"max_bytes": MAX_FILE_BYTES, "compat_names": False, "include_encodings": _DETECTED}
+_SAMPLE_BYTES = MEGABYTE // 16
 _PREVIEW_CHARACTERS = 60
 
 
@@ -32,20 +34,14 @@ def as_utf8(data: Buffer, chosen: str | None) -> tuple[Buffer, str]:
     """Return the text as UTF-8, and the encoding that it was in."""
     # A byte that is not UTF-8 may first appear on the last line, but a file that has none needs no search for it.
     is_valid = _is_utf8(data)
-    examined = bytes(data[: start_of(data, _SAMPLE_LINES)] if is_valid else data)
-    encoding = (
-        chosen
-        or chardet.detect(examined, max_bytes=MAX_FILE_BYTES, compat_names=False, include_encodings=_DETECTED)[
-            "encoding"
-        ]
-    )
+    examined = str(data[:_SAMPLE_BYTES], "utf-8", "ignore").encode() if is_valid else bytes(data)
+    encoding = chosen or chardet.detect(examined, **_DETECTION)["encoding"]
     if encoding is None:
         problem = say("This is not a table: it holds binary data. If it is text after all, choose its encoding.")
         raise InputError(ReadOptions.advice("encoding", problem))
-    if not chosen and is_valid and encoding in ("ascii", "utf-8"):
-        return bytes(data).replace(b"\0", b"") if contains(
-            data, b"\0"
-        ) else data, "utf-8"  # spares a large file two copies
+    if is_valid and not chosen and not encoding.startswith(("utf-8-sig", "utf-16")):
+        # Decoding would cost a large file two copies.
+        return bytes(data).replace(b"\0", b"") if contains(data, b"\0") else data, "utf-8"
     try:
         return _decoded(data, encoding).encode(errors="replace"), encoding
     except (LookupError, ValueError):

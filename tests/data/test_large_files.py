@@ -47,5 +47,6 @@ def test_identifiers_keep_their_text(tmp_path, cells):
 def test_a_letter_beyond_ascii_may_first_appear_on_the_last_line(tmp_path, cells, encoding):
     last = "Höhenstraße" if encoding == "cp1252" else "北京市海淀区"
     sites = ["north"] * (ROWS - 1) + [last]
+    sites[0] = "north\x1a"  # as an old logger may write
     cells.assign(site=sites).to_csv(path := tmp_path / "data.csv", index=False, encoding=encoding)
     assert lsq.read_table(path).frame.site.iloc[-1] == last
