@@ -179,6 +179,8 @@ def use_textbook_settings(page: Page) -> None:
 
 def choose(page: Page, label: str, option: str) -> None:
     box = page.get_by_role("combobox", name=label)
+    if page.evaluate("window.isUnfolding()"):
+        settle(page)
     box.evaluate("box => box.scrollIntoView({ block: 'center' })")
     settle(page)  # a scroll closes the list
     box.click()

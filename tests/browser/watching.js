@@ -49,12 +49,15 @@
     send.call(this, body);
   };
 
+  // An expander takes half a second to open, and until then nothing in it can be scrolled to.
+  window.isUnfolding = () => [...document.querySelectorAll("details")].some((fold) => fold.getAnimations().length);
+
   // Frames are counted as well as time, since a busy browser lets time pass without doing anything.
   let [quietFrames, quietSince] = [0, 0];
   window.isSettled = (since) => {
     const latest = Math.max(since, lastHeard);
     const isAnswered = location.protocol === "file:" || (phase === "finished" && !uploads);
-    const isDrawn = !document.querySelector(BUSY);
+    const isDrawn = !window.isUnfolding() && !document.querySelector(BUSY);
     quietFrames = isAnswered && isDrawn && latest === quietSince ? quietFrames + 1 : 0;
     quietSince = latest;
     return quietFrames >= 4 && performance.now() - latest > QUIET_MS;
