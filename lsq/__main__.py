@@ -14,8 +14,8 @@ def main() -> None:
     """Run the command, and end the process with its status."""
     # Libraries live as long as the process, and looking through them for garbage would take a quarter of a short fit.
     gc.disable()
-    atexit.register(lambda: _end_at_once(status))  # the first to be registered is the last to run
     status = None
+    atexit.register(lambda: _end_at_once(status))  # the first to be registered is the last to run
     if sys.argv[1:2] == ["fit"]:  # the app's threads could meet a module that is half loaded
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # its idle threads would spin while the rest loads
         for name in _SELDOM_NEEDED:

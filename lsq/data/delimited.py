@@ -52,7 +52,7 @@ def read_delimited(data: Buffer, options: ReadOptions) -> Grid:
     head = head if utf8 is raw else _head(utf8, options)
     rows, lines = _records(["", *head[1:]] if declared else head, separator)
     reading = Reading(encoding, None if chosen == _ONE_COLUMN else chosen)
-    notes = () if raw is data else encoding_notes(raw, encoding, chosen=bool(options.encoding))
+    notes = encoding_notes(raw, encoding, chosen=bool(options.encoding))
     is_whole = len(head) < head_lines(options) or len(head) == options.last_row
     if series := series_across(
         rows, lines, options, is_whole and (len(utf8) <= _HEAD_BYTES or bool(options.transpose))

@@ -19,7 +19,6 @@ from lsq.messages import say
 
 _COMMENT, _HEADER_AGAIN, _TOTALS = say("a comment"), say("the header again"), say("a totals row")
 _MOST_REMARK_ROWS = 200
-_MANY_SUSPECTS = 1_000
 _SIGNED_VALUE = r"^\s*[-+−–.,(<>~'$€£¥￥₹ ]{0,4}[0-9０-９]"
 
 
@@ -127,7 +126,7 @@ def _blank_and_worded(grid: Grid, valueless: Indices) -> tuple[Indices, Indices]
 def _comments_and_totals(grid: Grid, row_initials: Indices) -> Indices:
     """Return the rows that start like a comment or a total."""
     is_suspect = among(row_initials, b" #/" + TOTAL_INITIALS)
-    if np.count_nonzero(is_suspect) > _MANY_SUSPECTS:  # names such as "S12" are not worth a closer look
+    if is_suspect.any():  # names such as "S12" are not worth a closer look
         is_numbered = are_digits(np.concatenate([finals(chunk) for chunk in grid.columns[0].chunks if len(chunk)]))
         is_suspect = is_suspect & ~(is_numbered & among(row_initials, TOTAL_INITIALS))
     rows = np.flatnonzero(is_suspect)

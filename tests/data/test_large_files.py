@@ -50,3 +50,10 @@ def test_a_letter_beyond_ascii_may_first_appear_on_the_last_line(tmp_path, cells
     sites[0] = "north\x1a"  # as an old logger may write
     cells.assign(site=sites).to_csv(path := tmp_path / "data.csv", index=False, encoding=encoding)
     assert lsq.read_table(path).frame.site.iloc[-1] == last
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_letter_that_was_lost_on_the_last_line_is_noted(tmp_path, cells, encoding):
+    sites = ["north"] * (ROWS - 1) + ["H\ufffdhe"]
+    cells.assign(site=sites).to_csv(path := tmp_path / "data.csv", index=False, encoding=encoding)
+    assert any("appear as “\ufffd”" in note for note in lsq.read_table(path).notes)
